@@ -1,0 +1,1 @@
+"""What constructions, claims and results are; the kernel; the tactics; the prover."""

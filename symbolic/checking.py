@@ -1,0 +1,93 @@
+"""From a result to its report: gather the evidence for each claim, and let the kernel judge it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from .derivation import Attempt, Derivation, derivation_of
+from .explain import explain
+from .kernel.balls import Undecided
+from .kernel.clock import time_limit
+from .kernel.evaluate import Point
+from .kernel.terms import conjunction
+from .kernel.verdicts import Evidence, Problem, Verdict, judge
+from .printing import plain_name, text
+from .records import ClaimReport, Failure, ResultReport, Sampling, Witness
+from .results import Claim, Result
+from .search.explorer import Explorer
+from .wellposed import undefined_point
+
+Search = Callable[[Problem, Explorer], Point | None]
+SECONDS_PER_SEARCH = 30.0
+
+
+def check_result(result: Result, search: Search) -> ResultReport:
+    """`search` proposes counterexamples to claims about a network."""
+    derivation = derivation_of(result)
+    claims = [_check_claim(derivation, claim, search) for claim in result.claims.values()]
+    for premise, point in derivation.refuted_premises.items():
+        verdict, _ = judge(result.problem(premise.statement), Evidence(witness=point))
+        witness = explain(premise.statement, point, point)
+        claims.append(ClaimReport(premise.name, verdict, premise.statement, scope="step", witness=witness))
+    for claim in claims:
+        claim.erratum, claim.declared_unknown = result.errata.get(claim.name), result.unknown.get(claim.name)
+    about_output = any(result.problem(claim.formula).about_output for claim in result.claims.values())
+    gates = tuple(derivation.layers.gates) if about_output else ()
+    return ResultReport(result, claims, derivation.sizes, gates, derivation.example)
+
+
+def _check_claim(derivation: Derivation, claim: Claim, search: Search) -> ClaimReport:
+    result, problem = derivation.result, derivation.result.problem(claim.formula)
+    defined, open_conditions = derivation.open_conditions(claim.formula)
+    evidence = Evidence(defined, result.construction.outline if result.construction else (), derivation.example)
+    attempt, sampling = Attempt(), None
+    if evidence.example is None and derivation.contradiction is not None:
+        evidence.proofs.append(derivation.contradiction)
+        attempt.failure = Failure(conjunction(derivation.usable), result.location, note="no point meets the hypotheses")
+    elif open_conditions:
+        evidence.undefined = undefined_point(derivation.hypotheses, derivation.usable, open_conditions, derivation.explorer)
+        need = evidence.undefined[0] if evidence.undefined else open_conditions[0]
+        attempt.failure = Failure(need.formula, result.location, note=f"this is needed for {text(need.subject)} to be defined")
+    else:
+        searched = claim.name in result.errata  # a known erratum is quicker to refute than to fail to prove
+        if searched:
+            evidence.witness, sampling = _counterexample(derivation, problem, search)
+        if evidence.witness is None or problem.about_output:
+            attempt = derivation.attempt(claim.name)
+            evidence.proofs += attempt.proofs
+        if not searched and judge(problem, evidence)[0] != Verdict.PROVED:
+            evidence.witness, sampling = _counterexample(derivation, problem, search)
+        evidence.draws = sampling.draws if sampling else 0
+        if evidence.example is None and attempt.failure is None:
+            note = "no point that meets the hypotheses was found; for unknown functions, give instances="
+            attempt = Attempt(failure=Failure(conjunction(derivation.usable), result.location, note=note))
+
+    verdict, used = judge(problem, evidence)
+    stated = {premise.name: premise for premise in result.premises}
+    premises = tuple(sorted({stated.get(p.name, p) if p.source == stated.get(p.name, p).source else p for p in used}, key=lambda p: (p.name, p.source)))
+    report = ClaimReport(claim.name, verdict, claim.formula, claim.claimed, premises=premises, failure=attempt.failure)
+    if claim.name in derivation.sizes:
+        report.derived_term, exact = derivation.sizes[claim.name]
+        report.derived_is_bound = not exact
+    if verdict in (Verdict.PROVED, Verdict.CONDITIONAL):
+        report.proofs, report.steps, report.uses = tuple(attempt.proofs), tuple(attempt.steps), tuple(dict.fromkeys(attempt.uses))
+    elif verdict == Verdict.TESTED:
+        report.sampling = sampling
+    elif verdict == Verdict.REFUTED and evidence.witness is not None:
+        about_network = problem.about_output or problem.about_sizes
+        report.scope = "step" if claim.is_step else "construction" if about_network else "statement"
+        report.witness = explain(claim.formula, evidence.witness, problem.completed(evidence.witness))
+        report.failure = attempt.failure if attempt.failure and attempt.failure.layer else None
+    elif verdict == Verdict.ILL_POSED and evidence.undefined is not None:
+        report.witness = Witness(evidence.undefined[1])
+    return report
+
+
+def _counterexample(derivation: Derivation, problem: Problem, search: Search) -> tuple[Point | None, Sampling]:
+    explorer, point = derivation.points, None
+    with time_limit(SECONDS_PER_SEARCH), suppress(Undecided):
+        if problem.about_output or problem.about_sizes:
+            point = search(problem, explorer)
+        else:
+            point = explorer.counterexample(problem.claim, problem.is_refuted_by)
+    sizes = ({plain_name(symbol): size for symbol, size in each.items()} for each in explorer.sizes_tried if each)
+    return point, Sampling(tuple(sizes), explorer.draws, explorer.seed)

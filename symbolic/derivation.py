@@ -1,0 +1,210 @@
+"""The proofs of one result, each made when it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from .kernel import rules
+from .kernel.clock import time_limit
+from .kernel.definedness import Condition
+from .kernel.errors import InputError
+from .kernel.evaluate import Point
+from .kernel.measures import measures
+from .kernel.network import Loop, Part
+from .kernel.rules import Premise, Proof
+from .kernel.substitution import with_args
+from .kernel.terms import FALSE, Term, conjunction, implies
+from .layer_proofs import LayerProofs, LayerProver
+from .explain import tidy
+from .prover.search import EFFORTS, Effort
+from .records import Failure, Step
+from .results import Result
+from .script import SECONDS_PER_STEP, Script
+from .search.explorer import Explorer
+from .tactics.context import Context
+from .wellposed import show_hypotheses_defined
+
+
+@dataclass
+class Attempt:
+    """The proofs of a claim's goals; the last is of the claim itself, unless there is a failure."""
+
+    proofs: list[Proof] = field(default_factory=list)
+    failure: Failure | None = None
+    steps: list[Step] = field(default_factory=list)
+    uses: list[tuple[str, str]] = field(default_factory=list)
+
+
+def derivation_of(result: Result) -> Derivation:
+    if "derivation" not in result.cache:
+        result.cache["derivation"] = Derivation(result)
+    found: Derivation = result.cache["derivation"]
+    return found
+
+
+def steps_of(*proofs: Proof) -> Iterator[Proof]:
+    """Every kernel step behind these proofs, each once, parents first."""
+    seen: set[Proof] = set()
+    stack = [(proof, False) for proof in reversed(proofs)]
+    while stack:
+        proof, expanded = stack.pop()
+        if expanded:
+            yield proof
+        elif proof not in seen:
+            seen.add(proof)
+            stack += [(proof, True), *((parent, False) for parent in reversed(proof.parents))]
+
+
+def _prove(goal: Term, facts: Sequence[Proof], efforts: tuple[Effort, ...] = EFFORTS[1:4]) -> Proof | None:
+    with time_limit(SECONDS_PER_STEP):
+        return Context(facts, efforts=efforts).prove(goal)
+    return None
+
+
+def _repeat_counts(parts: Sequence[Part]) -> Iterator[Term]:
+    for part in parts:
+        yield from (part.times, *_repeat_counts(part.body)) if isinstance(part, Loop) else ()
+
+
+class Derivation:
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        self.hypotheses = [hypothesis.formula for hypothesis in result.hypotheses]
+        self.defined, self.usable, self.undefined = show_hypotheses_defined(self.hypotheses, _prove)
+        self._facts = list(map(rules.assume, self.usable))
+        self._attempts: dict[str, Attempt] = {}
+        self._conditions: dict[Term, Proof | None] = {}
+        self._running = False
+
+    def explorer(self, hypotheses: Sequence[Term]) -> Explorer:
+        network = self.result.construction.network if self.result.construction else None
+        counts = [count for count in _repeat_counts(network.parts) if count.is_variable] if network else []
+        sizes = [network.layout.dimension, network.layout.tokens, *counts] if network else []
+        return Explorer(hypotheses, self.result.terms(), self.result.instances, sizes)
+
+    @cached_property
+    def points(self) -> Explorer:
+        return self.explorer(self.hypotheses)
+
+    @cached_property
+    def refuted_premises(self) -> dict[Premise, Point]:
+        found = {}
+        for premise in self.result.premises:
+            problem = self.result.problem(premise.statement)
+            if (point := self.points.counterexample(premise.statement, problem.is_refuted_by)) is not None:
+                found[premise] = point
+        return found
+
+    @cached_property
+    def example(self) -> Point | None:
+        """A point that meets the hypotheses, and no premise is known to fail there."""
+        return self.points.example
+
+    @cached_property
+    def contradiction(self) -> Proof | None:
+        return _prove(FALSE, self._facts, EFFORTS[1:3])
+
+    def open_conditions(self, formula: Term) -> tuple[list[Proof], list[Condition]]:
+        """Proofs that the hypotheses, the weights and this formula are defined, and what is left to show."""
+        problem = self.result.problem(formula)
+        proofs, left = list(self.defined), list(self.undefined)
+        for need in problem.conditions:
+            goal = problem.with_sizes(need.formula)
+            if goal not in self._conditions:
+                self._conditions[goal] = _prove(goal, self._facts)
+            proof = self._conditions[goal]
+            (left.append(need) if proof is None else proofs.append(proof))
+        return proofs, left
+
+    @cached_property
+    def script(self) -> Script:
+        if self._running:
+            raise InputError(f"the proof of {self.result.id} depends on itself")
+        region = conjunction(self.usable)
+        premises = [premise for premise in self.result.premises if premise not in self.refuted_premises]
+        facts = list(self._facts)
+        for premise in premises:  # each is taken only where the hypotheses hold
+            admitted = rules.admit(Premise(premise.name, premise.kind, implies(region, premise.statement), premise.source))
+            facts.append(rules.detach(admitted, rules.arithmetic(region, self._facts)) if self.usable else admitted)
+        script = Script(self.result, Context(facts), _proof_of)
+        self._running = True
+        try:
+            if self.result.proof is not None:
+                self.result.proof(script)
+        finally:
+            self._running = False
+        return script
+
+    @cached_property
+    def _layers(self) -> LayerProver:
+        assert self.result.construction is not None
+        prover = LayerProver(self.result.construction, self.script.context, lambda other: derivation_of(other).layers)
+        with time_limit(3 * SECONDS_PER_STEP):
+            prover.run()
+        return prover
+
+    @property
+    def layers(self) -> LayerProofs:
+        return self._layers.found
+
+    def attempt(self, name: str) -> Attempt:
+        if name not in self._attempts:
+            self._attempts[name] = self._attempt(self.result.claims[name].formula)
+        return self._attempts[name]
+
+    def _attempt(self, formula: Term) -> Attempt:
+        problem, attempt = self.result.problem(formula), Attempt()
+        outline = self.result.construction.outline if self.result.construction else ()
+        goal, proof = problem.goals(outline)[-1], None
+        if not problem.about_output and self.result.proof is not None:
+            proof = _prove(goal, self._facts, EFFORTS[1:2]) if problem.about_sizes else None
+        if proof is not None:
+            return Attempt([proof])
+        context, steps = self.script.context, list(self.script.steps)
+        if problem.about_output:
+            attempt = Attempt(list(self.layers.proofs.values()), uses=list(self.layers.uses))
+            context, steps = self._layers.after(), [*steps, *self.layers.steps]
+            if not self.layers.complete:
+                attempt.failure = self.layers.failure or Failure(goal, self.result.location, note="the time ran out")
+                return attempt
+        context = Context(context.facts)
+        with time_limit(SECONDS_PER_STEP):
+            proof = context.prove(goal)
+        if proof is None:
+            remaining = goal if context.trail.remaining is None else context.trail.remaining
+            attempt.failure = next(iter(self.script.failures), Failure(tidy(remaining), self.result.location))
+            return attempt
+        attempt.proofs.append(proof)
+        behind = set(steps_of(*attempt.proofs))
+        attempt.steps = [step for step in steps if step.proof in behind]
+        attempt.uses += (tuple(step.origin.rsplit(":", 1)) for step in attempt.steps if step.origin)  # type: ignore[misc]
+        return attempt
+
+    @cached_property
+    def sizes(self) -> dict[str, tuple[Term, bool]]:
+        """The derived sizes, without the parts of a maximum or minimum that the hypotheses rule out."""
+        if self.result.construction is None:
+            return {}
+        return {name: (self._resolved(value), exact) for name, (value, exact) in measures(self.result.construction.network).items()}
+
+    def _resolved(self, node: Term) -> Term:
+        if node.op == "named" or node.bound or not node.args or node.op == "var":
+            return node
+        args = list(map(self._resolved, node.args))
+        if node.op == "abs" and _prove(args[0] >= 0, self._facts, EFFORTS[:1]):
+            return args[0]
+        if node.op in ("max", "min"):
+            args = [piece for arg in args for piece in (arg.args if arg.op == node.op else (arg,))]
+            for place in reversed(range(len(args))):
+                others = args[:place] + args[place + 1 :]
+                if any(_prove(args[place] <= o if node.op == "max" else args[place] >= o, self._facts, EFFORTS[:1]) for o in others):
+                    args = others
+            return args[0] if len(args) == 1 else with_args(node, *args)
+        return tidy(with_args(node, *args))
+
+
+def _proof_of(result: Result, name: str) -> Proof | None:
+    attempt = derivation_of(result).attempt(name)
+    return None if attempt.failure else attempt.proofs[-1]

@@ -1,0 +1,121 @@
+"""Rules of inference built from the kernel's. Nothing here is trusted."""
+
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from .kernel import rules
+from .kernel.rules import NotShown, Proof
+from .kernel.substitution import unfold, with_args
+from .kernel.terms import Term, equal, make, variable
+
+_holes = itertools.count()
+
+
+def by_arithmetic(goal: Term, facts: Iterable[Proof] = (), seconds: float = 0.1) -> Proof:
+    """One step that should be easy. Raises NotShown."""
+    given = list(facts)
+    for method in ("identity", "linear", "cad"):
+        try:
+            return rules.arithmetic(goal, given, method, seconds)
+        except NotShown as failure:
+            if failure.model is not None and method == "cad":
+                raise
+    return rules.arithmetic(goal, given, "incremental", seconds)
+
+
+def restate(formula: Term, proof: Proof) -> Proof:
+    return proof if proof.statement is formula else by_arithmetic(formula, [proof])
+
+
+def both(proofs: Sequence[Proof]) -> Proof:
+    return rules.arithmetic(make("and", *(proof.statement for proof in proofs)), proofs)
+
+
+def parts(proof: Proof) -> list[Proof]:
+    if proof.statement.op != "and":
+        return [proof]
+    return [piece for part in proof.statement.args for piece in parts(rules.arithmetic(part, [proof]))]
+
+
+def cut(proof: Proof, hypothesis: Term, support: Proof) -> Proof:
+    """Replace a hypothesis by a proof of it."""
+    return rules.detach(rules.discharge(hypothesis, proof), support)
+
+
+def by_cases(condition: Term, if_true: Proof, if_false: Proof, otherwise: Term | None = None) -> Proof:
+    """From the same statement under `condition` and under `otherwise`, which by default is its negation."""
+    branches = [rules.discharge(condition, if_true), rules.discharge(~condition if otherwise is None else otherwise, if_false)]
+    return by_arithmetic(if_true.statement, branches)
+
+
+class Rule:
+    """A proved implication between schematic formulas, applied by naming its variables."""
+
+    def __init__(self, variables: Sequence[Term], conditions: Sequence[Term], prove: Callable[..., Proof]) -> None:
+        self._variables, self._conditions, self._prove = variables, conditions, prove
+        self._proof: Proof | None = None
+
+    def __call__(self, values: Sequence[Term], *supports: Proof) -> Proof:
+        if self._proof is None:
+            proof = self._prove(*map(rules.assume, self._conditions))
+            for condition in reversed(self._conditions):
+                proof = rules.discharge(condition, proof)
+            self._proof = proof
+        result = rules.instantiate(self._proof, {v.data: value for v, value in zip(self._variables, values, strict=True)})
+        for support in supports:
+            result = rules.detach(result, support)
+        return result
+
+
+def replaced(root: Term, replacements: Mapping[Term, Term]) -> Term:
+    """`root` with these subterms replaced, except where a binder would capture something."""
+    done: dict[Term, Term] = {}
+
+    def visit(node: Term) -> Term:
+        if node in replacements:
+            return replacements[node]
+        if node not in done:
+            bound = {v.data for v in node.bound}
+            if node.op == "named":
+                inner = visit(unfold(node))
+                done[node] = node if inner is unfold(node) else inner
+            elif any(bound & (old.free | new.free) for old, new in replacements.items()):
+                safe = {old: new for old, new in replacements.items() if not bound & (old.free | new.free)}
+                done[node] = with_args(node, *(replaced(arg, safe) for arg in node.args))
+            else:
+                done[node] = with_args(node, *map(visit, node.args))
+        return done[node]
+
+    return visit(root)
+
+
+def flipped(equation: Proof) -> Proof:
+    return rules.arithmetic(equal(*reversed(equation.statement.args)), [equation])
+
+
+def _context(root: Term, old: Term) -> tuple[Term, Term]:
+    hole = variable(f"hole{root.height}", shape=old.shape, role="hole")
+    if hole.data in root.free:
+        hole = variable(f"hole#{next(_holes)}", shape=old.shape, role="hole")
+    return hole, replaced(root, {old: hole})
+
+
+def rewritten(root: Term, equation: Proof) -> Proof:
+    """With a = b: root = root[b for a], or for a formula, root[b for a] implies root."""
+    return rules.rewrite(equation, *_context(root, equation.statement.args[0]))
+
+
+def rewritten_fact(fact: Proof, equation: Proof) -> Proof:
+    hole, context = _context(fact.statement, equation.statement.args[0])
+    if hole.data not in context.free:
+        return fact
+    return rules.detach(rules.rewrite(flipped(equation), hole, context), fact)
+
+
+def chained(first: Proof, second: Proof) -> Proof:
+    """From a = b and b = c, a = c."""
+    (a, b), (other, c) = first.statement.args, second.statement.args
+    if a is b or other is c:
+        return second if a is b else first
+    hole = variable(f"hole#{next(_holes)}", shape=a.shape, role="hole")
+    return rules.detach(rules.rewrite(flipped(second), hole, equal(a, hole)), first)

@@ -1,0 +1,126 @@
+"""A network at one point: its matrices entry by entry, its output and its sizes, all certified."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import accumulate
+from typing import Any
+
+from flint import fmpq
+
+from . import balls
+from .balls import Number, Undecided
+from .clock import check_time
+from .evaluate import Evaluator, Point
+from .measures import SIZES, measures
+from .network import (
+    HeadWeights,
+    LayerWeights,
+    Loop,
+    Matrix,
+    Network,
+    Part,
+    State,
+    cell_symbol,
+    forward,
+    generic_state,
+)
+from .terms import Shape, Symbol, Term
+
+MOST_LAYERS_RUN = 2_000
+
+
+def offsets(shapes: Sequence[Shape], at: Evaluator) -> list[int]:
+    """Where each part starts, and last the total length."""
+    return [0, *accumulate(at.count(shape[0]) if shape else 1 for shape in shapes)]
+
+
+def entries(matrix: Matrix, at: Evaluator) -> dict[tuple[int, int], Number]:
+    rows, columns = offsets(matrix.rows, at), offsets(matrix.columns, at)
+    found: dict[tuple[int, int], Number] = {}
+    for (r, c), block in matrix.blocks.items():
+        top, left = rows[r], columns[c]
+        if block.dense is not None:
+            table = at.value(block.dense)
+            if len(block.dense.shape) == 1:
+                table = tuple((value,) for value in table) if matrix.rows[r] else (table,)
+            found |= {(top + i, left + j): value for i, line in enumerate(table) for j, value in enumerate(line)}
+        scale = at.value(block.scale)
+        if balls.sign(scale) != 0:
+            for i in range(rows[r + 1] - top):
+                found[top + i, left + i] = found.get((top + i, left + i), 0) + scale
+    return {place: value for place, value in found.items() if balls.sign(value) != 0}
+
+
+def flat(parts: Sequence[Term], at: Evaluator) -> list[Number]:
+    return [value for part in parts for value in (at.value(part) if part.shape else (at.value(part),))]
+
+
+def each_head(layer: LayerWeights, at: Evaluator) -> Iterator[tuple[HeadWeights, Evaluator]]:
+    for head in layer.heads:
+        if head.family is None:
+            yield head, at
+        else:
+            yield from ((head, at.bind((head.family.index,), (fmpq(m + 1),))) for m in range(at.count(head.family.size)))
+
+
+def each_layer(parts: Sequence[Part], at: Evaluator) -> Iterator[tuple[LayerWeights, Evaluator]]:
+    for part in parts:
+        if isinstance(part, Loop):
+            for turn in range(at.count(part.times)):
+                yield from each_layer(part.body, at.bind((part.counter,), (fmpq(turn),)))
+        else:
+            yield part, at
+
+
+def tables(state: State, at: Evaluator, role: str) -> dict[Symbol, Any]:
+    """A state's values, under the symbols of the generic state with this role."""
+    return {
+        cell_symbol(kind, slot, role): tuple(
+            at.bind(content.parameters, (fmpq(i + 1),)).value(content.body) for i in range(at.count(kind.size))
+        )
+        for (kind, slot), content in state.items()
+    }
+
+
+def run(network: Network, at: Evaluator) -> dict[Symbol, Any]:
+    """The values of the output symbols, layer by layer from the definition."""
+    generic = generic_state(network.layout, "running")
+    maps: dict[int, State] = {}
+    values = tables(network.start, at, "running")
+    for count, (layer, scope) in enumerate(each_layer(network.parts, at)):
+        check_time()
+        if count >= MOST_LAYERS_RUN:
+            raise Undecided
+        if id(layer) not in maps:
+            maps[id(layer)] = forward(layer, network.layout, generic)
+        values = tables(maps[id(layer)], Evaluator(values, scope), "running")
+    return tables(generic, Evaluator(values, at), "output")
+
+
+def sizes(network: Network, at: Evaluator) -> dict[Symbol, Number]:
+    """The values of the size symbols. Where the norm has no closed form, it comes from the matrices in full."""
+    return {
+        SIZES[name].data: at.value(value) if exact else _largest([_layer_norm(*each) for each in each_layer(network.parts, at)])
+        for name, (value, exact) in measures(network).items()
+    }
+
+
+def _largest(values: Sequence[Number]) -> Number:
+    return reduce(lambda a, b: balls.extreme("max", a, b), values, fmpq(0))
+
+
+def _norm(matrix: Matrix, at: Evaluator) -> Number:
+    found = entries(matrix, at)
+    rows, columns = (sorted({place[axis] for place in found}) for axis in (0, 1))
+    return balls.operator_norm([[found.get((r, c), fmpq(0)) for c in columns] for r in rows])
+
+
+def _layer_norm(layer: LayerWeights, at: Evaluator) -> Number:
+    check_time()
+    heads = list(each_head(layer, at))
+    total = _largest([_norm(m, scope) for head, scope in heads for m in ((head.Q,) if head.merged else (head.Q, head.K))])
+    total += sum(_norm(head.V, scope) for head, scope in heads)
+    if mlp := layer.mlp:
+        total += _norm(mlp.W1, at) + _norm(mlp.W2, at)
+        total += sum(balls.operator_norm([[value] for value in flat(bias, at)]) for bias in (mlp.b1, mlp.b2) if bias)
+    return total

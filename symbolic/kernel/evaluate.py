@@ -1,0 +1,375 @@
+"""Certified values and truth at a point. This is what makes a witness a witness."""
+
+from __future__ import annotations
+
+import itertools
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import reduce
+from typing import Any, TypeAlias
+
+from flint import arb, ctx, fmpq
+
+from . import balls
+from . import polynomials as P
+from .clock import check_time
+from .errors import InputError, RuleError
+from .normal import canonical, normal
+from .balls import Undecided, bounded, is_exact, rational
+from .smt import Query
+from .solver import solve
+from .substitution import substitute, unfold
+from .terms import (
+    COORDINATEWISE,
+    RELATIONS,
+    TRUE,
+    Domain,
+    Lambda,
+    Sign,
+    Symbol,
+    Term,
+    make,
+    number,
+    variable,
+)
+
+# A number, a closed term, a Lambda, or nested tuples of numbers: a family's indices first, then coordinates.
+Point: TypeAlias = Mapping[Symbol, Any]
+MOST_STEPS = 100_000
+
+
+@contextmanager
+def precision(bits: int) -> Iterator[None]:
+    before, ctx.prec = ctx.prec, bits
+    try:
+        yield
+    finally:
+        ctx.prec = before
+
+
+def holds(formula: Term, point: Point) -> bool | None:
+    """True or False only when that is certain, and every value is in its symbol's domain."""
+    for bits in (192, 2048):
+        with precision(bits):
+            evaluator = Evaluator(point)
+            if not evaluator.is_valid():
+                return None
+            truth = evaluator.truth(formula)
+        if truth is not None:
+            return truth
+    return None
+
+
+def each(function: Callable[..., Any], *values: Any) -> Any:
+    """`function` on matching coordinates of nested tuples; a scalar goes with every coordinate."""
+    lengths = {len(value) for value in values if type(value) is tuple}
+    if not lengths:
+        return function(*values)
+    if len(lengths) > 1:
+        raise Undecided
+    return tuple(each(function, *(v[i] if type(v) is tuple else v for v in values)) for i in range(lengths.pop()))
+
+
+def _as_term(value: Any) -> Term:
+    if type(value) is Term:
+        return value
+    if not is_exact(value):
+        raise Undecided
+    return number(P.to_fraction(value))
+
+
+def _apply(op: str, *values: Any) -> Any:
+    if any(type(value) is Term for value in values):  # under a quantifier over the reals
+        return make(op, *map(_as_term, values))
+    match op:
+        case "add" | "mul":
+            return bounded(reduce(operator.add if op == "add" else operator.mul, values))
+        case "neg":
+            return -values[0]
+        case "abs":
+            return abs(values[0])
+        case "div":
+            return bounded(balls.divide(*values))
+        case "pow" | "sqrt":
+            return balls.power(values[0], values[1] if op == "pow" else fmpq(1, 2))
+        case "relu":
+            return balls.extreme("max", values[0], fmpq(0))
+        case "max" | "min":
+            return reduce(lambda a, b: balls.extreme(op, a, b), values)
+    return balls.function(op, values[0])
+
+
+def _matmul(left: Any, right: Any) -> Any:
+    if type(left[0]) is tuple:
+        return tuple(_matmul(row, right) for row in left)
+    if len(left) != len(right):
+        raise Undecided
+    products = (each(lambda b, a=a: _apply("mul", a, b), row) for a, row in zip(left, right, strict=True))
+    return each(lambda *parts: _apply("add", *parts), *products)
+
+
+class Evaluator:
+    """Values under one assignment. A binder makes a child, which hands back whatever does not depend on it."""
+
+    def __init__(self, point: Point, parent: Evaluator | None = None) -> None:
+        self._point, self._parent = point, parent
+        self._values: dict[Term, Any] = {}
+
+    def bind(self, variables: tuple[Term, ...], values: Any) -> Evaluator:
+        return Evaluator({v.data: value for v, value in zip(variables, values, strict=True)}, self)
+
+    def is_valid(self) -> bool:
+        try:
+            scalars = ((s, self.value(make("var", data=s))) for s in self._point if s.domain != Domain.REAL)
+            return all(_in_domain(symbol.domain, value, self._point[symbol]) for symbol, value in scalars)
+        except Undecided:
+            return False
+
+    def count(self, node: Term) -> int:
+        value = self.value(node)
+        if not is_exact(value) or value.q != 1 or value > MOST_STEPS:
+            raise Undecided
+        return max(int(value.p), 0)
+
+    def value(self, node: Term) -> Any:
+        if node in self._values:
+            return self._values[node]
+        if self._parent is not None and node.free.isdisjoint(self._point):
+            return self._parent.value(node)
+        value = self._values[node] = self._compute(unfold(node))
+        return value
+
+    def _compute(self, node: Term) -> Any:
+        args = node.args
+        match node.op:
+            case "num":
+                return rational(node.data)
+            case "pi":
+                return arb.pi()
+            case "var":
+                return self._lookup(node)
+            case "pow" if (inner := unfold(args[0])).op == "norm" and len(inner.args[0].shape) == 1 and args[1] is _TWO:
+                return _matmul(self.value(inner.args[0]), self.value(inner.args[0]))
+            case op if op in COORDINATEWISE:
+                return each(lambda *values: _apply(op, *values), *map(self.value, args))
+            case "fill":
+                return reduce(lambda value, size: (value,) * self.count(size), reversed(node.shape), self.value(args[0]))
+            case "matmul":
+                return _matmul(*map(self.value, args))
+            case "transpose":
+                return tuple(zip(*self.value(args[0]), strict=True))
+            case "outer":
+                return _matmul(tuple((a,) for a in self.value(args[0])), (self.value(args[1]),))
+            case "norm":
+                whole = self.value(args[0])
+                if len(args[0].shape) == 1:
+                    return _apply("sqrt", _matmul(whole, whole))
+                if any(type(value) is Term for row in whole for value in row):
+                    raise Undecided
+                return balls.operator_norm(whole)
+            case "at":
+                return self._index(self.value(args[0]), args[1:])
+            case "array":
+                return self._array(node, ())
+            case "iterate":
+                return self._iterate(node)
+        return self._fold(node)
+
+    def _lookup(self, node: Term) -> Any:
+        scope = self
+        while node.data not in scope._point:
+            if scope._parent is None:
+                raise Undecided
+            scope = scope._parent
+        found = scope._point[node.data]
+        if isinstance(found, Lambda):
+            found = scope.bind(found.parameters, map(self.value, node.args)).value(found.body)
+        elif type(found) is Term and scope._parent is None:
+            found = scope.value(found)
+        else:
+            found = each(lambda x: rational(x) if isinstance(x, int | Fraction) else x, self._index(found, node.args))
+        inner = found
+        for size in node.shape:
+            if type(inner) is not tuple or len(inner) != self.count(size):
+                raise Undecided
+            inner = inner[0]
+        if type(inner) not in (fmpq, arb, Term):
+            raise Undecided
+        return found
+
+    def _index(self, table: Any, indices: tuple[Term, ...]) -> Any:
+        for index in map(self.count, indices):
+            if type(table) is not tuple or not 1 <= index <= len(table):
+                raise Undecided
+            table = table[index - 1]
+        return table
+
+    def _array(self, node: Term, indices: tuple[fmpq, ...]) -> Any:
+        if len(indices) == len(node.shape):
+            return self.bind(node.bound, indices).value(node.args[0])
+        return tuple(self._array(node, (*indices, fmpq(i + 1))) for i in range(self.count(node.shape[len(indices)])))
+
+    def _fold(self, node: Term) -> Any:
+        check_time()
+        parts = [self.bind(node.bound, (fmpq(i + 1),)).value(node.args[1]) for i in range(self.count(node.args[0]))]
+        if node.op == "sum":
+            zero = self.value(make("fill", number(0), shape=node.shape)) if node.shape else fmpq(0)
+            return each(lambda *values: _apply("add", *values), zero, *parts)
+        if node.op == "argmax" or not parts:  # which maximiser is meant is left open
+            raise Undecided
+        return _apply("max", *parts)
+
+    def _iterate(self, node: Term) -> Any:
+        width = len(node.bound) - 1
+        state = list(map(self.value, node.args[1 : 1 + width]))
+        for step in range(self.count(node.args[0])):
+            check_time()
+            state = list(map(self.bind(node.bound, (fmpq(step), *state)).value, node.args[1 + width :]))
+        return state[node.data]
+
+    def truth(self, formula: Term) -> bool | None:
+        try:
+            return self._truth(formula)
+        except (Undecided, RuleError):
+            return None
+
+    def _truth(self, formula: Term) -> bool | None:
+        args = formula.args
+        match formula.op:
+            case op if op in RELATIONS:
+                return self._relation(formula)
+            case "not":
+                return _negated(self.truth(args[0]))
+            case "and":
+                return _all(map(self.truth, args))
+            case "or":
+                return _negated(_all(_negated(self.truth(arg)) for arg in args))
+            case "implies":
+                return self.truth(~args[0] | args[1])
+        (bound,), body = formula.bound, args[0]
+        if self._names(bound.data) and self.truth(body) is False:  # a witness may say where a "for all" fails
+            return False
+        if not bound.data.domain.integer:
+            return self._for_all_reals(formula)
+        limit = index_limit(formula)
+        last = 6 if limit is None else self.count(limit)
+        first = 1 if bound.sign == Sign.POSITIVE else 0
+        found = _all(self.bind((bound,), (fmpq(i),)).truth(body) for i in range(first, last + 1))
+        return None if limit is None and found else found
+
+    def _names(self, symbol: Symbol) -> bool:
+        return symbol in self._point or (self._parent is not None and self._parent._names(symbol))
+
+    def _relation(self, formula: Term) -> bool | None:
+        left, right = map(self.value, formula.args)
+        truths = [balls.compare(formula.op, gap) for gap in _flat(each(operator.sub, left, right))]
+        return self._identity(formula) if None in truths and False not in truths else _all(iter(truths))
+
+    def _identity(self, formula: Term) -> bool | None:
+        """Balls never show two equal irrationals equal, but normal forms may."""
+        values: dict[Symbol, Term] = {}
+        scope: Evaluator | None = self
+        while scope is not None:
+            for symbol, value in scope._point.items():
+                if symbol in formula.free and symbol not in values:
+                    if type(value) not in (Term, fmpq, Fraction, int):
+                        return None
+                    values[symbol] = _as_term(rational(value) if isinstance(value, int | Fraction) else value)
+            scope = scope._parent
+        try:
+            closed = canonical(substitute(formula, values))
+        except InputError:
+            return None
+        if closed.free:
+            return None
+        return True if _is_valid(closed) else False if _is_valid(~closed) else None
+
+    def _for_all_reals(self, formula: Term) -> bool | None:
+        names = itertools.count()
+        scope = self
+
+        def unknown(domain: Domain, shape: tuple[Term, ...]) -> Any:
+            if shape:
+                return tuple(unknown(domain, shape[1:]) for _ in range(self.count(shape[0])))
+            return variable(f"u{next(names)}", domain, role="unknown")
+
+        while formula.op == "forall" and not formula.bound[0].data.domain.integer:
+            (bound,) = formula.bound
+            scope, formula = scope.bind((bound,), (unknown(bound.data.domain, bound.shape),)), formula.args[0]
+        residue = scope._residue(formula)
+        return _quadratic_truth(residue) if _is_quadratic(residue) else _is_valid(residue) or None
+
+    def _residue(self, formula: Term) -> Term:
+        if formula.op == "forall":
+            raise Undecided
+        if formula.op not in RELATIONS:
+            return make(formula.op, *map(self._residue, formula.args))
+        parts = _flat(each(lambda a, b: make(formula.op, _as_term(a), _as_term(b)), *map(self.value, formula.args)))
+        return parts[0] if len(parts) == 1 else make("and", *parts)
+
+
+_TWO = number(2)
+
+
+def index_limit(formula: Term) -> Term | None:
+    """The n in "for all j <= n", where j cannot be negative."""
+    (bound,), body = formula.bound, formula.args[0]
+    if bound.integer and bound.sign and body.op == "implies" and body.args[0].op == "le":
+        index, limit = body.args[0].args
+        if index is bound and bound.data not in limit.free:
+            return limit
+    return None
+
+
+def _in_domain(domain: Domain, value: Any, given: Any) -> bool:
+    if domain.integer and not ((is_exact(value) and value.q == 1) or (type(given) is Term and given.integer)):
+        return False
+    return bool(value > 0 if domain.sign == Sign.POSITIVE else value >= 0 if domain.sign else True)
+
+
+def _flat(value: Any) -> list[Any]:
+    return [leaf for part in value for leaf in _flat(part)] if type(value) is tuple else [value]
+
+
+def _negated(truth: bool | None) -> bool | None:
+    return None if truth is None else not truth
+
+
+def _all(truths: Iterator[bool | None]) -> bool | None:
+    result: bool | None = True
+    for truth in truths:
+        if truth is False:
+            return False
+        result = result and truth
+    return result
+
+
+def _is_valid(formula: Term) -> bool:
+    return canonical(formula) is TRUE or solve(Query(formula, ()).text, "cad", 0.3).status == "unsat"
+
+
+def _gap(relation: Term) -> P.Polynomial:
+    left, right = relation.args
+    return normal(right - left if relation.op == "le" else left - right)
+
+
+def _is_quadratic(formula: Term) -> bool:
+    return formula.op in ("le", "ge") and all(
+        sum(exponent for _, exponent in monomial) <= 2
+        and all(node.is_variable and node.data.domain == Domain.REAL for node, _ in monomial)
+        for monomial in _gap(formula)
+    )
+
+
+def _quadratic_truth(relation: Term) -> bool | None:
+    """A quadratic in z is nonnegative everywhere exactly when its matrix on (z, 1) is semidefinite."""
+    gap = _gap(relation)
+    place = {node: i for i, node in enumerate(P.atoms(gap))}
+    matrix = [[fmpq(0)] * (len(place) + 1) for _ in range(len(place) + 1)]
+    for monomial, coefficient in gap.items():
+        i, j = (*(place[node] for node, exponent in monomial for _ in range(exponent)), -1, -1)[:2]
+        matrix[i][j] += rational(coefficient) / 2
+        matrix[j][i] += rational(coefficient) / 2
+    return balls.is_semidefinite(matrix)

@@ -1,0 +1,159 @@
+"""The layers, heads, width, dimension and norm of a network, derived from its matrices."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from .network import Block, LayerWeights, Loop, Matrix, Network, Part, length
+from .normal import canonical, normal
+from .substitution import entry, fresh_index, fresh_indices, substitute
+from .terms import ONE, ZERO, Domain, Sign, Term, add, make, variable
+
+# A claim speaks of the network's sizes through these symbols.
+SIZES = {
+    name: variable(letter, Domain.NONNEGATIVE if name == "norm" else Domain.NATURAL, role="size")
+    for name, letter in {"layers": "L", "heads": "M", "width": "D'", "dimension": "D", "norm": "theta"}.items()
+}
+
+
+class Measure(NamedTuple):
+    value: Term
+    exact: bool = True  # otherwise an upper bound
+
+
+def measures(network: Network) -> dict[str, Measure]:
+    parts = network.parts
+    return {
+        "layers": Measure(depth(parts)),
+        "heads": _over_layers(parts, lambda layer: Measure(head_count(layer))),
+        "width": _over_layers(parts, lambda layer: Measure(length(layer.mlp.W1.rows) if layer.mlp else ZERO)),
+        "dimension": Measure(network.layout.dimension),
+        "norm": _over_layers(parts, layer_norm),
+    }
+
+
+def depth(parts: Sequence[Part]) -> Term:
+    def of_loop(loop: Loop) -> Term:
+        return _over_turns("sum", loop, depth(loop.body))
+
+    return add(*(of_loop(part) if isinstance(part, Loop) else ONE for part in parts))
+
+
+def head_count(layer: LayerWeights) -> Term:
+    return add(*(head.family.size if head.family else ONE for head in layer.heads))
+
+
+def _over_turns(op: str, loop: Loop, value: Term) -> Term:
+    if loop.counter.data in value.free:
+        turn = fresh_index(value, loop.times, name=loop.counter.data.name + "1")
+        return make(op, loop.times, substitute(value, {loop.counter.data: turn - 1}), bound=(turn,))
+    if op == "sum":
+        return value * loop.times
+    return value if loop.times.sign == Sign.POSITIVE or value is ZERO else make("min", loop.times, ONE) * value
+
+
+def _over_layers(parts: Sequence[Part], measure: Callable[[LayerWeights], Measure]) -> Measure:
+    def of_loop(loop: Loop) -> Measure:
+        value, exact = _over_layers(loop.body, measure)
+        return Measure(_over_turns("maximum", loop, value), exact)
+
+    return _largest(of_loop(part) if isinstance(part, Loop) else measure(part) for part in parts)
+
+
+def _largest(parts: Iterable[Measure]) -> Measure:
+    """The maximum of values that are not negative."""
+    found = list(parts)
+    values = [piece for part in found for piece in (part.value.args if part.value.op == "max" else (part.value,))]
+    numbers = [max((v for v in values if v.op == "num"), key=lambda v: v.data, default=ZERO)]
+    distinct = [*{canonical(v): v for v in values if v.op != "num"}.values(), *(n for n in numbers if n is not ZERO)]
+    value = make("max", *distinct) if len(distinct) > 1 else distinct[0] if distinct else ZERO
+    return Measure(value, all(part.exact for part in found))
+
+
+def _total(parts: Iterable[Measure]) -> Measure:
+    found = list(parts)
+    return Measure(add(*(part.value for part in found)), all(part.exact for part in found))
+
+
+def layer_norm(layer: LayerWeights) -> Measure:
+    """Norm (2) of the founding paper. A bias counts with its length."""
+    queries_and_keys, values = [], []
+    for head in layer.heads:
+        scoring = [operator_norm(matrix) for matrix in ((head.Q,) if head.merged else (head.Q, head.K))]
+        value = operator_norm(head.V)
+        if family := head.family:
+            bound = (family.index,)
+            scoring = [
+                Measure(make("maximum", family.size, each, bound=bound), exact)
+                if family.index.data in each.free or family.size.sign != Sign.POSITIVE
+                else Measure(each, exact)
+                for each, exact in scoring
+            ]
+            value = Measure(make("sum", family.size, value.value, bound=bound), value.exact)
+        queries_and_keys += scoring
+        values.append(value)
+    if mlp := layer.mlp:
+        values += (operator_norm(mlp.W1), operator_norm(mlp.W2))
+        values += (Measure(_euclidean([_magnitude(part) for part in bias])) for bias in (mlp.b1, mlp.b2) if bias)
+    return _total((_largest(queries_and_keys), *values))
+
+
+def _magnitude(value: Term) -> Term:
+    return make("norm", value) if value.shape else _euclidean([value])
+
+
+def _euclidean(values: Sequence[Term]) -> Term:
+    nonzero = [value.args[0] if value.op == "neg" else value for value in values if normal(value)]
+    if len(nonzero) > 1:
+        return _tidy(make("sqrt", _tidy(add(*(_tidy(value**2) for value in nonzero)))))
+    return ZERO if not nonzero else nonzero[0] if nonzero[0].sign else _tidy(abs(nonzero[0]))
+
+
+def _tidy(value: Term) -> Term:
+    return canonical(value) if canonical(value).op == "num" else value
+
+
+def operator_norm(matrix: Matrix) -> Measure:
+    """The largest of the norms of the parts that share no row or column."""
+    groups: list[dict[tuple[int, int], Block]] = []
+    for (row, column), block in matrix.blocks.items():
+        touching = [group for group in groups if any(r == row or c == column for r, c in group)]
+        groups = [group for group in groups if group not in touching]
+        groups.append({place: b for group in touching for place, b in group.items()} | {(row, column): block})
+    return _largest(map(_group_norm, groups))
+
+
+def _group_norm(blocks: dict[tuple[int, int], Block]) -> Measure:
+    """Blocks c*I and c*(1, ..., 1) act on the all-ones directions as a small matrix, and no more strongly elsewhere.
+
+    With any other block, the matrix of the blocks' norms gives an upper bound.
+    """
+    small = {place: _coefficient(block) for place, block in blocks.items()}
+    exact = all(value is not None for value in small.values())
+    if exact:
+        entries = {place: value for place, value in small.items() if value is not None}
+    else:
+        entries = {place: add(*(_magnitude(part) for part in b if part is not None)) for place, b in blocks.items()}
+        exact = len(blocks) == 1 and all(block.scale is ZERO for block in blocks.values())
+    rows, columns = (sorted({place[axis] for place in entries}) for axis in (0, 1))
+    lines = [[entries.get((r, c), ZERO) for c in columns] for r in rows]
+    if len(rows) > len(columns):
+        lines = [list(line) for line in zip(*lines, strict=True)]
+    if len(lines) == 1:
+        return Measure(_euclidean(lines[0]), exact)
+    gram = [[canonical(add(*(a * b for a, b in zip(u, v, strict=True)))) for v in lines] for u in lines]
+    trace = add(*(line[i] for i, line in enumerate(gram)))
+    if len(lines) == 2:
+        discriminant = canonical((gram[0][0] - gram[1][1]) ** 2 + 4 * gram[0][1] ** 2)
+        return Measure(_tidy(make("sqrt", (canonical(trace) + _tidy(make("sqrt", discriminant))) / 2)), exact)
+    gershgorin = _largest(Measure(add(*map(_magnitude, line))) for line in gram).value
+    return Measure(_tidy(make("sqrt", _tidy(make("min", trace, gershgorin)))), exact=False)
+
+
+def _coefficient(block: Block) -> Term | None:
+    if block.dense is None:
+        return block.scale
+    if len(block.dense.shape) != 1:
+        return None
+    (k,) = fresh_indices(1, block.dense)
+    value = canonical(entry(block.dense, k))
+    return None if k.data in value.free else value * make("sqrt", block.dense.shape[0])

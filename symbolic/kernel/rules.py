@@ -1,0 +1,226 @@
+"""Proved statements, and the only rules that make them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal, NoReturn
+
+from .calculus import mean_value_statement
+from .clock import check_time
+from .errors import RuleError
+from .evaluate import Evaluator, precision
+from .normal import canonical, coordinatewise, same
+from .balls import ball, rational
+from .smt import Query
+from .solver import METHODS, solve
+from .substitution import Bindings, open_binder, reads_within_range, substitute
+from .table import ARRAY_FACTS, FACTS
+from .terms import (
+    TRUE,
+    ZERO,
+    Domain,
+    Lambda,
+    Sign,
+    Symbol,
+    Term,
+    conjunction,
+    equal,
+    implies,
+    make,
+    universal,
+)
+
+
+@dataclass(frozen=True)
+class Premise:
+    """A statement taken without proof. It passes to every proof that rests on it."""
+
+    name: str
+    kind: Literal["cited", "assumed"]
+    statement: Term
+    source: str
+
+
+class Proof:
+    """`statement` holds wherever all `hypotheses` do, provided that the `premises` are true."""
+
+    __slots__ = ("detail", "hypotheses", "parents", "premises", "rule", "statement")
+    statement: Term
+    hypotheses: frozenset[Term]
+    premises: frozenset[Premise]
+    rule: str
+    parents: tuple[Proof, ...]
+    detail: Any
+
+    def __new__(cls, *args: object, **kwargs: object) -> Proof:
+        raise TypeError("only the kernel's rules make proofs")
+
+    def __init_subclass__(cls) -> NoReturn:
+        raise TypeError("only the kernel's rules make proofs")
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("a proof cannot be changed")
+
+    def __repr__(self) -> str:
+        return f"<proof of {self.statement!r}>"
+
+
+class NotShown(RuleError):
+    """The goal was not confirmed. Where z3 has a `model`, more time would not help."""
+
+    def __init__(self, model: str | None = None, names: Mapping[Term, str] | None = None) -> None:
+        super().__init__("the goal does not follow by arithmetic")
+        self.model, self.names = model, names or {}
+
+
+def _conclude(
+    rule: str, statement: Term, parents: Sequence[Proof] = (), hypotheses: Iterable[Term] | None = None, detail: Any = None
+) -> Proof:
+    if not statement.is_formula or any(type(parent) is not Proof for parent in parents):
+        raise RuleError("a rule takes proofs and concludes a formula")
+    if hypotheses is None:
+        hypotheses = (hypothesis for parent in parents for hypothesis in parent.hypotheses)
+    premises = frozenset({detail} if rule == "admit" else ()).union(*(parent.premises for parent in parents))
+    proof = object.__new__(Proof)
+    fields = (detail, frozenset(hypotheses), tuple(parents), premises, rule, statement)
+    for name, value in zip(Proof.__slots__, fields, strict=True):
+        object.__setattr__(proof, name, value)
+    return proof
+
+
+def assume(formula: Term) -> Proof:
+    return _conclude("assume", formula, hypotheses=[formula])
+
+
+def admit(premise: Premise) -> Proof:
+    return _conclude("admit", premise.statement, detail=premise)
+
+
+def discharge(condition: Term, proof: Proof) -> Proof:
+    return _conclude("discharge", make("implies", condition, proof.statement), [proof], proof.hypotheses - {condition})
+
+
+def arithmetic(
+    goal: Term, facts: Sequence[Proof] = (), method: str = "identity", seconds: float = 0.1, opaque: Collection[Term] = ()
+) -> Proof:
+    """The goal follows from the facts by normal forms alone, or because z3 finds no point where it fails."""
+    if method == "identity":
+        if not _follows_at_once(goal, [fact.statement for fact in facts]):
+            raise NotShown
+        return _conclude("identity", goal, facts)
+    if method not in METHODS:
+        raise RuleError(f"unknown method {method}")
+    query = Query(goal, (fact.statement for fact in facts), linear=method == "linear", opaque=opaque)
+    answer = solve(query.text, method, seconds, model=True)
+    if answer.status != "unsat":
+        raise NotShown(answer.model if answer.status == "sat" else None, query.names)
+    return _conclude("arithmetic", goal, facts, detail=query.text)
+
+
+def _follows_at_once(goal: Term, facts: list[Term]) -> bool:
+    known = [part for fact in facts for part in (fact, *(fact.args if fact.op == "and" else ()))]
+    if goal in known or (goal.op == "and" and all(_follows_at_once(part, facts) for part in goal.args)):
+        return True
+    if goal.op == "eq" and (goal.args[0] is goal.args[1] or make("eq", *reversed(goal.args)) in known):
+        return True
+    return canonical(goal) is TRUE or any(same(goal, fact) for fact in known)
+
+
+def detach(implication: Proof, condition: Proof) -> Proof:
+    statement = implication.statement
+    if statement.op != "implies" or not same(statement.args[0], condition.statement):
+        raise RuleError("the second proof is not the condition of the first")
+    return _conclude("detach", statement.args[1], [implication, condition])
+
+
+def _membership(symbol: Symbol, value: Term | Lambda) -> Term:
+    """What must hold for `value` to stand in for `symbol`."""
+    if isinstance(value, Lambda):
+        if any(parameter.shape for parameter in value.parameters) and not reads_within_range(value.body):
+            raise RuleError("a function of a vector may read only the coordinates that the vector has")
+        if value.parameters:
+            return TRUE
+        value = value.body
+    if symbol.domain.integer and not value.integer:
+        raise RuleError(f"{symbol.name} is an integer, and {value!r} is not one by its form")
+    if value.sign >= symbol.domain.sign:
+        return TRUE
+    return value > 0 if symbol.domain.sign == Sign.POSITIVE else value >= 0
+
+
+def specialise(proof: Proof, value: Term) -> Proof:
+    """From "for all x", the case x = value. An equation between vectors is one about all coordinates."""
+    statement = proof.statement
+    if statement.op == "eq" and statement.args[0].shape:
+        statement = coordinatewise(statement)
+    if statement.op != "forall" or statement.bound[0].shape != value.shape:
+        raise RuleError(f"{statement!r} cannot be taken at {value!r}")
+    guard = _membership(statement.bound[0].data, value)
+    return _conclude("specialise", implies(guard, open_binder(statement, value)), [proof])
+
+
+def generalise(bound: Term, proof: Proof) -> Proof:
+    if any(bound.data in hypothesis.free for hypothesis in proof.hypotheses):
+        raise RuleError(f"a hypothesis mentions {bound!r}")
+    return _conclude("generalise", universal(bound, proof.statement), [proof])
+
+
+def instantiate(proof: Proof, bindings: Bindings) -> Proof:
+    """Replace free symbols everywhere. A value that may leave its symbol's domain adds a hypothesis."""
+    guards = {_membership(symbol, value) for symbol, value in bindings.items()} - {TRUE}
+    hypotheses = guards | {substitute(hypothesis, bindings) for hypothesis in proof.hypotheses}
+    return _conclude("instantiate", substitute(proof.statement, bindings), [proof], hypotheses)
+
+
+def rewrite(equation: Proof, hole: Term, context: Term) -> Proof:
+    """From a = b: context[a] = context[b], or for a formula, context[b] implies context[a]."""
+    if equation.statement.op != "eq" or not hole.is_variable or hole.data.domain != Domain.REAL:
+        raise RuleError("rewriting needs an equation and a real variable")
+    if hole.shape and not reads_within_range(context):
+        raise RuleError("equal vectors may differ in coordinates past their length")
+    before, after = (substitute(context, {hole.data: side}) for side in equation.statement.args)
+    return _conclude("rewrite", make("implies", after, before) if context.is_formula else equal(before, after), [equation])
+
+
+def induct(n: Term, claim: Term) -> Proof:
+    """The induction principle for `claim` over the values of `n`."""
+    if not n.is_variable or not n.integer or not n.sign:
+        raise RuleError("induction runs over the natural numbers or the positive integers")
+    first = substitute(claim, {n.data: ZERO + (1 if n.sign == Sign.POSITIVE else 0)})
+    step = universal(n, make("implies", claim, substitute(claim, {n.data: n + 1})))
+    return _conclude("induct", make("implies", make("and", first, step), universal(n, claim)))
+
+
+def fact(name: str, *terms: Term) -> Proof:
+    if name not in ARRAY_FACTS and any(part.shape for part in terms):
+        raise RuleError(f"{name} is a fact about scalars")
+    return _conclude("fact", FACTS[name](*terms), detail=name)
+
+
+def mean_value(function: Term, x: Term, start: Term, end: Term) -> Proof:
+    return _conclude("mean_value", mean_value_statement(function, x, start, end))
+
+
+def enclose(formula: Term, box: Mapping[Term, tuple[Fraction, Fraction]], most_cells: int = 1) -> Proof:
+    """The formula holds on the whole box, by ball arithmetic on at most `most_cells` pieces of it."""
+    if not all(x.is_variable and not x.shape and low <= high for x, (low, high) in box.items()):
+        raise RuleError("a box gives an interval for each variable")
+    cells = [{x.data: (rational(low), rational(high)) for x, (low, high) in box.items()}]
+    with precision(96 if box else 512):
+        for _ in range(most_cells):
+            check_time()
+            cell = cells.pop()
+            point = {x: low if low == high else ball(low).union(ball(high)) for x, (low, high) in cell.items()}
+            truth = Evaluator(point).truth(formula)
+            if truth is None and cell:
+                widest = max(cell, key=lambda x: (cell[x][1] - cell[x][0]) / (1 + abs(cell[x][0] + cell[x][1])))
+                low, high = cell[widest]
+                cells += ({**cell, widest: half} for half in ((low, (low + high) / 2), ((low + high) / 2, high)))
+            elif not truth:
+                break
+            if not cells:
+                inside = conjunction(side for x, (low, high) in box.items() for side in (x >= low, x <= high))
+                return _conclude("enclose", implies(inside, formula))
+    raise NotShown

@@ -1,0 +1,101 @@
+"""z3 in a process of its own, so that a query that hangs can be ended."""
+
+import atexit
+import importlib.metadata
+import os
+import subprocess
+import threading
+from functools import cache
+from typing import NamedTuple
+
+from .clock import check_time, remaining
+
+# Each is a complete or sound procedure of z3; the choice changes the speed and never the meaning.
+METHODS = {
+    "linear": "(check-sat-using (then simplify smt))",
+    "incremental": "(check-sat-using (then simplify solve-eqs smt))",
+    "cad": "(check-sat-using qfnra-nlsat)",
+    "cad-shuffled": "(check-sat-using (using-params qfnra-nlsat :shuffle_vars true :reorder false :seed 1))",
+}
+STEPS_PER_SECOND = 4_000_000  # a generous rate: the step limit ends most queries, and the clock only those that hang
+_END = "end-of-answer"
+
+
+class Answer(NamedTuple):
+    status: str  # "unsat", "sat" or "unknown"; only the first is ever trusted
+    model: str = ""
+
+
+@cache
+def _executable() -> str:
+    files = importlib.metadata.files("z3-solver") or []
+    return next(str(file.locate()) for file in files if file.name in ("z3", "z3.exe"))
+
+
+class _Solver:
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[str] | None = None
+        self._lock = threading.Lock()
+
+    def exchange(self, script: str, seconds: float) -> list[str]:
+        """The lines that z3 prints, or none if it had to be ended."""
+        with self._lock:
+            if self._process is None:
+                self._process = subprocess.Popen(
+                    [_executable(), "-in", "-smt2", "-memory:4000"],
+                    stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True,
+                )  # fmt: skip
+            process = self._process
+            assert process.stdin and process.stdout
+            watchdog = threading.Timer(seconds, process.kill)
+            watchdog.start()
+            lines: list[str] = []
+            finished = False
+            try:
+                process.stdin.write(f'{script}\n(echo "{_END}")\n')
+                process.stdin.flush()
+                while (line := process.stdout.readline()) and line.strip() != _END:
+                    lines.append(line.strip())
+                finished = bool(line)
+            except BrokenPipeError:
+                pass
+            finally:
+                watchdog.cancel()
+                watchdog.join()
+                failed = any(line.startswith("(error") and "model is not available" not in line for line in lines)
+                if failed or not finished or process.poll() is not None:
+                    self.stop()  # nothing of this query may reach the next one
+            return lines if finished else []
+
+    def stop(self) -> None:
+        process, self._process = self._process, None
+        if process is not None:
+            process.kill()
+            process.communicate()
+
+    def forget(self) -> None:
+        """After a fork: the process belongs to the parent."""
+        self._process, self._lock = None, threading.Lock()
+
+
+_solver = _Solver()
+atexit.register(_solver.stop)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_solver.forget)
+
+
+def solve(query: str, method: str, seconds: float, *, model: bool = False) -> Answer:
+    """Run one query, with the steps that `seconds` stands for."""
+    check_time()
+    limit = max(min(4 * seconds, remaining()), 1e-3)
+    # Were an earlier scope still open, declaring `scope` again would be an error, and so no answer.
+    script = (
+        f"(set-option :pp.decimal true)(set-option :pp.decimal_precision 40)(push)(declare-const scope Bool)\n{query}"
+        f"(set-option :rlimit {int(seconds * STEPS_PER_SECOND)})(set-option :timeout {int(limit * 1000) + 1})\n"
+        f"{METHODS[method]}(set-option :rlimit 0){'(get-model)' if model else ''}(pop)"
+    )
+    lines = _solver.exchange(script, limit + 0.02)
+    if lines and lines[0] in ("sat", "unsat"):  # an error in the query would come first
+        return Answer(lines[0], " ".join(lines[1:]))
+    check_time()
+    return Answer("unknown")

@@ -1,0 +1,153 @@
+"""Substitution that never captures a variable, and the coordinates of vectors and matrices."""
+
+from collections.abc import Collection, Mapping
+from typing import TypeAlias
+
+from .errors import InputError
+from .terms import COORDINATEWISE, Domain, Lambda, Symbol, Term, describe, make, subterms, variable
+
+Bindings: TypeAlias = Mapping[Symbol, Term | Lambda]
+
+
+def renamed(old: Term, avoid: Collection[Symbol]) -> Term:
+    """A variable like `old`, with primes added until no symbol in `avoid` has its name."""
+    taken = {symbol.name for symbol in avoid}
+    name = old.data.name
+    while name in taken:
+        name += "'"
+    return make("var", data=old.data._replace(name=name), shape=old.shape)
+
+
+def fresh_index(*terms: Term, name: str = "k") -> Term:
+    avoid = frozenset[Symbol]().union(*(part.free for part in terms))
+    return renamed(variable(name, Domain.POSITIVE_INTEGER, role="index"), avoid)
+
+
+def fresh_indices(count: int, *terms: Term) -> tuple[Term, ...]:
+    indices: tuple[Term, ...] = ()
+    for name in "kl"[:count]:
+        indices += (fresh_index(*terms, *indices, name=name),)
+    return indices
+
+
+def apply(function: Lambda, *args: Term) -> Term:
+    if len(args) != len(function.parameters):
+        raise InputError(f"expected a function of {len(args)} arguments, found one of {len(function.parameters)}")
+    return substitute(function.body, {p.data: arg for p, arg in zip(function.parameters, args, strict=True)})
+
+
+def unfold(node: Term) -> Term:
+    """What an abbreviation stands for; any other term as it is."""
+    while node.op == "named":
+        if "unfolded" not in node.cache:
+            node.cache["unfolded"] = apply(node.data, *node.args)
+        node = node.cache["unfolded"]
+    return node
+
+
+def expand(node: Term) -> Term:
+    """The term with no abbreviation left in it."""
+    if "expanded" not in node.cache:
+        plain = unfold(node)
+        node.cache["expanded"] = with_args(plain, *map(expand, plain.args))
+    expanded: Term = node.cache["expanded"]
+    return expanded
+
+
+def with_args(node: Term, *args: Term) -> Term:
+    return make(node.op, *args, data=node.data, shape=node.shape, bound=node.bound)
+
+
+def substitute(root: Term, bindings: Bindings) -> Term:
+    done: dict[Term, Term] = {}
+
+    def visit(node: Term) -> Term:
+        if node.free.isdisjoint(bindings):
+            return node
+        if node not in done:
+            done[node] = rebuild(node)
+        return done[node]
+
+    def rebuild(node: Term) -> Term:
+        if node.op == "named" and not node.data.free.isdisjoint(bindings):
+            return visit(unfold(node))  # the name would now stand for something else
+        shape = tuple(map(visit, node.shape))
+        if node.bound:
+            return rebuild_binder(node, shape)
+        args = tuple(map(visit, node.args))
+        if node.op != "var" or node.data not in bindings:
+            return make(node.op, *args, data=node.data, shape=shape)
+        value = bindings[node.data]
+        result = apply(value if isinstance(value, Lambda) else Lambda((), value), *args)
+        if result.shape != shape or result.is_formula:
+            raise InputError(f"{node.data.name} is {describe(shape)}, so it cannot be {result!r}")
+        return result
+
+    def rebuild_binder(node: Term, shape: tuple[Term, ...]) -> Term:
+        inner = {symbol: value for symbol, value in bindings.items() if symbol in node.free}
+        incoming = frozenset[Symbol]().union(*(value.free for value in inner.values()))
+        bound: list[Term] = []
+        for old in node.bound:
+            new = make("var", data=old.data, shape=tuple(map(visit, old.shape)))
+            if old.data in incoming:
+                new = inner[old.data] = renamed(new, incoming | node.free | {v.data for v in (*node.bound, *bound)})
+            bound.append(new)
+        args = (substitute(arg, inner) for arg in node.args)
+        return make(node.op, *args, data=node.data, shape=shape, bound=tuple(bound))
+
+    return visit(root)
+
+
+def open_binder(node: Term, *values: Term) -> Term:
+    """The body of a sum, array or quantifier at these values of its variables."""
+    return apply(Lambda(node.bound, node.args[-1]), *values)
+
+
+def entry(node: Term, *indices: Term) -> Term:
+    """One coordinate, as a scalar term. Products of vectors and matrices become sums."""
+    if not node.shape and node.op != "matmul":
+        return node
+    node = unfold(node)
+    match node.op:
+        case op if op in COORDINATEWISE:
+            return make(op, *(entry(arg, *indices) if arg.shape else arg for arg in node.args))
+        case "fill":
+            return node.args[0]
+        case "array":
+            return open_binder(node, *indices)
+        case "transpose":
+            return entry(node.args[0], *reversed(indices))
+        case "outer":
+            return make("mul", entry(node.args[0], indices[0]), entry(node.args[1], indices[1]))
+        case "matmul":
+            left, right = node.args
+            k, split = fresh_index(node, *indices), len(left.shape) - 1
+            product = make("mul", entry(left, *indices[:split], k), entry(right, k, *indices[split:]))
+            return make("sum", right.shape[0], product, bound=(k,))
+        case "sum":
+            j = fresh_index(node, *indices, name=node.bound[0].data.name)
+            return make("sum", node.args[0], entry(open_binder(node, j), *indices), bound=(j,))
+    return make("at", node, *indices)
+
+
+def reads_within_range(root: Term) -> bool:
+    """Whether every coordinate is read by an index that a binder keeps within the dimension.
+
+    Vectors are equal when their coordinates 1..d are, so only such a term keeps its value when equals replace equals.
+    """
+
+    def check(node: Term, counts: Mapping[Symbol, Term]) -> bool:
+        if not any(part.op == "at" for part in subterms(node)):
+            return True
+        if node.op == "at" and not all(
+            index.is_variable and counts.get(index.data) is size
+            for index, size in zip(node.args[1:], node.args[0].shape, strict=True)
+        ):
+            return False
+        rebound = {index.data for index in node.bound}
+        inner = {index: count for index, count in counts.items() if index not in rebound and not count.free & rebound}
+        sizes = node.shape if node.op == "array" else node.args[:1] if node.op in ("sum", "maximum", "argmax") else ()
+        inner.update((index.data, size) for index, size in zip(node.bound, sizes, strict=False))
+        return all(check(arg, inner) for arg in node.args)
+
+    return check(expand(root), {})

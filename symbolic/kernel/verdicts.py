@@ -1,0 +1,190 @@
+"""The only place where evidence becomes a verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+from . import concrete
+from .balls import Undecided
+from .definedness import Condition, conditions
+from .errors import InputError, InternalError
+from .evaluate import Evaluator, Point, holds, precision
+from .measures import SIZES, measures
+from .network import Loop, Network, Part, cell_symbol, layers_of, length
+from .outline import Stage, during, obligations
+from .rules import Premise, Proof
+from .substitution import substitute
+from .terms import FALSE, Symbol, Term, conjunction, implies, universal
+
+
+class Verdict(StrEnum):
+    """From best to worst."""
+
+    PROVED = "proved"
+    CONDITIONAL = "conditional"
+    TESTED = "tested"
+    UNKNOWN = "unknown"
+    ILL_POSED = "ill-posed"
+    REFUTED = "refuted"
+
+    @property
+    def rank(self) -> int:
+        return list(Verdict).index(self)
+
+
+def is_output(symbol: Symbol) -> bool:
+    return symbol.role.startswith("output:")
+
+
+def is_size(symbol: Symbol) -> bool:
+    return symbol.role == "size"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Wherever the hypotheses hold, so does the claim. The claim may speak of the network's output and sizes."""
+
+    hypotheses: tuple[Term, ...]
+    claim: Term
+    network: Network | None = None
+
+    def __post_init__(self) -> None:
+        parts = self.hypotheses if self.network else (*self.hypotheses, self.claim)
+        if any(is_output(symbol) or is_size(symbol) for part in parts for symbol in part.free):
+            raise InputError("only the claims about a network can speak of its output or sizes")
+
+    @property
+    def about_output(self) -> bool:
+        return any(map(is_output, self.claim.free))
+
+    @property
+    def about_sizes(self) -> bool:
+        return any(map(is_size, self.claim.free))
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        """What the claim and the weights need in order to be defined."""
+        found = list(conditions(self.claim))
+        if self.network:
+            for (kind, _), content in self.network.start.items():
+                inside = conditions(content.body)
+                found += (Condition(universal(content.parameters[0], c.formula, kind.size), c.subject) for c in inside)
+            found += _network_conditions(self.network, self.network.parts)
+        return list(dict.fromkeys(found))
+
+    def with_sizes(self, formula: Term) -> Term:
+        """A formula that gives this one for the network's true sizes."""
+        if self.network is None or not any(map(is_size, formula.free)):
+            return formula
+        derived = {SIZES[name]: measure for name, measure in measures(self.network).items()}
+        bounds = [size <= value for size, (value, exact) in derived.items() if not exact and size.data in formula.free]
+        exact_values = {size.data: value for size, (value, exact) in derived.items() if exact}
+        return implies(conjunction(bounds), substitute(formula, exact_values))
+
+    def goals(self, outline: Sequence[Stage]) -> list[Term]:
+        """Formulas that together give the claim; the last is the claim itself on the outline's final state."""
+        if self.network is None or not self.about_output:
+            return [self.with_sizes(self.claim)]
+        steps, final = obligations(self.network, outline)
+        output = {cell_symbol(kind, slot, "output"): content for (kind, slot), content in final.items()}
+        return [*(step.formula for step in steps), self.with_sizes(substitute(self.claim, output))]
+
+    def admits(self, point: Point) -> bool:
+        return holds(conjunction(self.hypotheses), point) is True
+
+    def completed(self, point: Point) -> Point:
+        """The point with the values that the network takes there."""
+        if self.network is None:
+            return point
+        with precision(512):
+            at = Evaluator(point)
+            output = concrete.run(self.network, at) if self.about_output else {}
+            return {**point, **output, **(concrete.sizes(self.network, at) if self.about_sizes else {})}
+
+    def is_refuted_by(self, point: Point) -> bool:
+        try:
+            needs = conjunction(need.formula for need in self.conditions)
+            full = self.completed(point) if self.admits(point) else None
+            return full is not None and holds(self.claim, full) is False and holds(needs, full) is not False
+        except Undecided:
+            return False
+
+
+def _network_conditions(network: Network, parts: Sequence[Part]) -> Iterator[Condition]:
+    for part in parts:
+        if isinstance(part, Loop):
+            yield from (*conditions(part.times), Condition(part.times >= 0, part.times))
+            for need in _network_conditions(network, part.body):
+                yield Condition(during(part, need.formula), need.subject) if part.counter.data in need.formula.free else need
+            continue
+        for family, weight in part.terms():
+            for need in conditions(weight):
+                inside = family is not None and family.index.data in need.formula.free
+                yield Condition(universal(family.index, need.formula, family.size), weight) if family and inside else need
+        for head in part.heads:  # Q and K are D by D
+            yield Condition(length(head.Q.rows) <= network.layout.dimension, length(head.Q.rows))
+            yield from (Condition(head.family.size >= 0, head.family.size),) if head.family else ()
+
+
+@dataclass
+class Evidence:
+    """Whatever the search found. None of it is believed until `judge` has checked it."""
+
+    proofs: list[Proof] = field(default_factory=list)  # of the goals and of the conditions, in any order
+    outline: Sequence[Stage] = ()
+    example: Point | None = None
+    witness: Point | None = None
+    undefined: tuple[Condition, Point] | None = None
+    draws: int = 0  # admissible points at which numerics saw no violation
+
+
+def usable_hypotheses(hypotheses: Sequence[Term], proofs: Sequence[Proof]) -> frozenset[Term]:
+    """Those shown to be defined, each from the ones before it in some order; none may vouch for itself."""
+    usable = frozenset[Term]()
+    while True:
+        shown = {proof.statement for proof in proofs if proof.hypotheses <= usable and not proof.premises}
+        wider = frozenset(h for h in hypotheses if all(need.formula in shown for need in conditions(h)))
+        if wider == usable:
+            return usable
+        usable = wider
+
+
+def judge(problem: Problem, evidence: Evidence) -> tuple[Verdict, frozenset[Premise]]:
+    usable = usable_hypotheses(problem.hypotheses, evidence.proofs)
+    valid = sorted((p for p in evidence.proofs if p.hypotheses <= usable), key=lambda p: -len(p.premises))
+    shown = {proof.statement: proof for proof in valid}
+    if FALSE in shown and not shown[FALSE].premises:
+        return Verdict.ILL_POSED, frozenset()
+    if evidence.undefined:
+        own = [*problem.conditions, *(need for hypothesis in problem.hypotheses for need in conditions(hypothesis))]
+        if evidence.undefined[0] in own and is_undefined_at(problem.hypotheses, usable, *evidence.undefined):
+            return Verdict.ILL_POSED, frozenset()
+
+    needed = [problem.with_sizes(need.formula) for need in problem.conditions]
+    well_posed = usable == frozenset(problem.hypotheses) and all(formula in shown for formula in needed)
+    has_outline = evidence.outline or not problem.about_output
+    needed += problem.goals(evidence.outline) if has_outline else [FALSE]
+    proved = well_posed and all(formula in shown for formula in needed)
+    premises = frozenset[Premise]().union(*(shown[formula].premises for formula in needed if proved))
+
+    if evidence.witness is not None and problem.is_refuted_by(evidence.witness):
+        if proved and not premises:
+            raise InternalError(f"{problem.claim!r} is both proved and refuted")
+        return Verdict.REFUTED, frozenset()
+    if not well_posed or evidence.example is None or not problem.admits(evidence.example):
+        return Verdict.UNKNOWN, frozenset()
+    layers = layers_of(problem.network.parts) if problem.network and problem.about_output else ()
+    if proved and all(layer.architecture.activation != "softmax" for layer in layers):
+        return Verdict.CONDITIONAL if premises else Verdict.PROVED, premises
+    return Verdict.TESTED if evidence.draws else Verdict.UNKNOWN, frozenset()
+
+
+def is_undefined_at(hypotheses: Sequence[Term], usable: frozenset[Term], need: Condition, point: Point) -> bool:
+    """The point must meet every hypothesis that has a value there, and all those known to have one."""
+    if holds(need.formula, point) is not False:
+        return False
+    truths = ((hypothesis, holds(hypothesis, point)) for hypothesis in hypotheses)
+    return all(truth is True if hypothesis in usable else truth is not False for hypothesis, truth in truths)

@@ -1,0 +1,304 @@
+"""The words in which results are written: parameters, vectors, sums, sequences and quantifiers."""
+
+import inspect
+import itertools
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+from .kernel.errors import InputError
+from .kernel.substitution import renamed, substitute
+from .kernel.terms import (
+    ONE,
+    Domain,
+    Lambda,
+    Operand,
+    Shape,
+    Symbol,
+    Term,
+    add,
+    conjunction,
+    fill,
+    make,
+    subterms,
+    term,
+    universal,
+    use,
+    variable,
+)
+
+pi = make("pi")
+
+
+def checked_name(name: str) -> str:
+    if not isinstance(name, str) or not re.fullmatch(r"[^\W\d_]\w*'*", name):
+        raise InputError(f"{name!r} cannot be a name: use a letter followed by letters, digits or underscores")
+    return name
+
+
+def _declare(names: str, make_one: Callable[[str], Any]) -> Any:
+    found = tuple(make_one(checked_name(name)) for name in names.replace(",", " ").split())
+    if not found:
+        raise InputError("no name was given")
+    return found[0] if len(found) == 1 else found
+
+
+def sizes(names: str) -> Any:
+    """Positive integers, such as `d, N = sizes("d N")`."""
+    return _declare(names, lambda name: variable(name, Domain.POSITIVE_INTEGER))
+
+
+def naturals(names: str) -> Any:
+    """Integers from 0."""
+    return _declare(names, lambda name: variable(name, Domain.NATURAL))
+
+
+def positive(names: str) -> Any:
+    return _declare(names, lambda name: variable(name, Domain.POSITIVE))
+
+
+def nonnegative(names: str) -> Any:
+    return _declare(names, lambda name: variable(name, Domain.NONNEGATIVE))
+
+
+def real(names: str) -> Any:
+    return _declare(names, variable)
+
+
+def vectors(names: str, length: Operand) -> Any:
+    return _declare(names, lambda name: variable(name, shape=(term(length),)))
+
+
+def matrices(names: str, rows: Operand, columns: Operand) -> Any:
+    return _declare(names, lambda name: variable(name, shape=(term(rows), term(columns))))
+
+
+def as_shape(shape: Operand | Sequence[Operand]) -> Shape:
+    return tuple(map(term, shape if isinstance(shape, Sequence) else (shape,)))
+
+
+@dataclass(frozen=True)
+class Function:
+    """An unknown function or indexed family; call it to get a term."""
+
+    symbol: Symbol
+
+    def __call__(self, *args: Operand) -> Term:
+        return use(self.symbol, *map(term, args))
+
+
+def family(names: str, count: Operand, shape: Operand | Sequence[Operand] = ()) -> Any:
+    """Scalars, vectors or matrices indexed by 1..count, such as `c = family("c", M)`."""
+    return _declare(names, lambda name: Function(Symbol(name, shape=as_shape(shape), ranges=(term(count),))))
+
+
+def function(names: str, arguments: int = 1, shape: Operand | Sequence[Operand] = ()) -> Any:
+    """Unknown functions of real or vector arguments. The hypotheses say all that is known of them."""
+    return _declare(names, lambda name: Function(Symbol(name, shape=as_shape(shape), ranges=(None,) * arguments)))
+
+
+def parameter_names(body: Callable[..., Any]) -> list[str]:
+    if not callable(body):
+        raise InputError(f"expected a function such as `lambda j: ...`, found {body!r}")
+    parameters = inspect.signature(body).parameters.values()
+    return [p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+
+
+_serial = itertools.count()
+
+
+def bind(
+    variables: Sequence[Term], build: Callable[..., Sequence[Operand]], *outside: Term
+) -> tuple[tuple[Term, ...], list[Term]]:
+    """Bound variables named like `variables`, and what `build` makes of them. Nothing outside is captured."""
+    unique = [variable(f"{v.data.name}#{next(_serial)}", v.data.domain, v.shape, v.data.role) for v in variables]
+    bodies = list(map(term, build(*unique)))
+    taken = frozenset[Symbol]().union(*(part.free for part in (*bodies, *outside)))
+    inner = {bound.data for body in bodies for bound in _binders(body)}
+    final: list[Term] = []
+    for each in variables:
+        final.append(renamed(each, taken | inner | {v.data for v in final}))
+    renaming = {old.data: new for old, new in zip(unique, final, strict=True)}
+    return tuple(final), [substitute(body, renaming) for body in bodies]
+
+
+def _binders(node: Term) -> list[Term]:
+    return [bound for part in subterms(node) for bound in part.bound] if node.height else []
+
+
+def index(name: str) -> Term:
+    return variable(name, Domain.POSITIVE_INTEGER, role="index")
+
+
+@dataclass(frozen=True)
+class Abbreviation:
+    """A named function, made by `define`."""
+
+    name: str
+    body: Callable[..., Operand]
+
+    def __call__(self, *args: Operand) -> Term:
+        values = list(map(term, args))
+        names = parameter_names(self.body)
+        if len(names) != len(values):
+            raise InputError(f"{self.name} takes {len(names)} arguments, not {len(values)}")
+        like = [variable(name, _domain_of(value), value.shape) for name, value in zip(names, values, strict=True)]
+        parameters, (body,) = bind(like, lambda *inner: [self.body(*inner)])
+        return make("named", *values, data=Lambda(parameters, body, self.name))
+
+
+def _domain_of(value: Term) -> Domain:
+    if not value.integer:
+        return Domain.REAL
+    return (Domain.INTEGER, Domain.NATURAL, Domain.POSITIVE_INTEGER)[value.sign]
+
+
+def define(name: str, value: Operand | Callable[..., Operand]) -> Any:
+    """An abbreviation. It is transparent to the proofs, and reports print the name."""
+    if callable(value):
+        return Abbreviation(checked_name(name), value)
+    if term(value).is_formula:
+        raise InputError("only a term can be abbreviated, not a formula")
+    return make("named", data=Lambda((), term(value), checked_name(name)))
+
+
+def sequence(names: str, start: Operand | Sequence[Operand], step: Callable[..., Any]) -> Any:
+    """Sequences from t = 0, defined together: `step(t, *values)` gives the values at t + 1."""
+    labels = names.replace(",", " ").split()
+    starts = list(map(term, start if isinstance(start, Sequence) else (start,)))
+    if len(labels) != len(starts) or len(parameter_names(step)) != 1 + len(starts):
+        raise InputError("a sequence needs one start for each name, and a step such as `lambda t, w: ...`")
+    counter = variable(parameter_names(step)[0], Domain.NATURAL, role="index")
+    like = [variable(checked_name(n), shape=value.shape, role="state") for n, value in zip(labels, starts, strict=True)]
+    bound, steps = bind([counter, *like], lambda *v: step(*v) if len(like) > 1 else [step(*v)], *starts)
+
+    def component(place: int) -> Callable[[Operand], Term]:
+        def at(t: Operand) -> Term:
+            own = renamed(bound[0], frozenset[Symbol]().union(*(part.free for part in (term(t), *starts, *steps))))
+            rules = (substitute(rule, {bound[0].data: own}) for rule in steps)
+            return make("iterate", term(t), *starts, *rules, data=place, bound=(own, *bound[1:]))
+
+        return at
+
+    return component(0) if len(labels) == 1 else tuple(map(component, range(len(labels))))
+
+
+@runtime_checkable
+class Ranged(Protocol):
+    """Tokens that a sum or a quantifier can range over."""
+
+    def ranges(self) -> list[tuple[Term, Callable[[Term], Any]]]:
+        """For each class: its size, and the token at an index."""
+
+
+def _over(over: Operand | Ranged, body: Callable[[Any], Operand]) -> list[tuple[Term | None, Term, Term]]:
+    """(index, count, body) for each class; a class of one token needs no index."""
+    names = parameter_names(body)
+    if len(names) != 1:
+        raise InputError("expected a function of one index or token, such as `lambda j: ...`")
+    found: list[tuple[Term | None, Term, Term]] = []
+    for count, member in over.ranges() if isinstance(over, Ranged) else [(term(over), lambda i: i)]:
+        if count is ONE:
+            found.append((None, count, term(body(member(ONE)))))
+        else:
+            (j,), (inner,) = bind([index(names[0])], lambda i, member=member: [body(member(i))], count)
+            found.append((j, count, inner))
+    return found
+
+
+def total(over: Operand | Ranged, body: Callable[[Any], Operand]) -> Term:
+    """The sum over 1..n, or over tokens: `total(M, lambda m: c(m))`, `total(H.train, lambda j: j.y * j.x)`."""
+    return add(*(inner if j is None else make("sum", n, inner, bound=(j,)) for j, n, inner in _over(over, body)))
+
+
+def mean(over: Operand | Ranged, body: Callable[[Any], Operand]) -> Term:
+    count = add(*(size for size, _ in over.ranges())) if isinstance(over, Ranged) else term(over)
+    return 1 / count * total(over, body)
+
+
+def largest(over: Operand | Ranged, body: Callable[[Any], Operand]) -> Term:
+    parts = [inner if j is None else make("maximum", n, inner, bound=(j,)) for j, n, inner in _over(over, body)]
+    return Max(*parts)
+
+
+def vector(length: Operand, coordinate: Callable[[Term], Operand]) -> Term:
+    """The vector with these coordinates, counted from 1."""
+    bound, (body,) = bind([index(parameter_names(coordinate)[0])], lambda k: [coordinate(k)], term(length))
+    return make("array", body, shape=(term(length),), bound=bound)
+
+
+@dataclass(frozen=True)
+class Space:
+    """What `forall` can range over, besides 1..n and tokens."""
+
+    domain: Domain = Domain.REAL
+    shape: Shape = ()
+
+
+Reals, Naturals, PositiveIntegers = Space(), Space(Domain.NATURAL), Space(Domain.POSITIVE_INTEGER)
+
+
+def Vectors(length: Operand) -> Space:
+    return Space(shape=(term(length),))
+
+
+def forall(over: Operand | Ranged | Space, body: Callable[..., Any]) -> Term:
+    """`forall(M, lambda m: ...)`, `forall(H.train, lambda j: ...)`, `forall(Vectors(d), lambda u, v: ...)`."""
+    if not isinstance(over, Space):
+        return conjunction(inner if j is None else universal(j, inner, n) for j, n, inner in _over(over, body))
+    like = [variable(name, over.domain, over.shape, role="bound") for name in parameter_names(body)]
+    variables, (formula,) = bind(like, lambda *values: [body(*values)])
+    for bound in reversed(variables):
+        formula = universal(bound, formula)
+    return formula
+
+
+def minimises(point: Term, objective: Callable[[Term], Term]) -> Term:
+    """The hypothesis that `point` is a global minimiser. Where the objective is quadratic, samplers solve for it."""
+    return forall(Space(shape=point.shape), lambda v: objective(point) <= objective(v))
+
+
+def eigenvalues_at_least(bound: Operand, matrix: Term) -> Term:
+    """For a symmetric matrix; in general, for its symmetric part."""
+    return forall(Vectors(matrix.shape[0]), lambda v: bound * norm(v) ** 2 <= dot(v, matrix @ v))
+
+
+def eigenvalues_at_most(bound: Operand, matrix: Term) -> Term:
+    return forall(Vectors(matrix.shape[0]), lambda v: dot(v, matrix @ v) <= bound * norm(v) ** 2)
+
+
+def zeros(*shape: Operand) -> Term:
+    return fill(0, as_shape(shape))
+
+
+def ones(*shape: Operand) -> Term:
+    return fill(1, as_shape(shape))
+
+
+def dot(u: Term, v: Term) -> Term:
+    return term(u) @ v
+
+
+def outer(u: Term, v: Term) -> Term:
+    return make("outer", u, v)
+
+
+def norm(value: Term) -> Term:
+    """The Euclidean norm of a vector, the operator norm of a matrix, or the absolute value of a scalar."""
+    return make("norm", value) if term(value).shape else abs(term(value))
+
+
+def Max(*values: Operand) -> Term:
+    return make("max", *map(term, values)) if len(values) != 1 else term(values[0])
+
+
+def Min(*values: Operand) -> Term:
+    return make("min", *map(term, values)) if len(values) != 1 else term(values[0])
+
+
+def _unary(op: str) -> Callable[[Operand], Term]:
+    return lambda value: make(op, term(value))
+
+
+sqrt, exp, log, sin, cos, relu, floor, ceil = map(_unary, ("sqrt", "exp", "log", "sin", "cos", "relu", "floor", "ceil"))

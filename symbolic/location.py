@@ -1,0 +1,35 @@
+"""Where in an author's file something was written."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from types import FrameType
+
+
+def is_toolkit(module: str) -> bool:
+    """The catalogue counts as an author's file."""
+    return module.split(".")[0] == "attnproof" and not module.startswith("attnproof.theorems")
+
+
+def _frames() -> Iterator[FrameType]:
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        if not is_toolkit(frame.f_globals.get("__name__", "")) and frame.f_globals.get("__name__") != "contextlib":
+            yield frame
+        frame = frame.f_back
+
+
+def describe(filename: str, line: int | None) -> str:
+    path = Path(filename)
+    shown = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    return f"{shown}:{line}"
+
+
+def here() -> str:
+    frame = next(_frames(), None)
+    return "" if frame is None else describe(frame.f_code.co_filename, frame.f_lineno)
+
+
+def running_module() -> str:
+    """The module whose top level is being run."""
+    return next((str(f.f_globals.get("__name__")) for f in _frames() if f.f_code.co_name == "<module>"), "")

@@ -1,0 +1,140 @@
+"""The core loop: ask z3, add the facts and lemmas that its model breaks, and ask again."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from ..kernel import polynomials as P
+from ..kernel import rules
+from ..kernel.clock import check_time
+from ..kernel.errors import RuleError
+from ..kernel.normal import canonical, normal
+from ..kernel.rules import NotShown, Proof
+from ..kernel.terms import Term
+from ..search.floats import to_float
+from . import powers
+from .algebra import atoms_in, is_transcendental
+from .lemmas import Lemmas, Level
+from .model import Model, read_values
+from .powers import Power
+from .setting import Setting
+
+PER_ROUND = 4
+
+
+def at_once(goal: Term, facts: Sequence[Proof]) -> Proof | None:
+    try:
+        if not goal.free:
+            return rules.enclose(goal, {})
+    except NotShown:
+        pass
+    try:
+        return rules.arithmetic(goal)
+    except NotShown:
+        return next((rules.arithmetic(goal, [f]) for f in facts if canonical(f.statement) is canonical(goal)), None)
+
+
+def easily(setting: Setting, goal: Term) -> Proof | None:
+    """A side condition, such as a sign. The answer is remembered."""
+    key = ("easily", canonical(goal))
+    if key not in setting.cache:
+        setting.cache[key] = None  # also stops a lemma from asking for itself
+        proof = at_once(goal, setting.facts)
+        if proof is None and setting.plausible(goal):
+            proof = refine(setting, goal, rounds=12, seconds=0.02)
+        setting.cache[key] = proof
+    known: Proof | None = setting.cache[key]
+    return known if known is None or known.statement is goal else rules.arithmetic(goal, [known])
+
+
+def logarithm(setting: Setting, value: Term) -> Power | None:
+    key = ("logarithm", value)
+    if key not in setting.cache:
+        setting.cache[key] = None
+        try:
+            if value.sign == 2 or setting.plausible(value > 0):
+                setting.cache[key] = powers.logarithm(value, lambda factor: easily(setting, factor > 0), setting.facts)
+        except RuleError:
+            pass
+    found: Power | None = setting.cache[key]
+    return found
+
+
+def refine(setting: Setting, goal: Term, rounds: int, seconds: float, written: Sequence[Term] = ()) -> Proof | None:
+    """`rounds` and `seconds` (as solver steps) bound the work, so that the outcome does not depend on the load."""
+    facts = _relevant(setting.facts, goal)
+    formulas = [goal, *(fact.statement for fact in facts)]
+    lemmas = Lemmas(formulas, lambda value: logarithm(setting, value), setting, written)
+    # A maximum or a ceiling stays a bare variable until a model shows that its meaning matters.
+    opaque = {node for node in atoms_in(*formulas) if node.op in ("max", "min", "floor", "ceil")}
+    levels: list[Level] = [
+        lambda model: (fact for fact in facts if model.touches(fact.statement) and model.breaks(fact.statement)),
+        lambda model: _bounds_by_parts(model, opaque),
+        *lemmas.levels(),
+        lambda model: (fact for fact in setting.facts if model.breaks(fact.statement)),
+    ]
+    transcendental = any(map(is_transcendental, atoms_in(*formulas)))
+    active: dict[Term, Proof] = {}
+    methods = ["cad", "incremental", "cad-shuffled"]
+    for _ in range(rounds):
+        check_time()
+        answer = _ask(goal, list(active.values()), methods, seconds, opaque)
+        if not isinstance(answer, NotShown):
+            return answer
+        model = Model({node: to_float(value) for node, value in read_values(answer).items()})
+        setting.cache["model"] = answer
+        for place, level in enumerate(levels):
+            if place == 2 and (misread := {node for node in opaque if model.misreads(node)}):
+                opaque -= misread
+                break
+            if place == 2 and transcendental and not setting.plausible(goal):
+                return None
+            fresh = (proof for proof in level(model) if canonical(proof.statement) not in active)
+            if new := list(islice(fresh, PER_ROUND)):
+                active |= {canonical(proof.statement): proof for proof in new}
+                break
+        else:
+            unused = {canonical(f.statement): f for f in setting.facts if canonical(f.statement) not in active}
+            if not unused and not opaque:  # rounding can hide that the model breaks a hypothesis, so all were given
+                setting.cache["false", canonical(goal)] = not any(map(is_transcendental, model.given))
+                return None
+            active, opaque = active | unused, set()
+    return None
+
+
+def _ask(goal: Term, facts: list[Proof], methods: list[str], seconds: float, opaque: set[Term]) -> Proof | NotShown | None:
+    """A proof, a model, or neither. A method that gives no answer goes to the back of the queue."""
+    for method in list(methods):
+        try:
+            return rules.arithmetic(goal, facts, method, seconds, opaque)
+        except NotShown as answer:
+            if answer.model is not None:
+                return answer
+            methods.append(methods.pop(0))
+    return None
+
+
+def _bounds_by_parts(model: Model, opaque: set[Term]) -> Iterator[Proof]:
+    for node in model.given:
+        for part in node.args if node in opaque and node.op in ("max", "min") else ():
+            bound = node >= part if node.op == "max" else node <= part
+            if all(atom in model.given for atom in P.atoms(normal(part))) and model.breaks(bound):
+                yield rules.arithmetic(bound, (), "linear")
+
+
+def _relevant(facts: Sequence[Proof], goal: Term) -> list[Proof]:
+    """The facts linked to the goal by their variables, nearest first; but none that alone mentions a variable."""
+    if not goal.free:
+        return list(facts)
+    kept = list(facts)
+    while True:
+        uses = Counter(symbol for formula in (goal, *(fact.statement for fact in kept)) for symbol in formula.free)
+        shared = [f for f in kept if all(uses[s] > 1 or s.domain.sign for s in f.statement.free)]
+        if len(shared) == len(kept):
+            break
+        kept = shared
+    reached, found = set(goal.free), list[Proof]()
+    while new := [fact for fact in kept if fact not in found and fact.statement.free & reached]:
+        found += sorted(new, key=lambda fact: len(fact.statement.free - reached))
+        reached.update(*(fact.statement.free for fact in new))
+    return found

@@ -1,0 +1,93 @@
+"""What is known at one point of a proof: proved facts, and sample points that show what is worth trying."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from ..derived import parts
+from ..kernel import rules
+from ..kernel.rules import Proof
+from ..kernel.substitution import unfold
+from ..kernel.terms import Symbol, Term, free_symbols
+from ..search.floats import TINY, Array, Cloud, Floats
+from ..search.region import Region, count, take
+
+SAMPLES = 400
+ROUNDING = 1e-9
+_SPREADS = (0.5, 1.5, 4, 10)
+
+
+class Setting:
+    def __init__(self, facts: Iterable[Proof], symbols: Sequence[Symbol], cloud: Cloud | None = None) -> None:
+        self.facts = tuple({part.statement: part for fact in facts for part in parts(fact)}.values())
+        self.symbols = list(dict.fromkeys((*symbols, *free_symbols(*(fact.statement for fact in self.facts)))))
+        self.cache: dict[Any, Any] = {}
+        self._cloud = cloud
+        self._floats: Cautious | None = None
+
+    @property
+    def cloud(self) -> Cloud:
+        if self._cloud is None:
+            self._cloud = Region([fact.statement for fact in self.facts], self.symbols, spreads=_SPREADS).sample(SAMPLES, 12)
+        return self._cloud
+
+    @property
+    def floats(self) -> Cautious:
+        if self._floats is None:
+            self._floats = Cautious(self.cloud)
+        return self._floats
+
+    def values(self, node: Term) -> Array:
+        return np.broadcast_to(self.floats.value(node), count(self.cloud))
+
+    def plausible(self, formula: Term) -> bool:
+        """False when sample points break the formula by more than rounding could."""
+        return not self.floats.breaks(formula)
+
+    def knowing(self, facts: Iterable[Proof]) -> Setting:
+        """The same region, described by other facts."""
+        setting = Setting(facts, self.symbols, self._cloud)
+        setting._floats, setting.cache = self._floats, _successes(self.cache)
+        return setting
+
+    def assuming(self, condition: Term, extra: Cloud | None = None) -> Setting:
+        """A part of the region. `extra` gives sample values for new variables."""
+        cloud = self.cloud | (extra or {})
+        inside = take(cloud, np.broadcast_to(Floats(cloud).margin(condition) >= 0, count(cloud)))
+        setting = Setting((*self.facts, rules.assume(condition)), list(cloud), inside if count(inside) >= 40 else None)
+        setting.cache = _successes(self.cache)
+        return setting
+
+
+class Cautious(Floats):
+    """Measures slack against what rounding could have done, so that cancellation is not taken for a violation."""
+
+    def _scale(self, node: Term) -> Array:
+        if ("scale", node) not in self._values:
+            self._values["scale", node] = self._rounding(unfold(node))  # type: ignore[index]
+        return self._values["scale", node]  # type: ignore[index]
+
+    def _rounding(self, node: Term) -> Array:
+        size, parts = np.abs(self._value(node)), [self._scale(arg) for arg in node.args]
+        if node.op in ("add", "neg", "abs", "relu", "max", "min", "mul"):
+            return reduce(np.multiply if node.op == "mul" else np.add, parts)
+        if node.op in ("div", "pow", "sqrt", "log"):
+            place = int(node.op == "div")
+            loss = parts[place] / (np.abs(self._value(node.args[place])) + TINY)
+            if node.op == "div":
+                return parts[0] / np.abs(self._value(node.args[1])) * loss  # type: ignore[no-any-return]
+            return size + loss if node.op == "log" else np.fmax(size * loss * (1 + sum(parts[1:])), 0)
+        return size * (1 + parts[0]) + (node.op != "exp") * parts[0] if parts else size
+
+    def breaks(self, formula: Term) -> bool:
+        margin = self.margin(formula)
+        ties = np.mean(np.abs(margin) < 1e-200) if formula.op in ("lt", "gt") and margin.size else 0
+        return bool((margin < -ROUNDING).any() or ties > 0.1)
+
+
+def _successes(cache: dict[Any, Any]) -> dict[Any, Any]:
+    return {key: value for key, value in cache.items() if isinstance(value, Proof)}

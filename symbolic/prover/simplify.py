@@ -1,0 +1,87 @@
+"""Rewriting that every strategy gains from: logarithms spread over factors, and |.|, max and min resolved."""
+
+from collections.abc import Callable
+
+from ..derived import by_arithmetic, rewritten, rewritten_fact
+from ..kernel import rules
+from ..kernel.errors import RuleError
+from ..kernel.normal import canonical
+from ..kernel.rules import Proof
+from ..kernel.substitution import expand
+from ..kernel.terms import TRUE, ZERO, Term, conjunction, equal, subterms
+from . import powers
+from .chains import PIECEWISE, pieces
+from .refine import easily, logarithm
+from .setting import Setting
+
+
+def branches(node: Term) -> list[tuple[Term, Term]]:
+    """For each piece of a piecewise term: when it applies, and the piece."""
+    found, every = [], pieces(node)
+    for place, piece in enumerate(every):
+        others = (*every[:place], *every[place + 1 :])
+        wins = [piece <= other if node.op == "min" else piece >= other for other in others]
+        found.append((conjunction(wins), piece))
+    return found
+
+
+def _equation(setting: Setting, node: Term) -> Proof | None:
+    if node.op in PIECEWISE and len(node.args) <= 4:
+        for condition, piece in branches(node):
+            if (shown := easily(setting, condition)) is not None:
+                return by_arithmetic(equal(node, piece), [shown])
+    elif node.op == "log" and (power := logarithm(setting, node.args[0])) is not None:
+        if canonical(power.exponent) is not canonical(node):
+            return powers.as_logarithm(power)
+    return None
+
+
+def _next_equation(setting: Setting, formula: Term) -> Proof | None:
+    for node in subterms(formula):
+        key = ("equation", node)
+        if node.op in (*PIECEWISE, "log"):
+            if key not in setting.cache:
+                try:
+                    setting.cache[key] = _equation(setting, node)
+                except RuleError:
+                    setting.cache[key] = None
+            if setting.cache[key] is not None:
+                found: Proof = setting.cache[key]
+                return found
+    return None
+
+
+def simplified(setting: Setting, goal: Term) -> tuple[Term, Callable[[Proof], Proof]]:
+    """A simpler goal, and the way from its proof to the goal's."""
+    steps: list[Proof] = []
+    current = expand(goal)
+    while len(steps) < 40 and (equation := _next_equation(setting, current)) is not None:
+        steps.append(rewritten(current, equation))
+        current = steps[-1].statement.args[0]
+
+    def back(proof: Proof) -> Proof:
+        for step in reversed(steps):
+            proof = rules.detach(step, proof)
+        return proof if proof.statement is goal else rules.arithmetic(goal, [proof])
+
+    return current, back
+
+
+def simplified_setting(setting: Setting) -> Setting:
+    """Facts with their logarithms spread. The facts as they were stay, where the rewriting lost something."""
+    if "simplified" not in setting.cache:
+        facts = []
+        for fact in setting.facts:
+            current = rules.arithmetic(expand(fact.statement), [fact])
+            for _ in range(20):
+                logs = (n for n in subterms(current.statement) if n.op == "log")
+                equation = next((e for n in logs if (e := _next_equation(setting, n)) is not None), None)
+                if equation is None:
+                    break
+                current = rewritten_fact(current, equation)
+            facts.append(fact if canonical(current.statement) is TRUE else current)
+        changed = any(canonical(new.statement) is not canonical(old.statement) for new, old in zip(facts, setting.facts, strict=True))
+        result = setting.knowing(facts) if changed else setting
+        setting.cache["simplified"] = result.cache["simplified"] = result
+    found: Setting = setting.cache["simplified"]
+    return found

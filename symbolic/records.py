@@ -1,0 +1,148 @@
+"""What a check found, as plain records."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from .kernel.evaluate import Point
+from .kernel.rules import Premise, Proof
+from .kernel.terms import Term
+from .kernel.verdicts import Verdict
+
+if TYPE_CHECKING:
+    from .results import Result
+
+Scope = Literal["statement", "construction", "step"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line of a proof, as the author wrote it. Without `proof`, it was not shown."""
+
+    kind: Literal["have", "induct", "use", "invariant", "hint"]
+    formula: Term
+    source: str
+    proof: Proof | None
+    origin: str = ""  # the claim that a "use" takes
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A relu whose argument has one sign, or should have had."""
+
+    layer: str
+    head: int | None  # counted from 1; None for the MLP
+    query: str
+    key: str
+    score: Term
+    sign: Term | None  # None where no sign was shown
+    source: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Where a proof stopped."""
+
+    goal: Term
+    source: str = ""
+    layer: str = ""
+    slot: str = ""
+    tokens: str = ""
+    heads: tuple[int, ...] = ()  # those that write to the slot
+    expected: Term | None = None
+    obtained: Term | None = None
+    gates: tuple[Gate, ...] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A certified point, with the values there of the two sides of the relation that fails."""
+
+    point: Point
+    relation: Term | None = None
+    left: Any = None
+    right: Any = None
+    where: Mapping[str, int] = field(default_factory=dict)  # the indices at which it fails
+    replayed: str = ""  # how the literal forward pass confirmed it
+
+
+@dataclass(frozen=True)
+class Sampling:
+    sizes: tuple[Mapping[str, int], ...]
+    draws: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One numeric path, held against the kernel on admissible inputs."""
+
+    path: str  # such as "fast, mpmath at 50 digits"
+    points: int
+    deviation: float  # the largest, relative to the size of the tokens
+
+
+@dataclass
+class ClaimReport:
+    name: str
+    verdict: Verdict
+    statement: Term
+    claimed: Term | None = None
+    derived_term: Term | None = None
+    derived_is_bound: bool = False
+    premises: tuple[Premise, ...] = ()
+    scope: Scope | None = None
+    witness: Witness | None = None
+    failure: Failure | None = None
+    sampling: Sampling | None = None
+    proofs: tuple[Proof, ...] = ()
+    steps: tuple[Step, ...] = ()
+    uses: tuple[tuple[str, str], ...] = ()  # (result id, claim name)
+    erratum: str | None = None
+    declared_unknown: str | None = None
+    closest: float | None = None  # the largest measured share of the claimed bound
+
+    @property
+    def derived(self) -> Any:
+        """The derived size as a SymPy expression, or None."""
+        from .sympy_terms import to_sympy
+
+        return None if self.derived_term is None else to_sympy(self.derived_term)
+
+    @property
+    def status(self) -> int:
+        """0 as declared, 1 for a failure or an erratum that no longer fails, 3 for an undeclared unknown."""
+        if (self.verdict in (Verdict.REFUTED, Verdict.ILL_POSED)) != (self.erratum is not None):
+            return 1
+        return 3 if self.verdict == Verdict.UNKNOWN and self.declared_unknown is None else 0
+
+
+@dataclass
+class ResultReport:
+    result: Result
+    claims: list[ClaimReport]
+    sizes: Mapping[str, tuple[Term, bool]] = field(default_factory=dict)  # each derived value, and whether it is exact
+    gates: tuple[Gate, ...] = ()
+    example: Point | None = None
+    measurements: tuple[Measurement, ...] = ()
+
+    @property
+    def id(self) -> str:
+        return self.result.id
+
+    @property
+    def verdict(self) -> Verdict:
+        return max((claim.verdict for claim in self.claims), key=lambda verdict: verdict.rank)
+
+    def __getitem__(self, name: str) -> ClaimReport:
+        for claim in self.claims:
+            if claim.name == name:
+                return claim
+        raise KeyError(f"{self.id} has no claim '{name}'; it has {', '.join(claim.name for claim in self.claims)}")
+
+
+def exit_status(statuses: list[int]) -> int:
+    return 1 if 1 in statuses else 3 if 3 in statuses else 0

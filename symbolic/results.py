@@ -1,0 +1,288 @@
+"""Results as their authors state them. A result holds no verdict and no derived value."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+from .actions import linear
+from .construction import Construction, Instance, assemble
+from .kernel.errors import InputError
+from .kernel.measures import SIZES
+from .kernel.network import Loop, Matrix, Part, State
+from .kernel.outline import for_each_token
+from .kernel.rules import Premise
+from .kernel.substitution import expand
+from .kernel.terms import Lambda, Operand, Symbol, Term, conjunction, equal, free_symbols, subterms, term, variable
+from .kernel.verdicts import Problem, is_output, is_size
+from .language import Function, bind, parameter_names
+from .location import here, running_module
+from .printing import plain_name, text
+from .tokens import Output, Tokens, placeholder
+
+Formulas = Term | Sequence[Term] | Mapping[str, Term]
+
+
+class Hypothesis(NamedTuple):
+    name: str
+    formula: Term
+    implicit: bool = False  # not printed by the source, but needed for its terms to be defined
+
+
+@dataclass(frozen=True)
+class Claim:
+    name: str
+    formula: Term
+    claimed: Term | None = None
+    is_step: bool = False
+
+
+class exactly(NamedTuple):
+    """For a size that is claimed to equal a value; a bare value is an upper bound."""
+
+    value: Operand
+
+
+class proof_step(NamedTuple):
+    """For a claim that is a line of the source's proof and not part of its statement."""
+
+    formula: Any
+
+
+def cited(name: str, statement: Term, source: str) -> Premise:
+    """A fact from an outside source, taken without proof."""
+    if not source.strip():
+        raise InputError(f"the cited premise '{name}' needs its source")
+    return Premise(name, "cited", _formula(statement), source)
+
+
+def assumed(name: str, statement: Term, source: str = "") -> Premise:
+    """A step of the paper that the kernel cannot check."""
+    return Premise(name, "assumed", _formula(statement), source)
+
+
+def _formula(value: Any) -> Term:
+    if not isinstance(value, Term) or not value.is_formula:
+        hint = "; write equal(a, b), not a == b" if isinstance(value, bool) else ""
+        raise InputError(f"expected a formula such as a <= b, found {value!r}{hint}")
+    return value
+
+
+def _named(formulas: Formulas) -> Iterable[tuple[str, Term]]:
+    if isinstance(formulas, Mapping):
+        return ((name, _formula(formula)) for name, formula in formulas.items())
+    listed = formulas if isinstance(formulas, Sequence) else [formulas]
+    return ((text(_formula(formula)), formula) for formula in listed)
+
+
+class Result:
+    """A statement with its hypotheses and claims; `docs/api.md` describes each argument."""
+
+    kind: ClassVar[str] = "Result"
+
+    def __init__(
+        self,
+        id: str,
+        network: Any = None,
+        *,
+        on: Tokens | None = None,
+        given: Formulas = (),
+        implicit: Formulas = (),
+        maps: Mapping[Term, Any] | None = None,
+        layers: Operand | exactly | None = None,
+        heads: Operand | exactly | None = None,
+        width: Operand | exactly | None = None,
+        dimension: Operand | exactly | None = None,
+        norm: Operand | exactly | None = None,
+        error: Callable[[Output], Term] | None = None,
+        claims: Mapping[str, Any] | None = None,
+        prediction: Term | None = None,
+        proof: Callable[[Any], object] | None = None,
+        premises: Sequence[Premise] = (),
+        instances: Sequence[Mapping[Function, Callable[..., Operand]]] = (),
+        errata: Mapping[str, str] | None = None,
+        unknown: Mapping[str, str] | None = None,
+        title: str = "",
+        source: str = "",
+        notes: str | Sequence[str] = (),
+    ) -> None:
+        self._arguments = {name: value for name, value in locals().items() if name != "self"}
+        if not isinstance(id, str) or not re.fullmatch(r"[\w.+-]+(/[\w.+-]+)*", id):
+            raise InputError(f"{id!r} cannot be an id: use letters, digits and . + - _, with / between the parts")
+        if (network is None) != (on is None) or not isinstance(on, Tokens | None):
+            raise InputError("a network and its tokens go together: Result(id, network, on=Tokens(...), ...)")
+        self.id, self.title, self.source = id, title, source
+        self.location, self.module = here(), running_module()
+        self.notes = [notes] if isinstance(notes, str) else list(notes)
+        self.tokens, self.proof = on, proof
+        self.errata, self.unknown = dict(errata or {}), dict(unknown or {})
+        self.repairs: Result | None = None
+        self.cache: dict[str, Any] = {}
+
+        self.hypotheses = [
+            Hypothesis(name, self._resolved(formula), is_implicit)
+            for formulas, is_implicit in ((given, False), (implicit, True), (on.bounds if on else {}, False))
+            for name, formula in _named(formulas)
+        ]
+        self.premises = [Premise(p.name, p.kind, self._resolved(p.statement), p.source) for p in premises]
+        self.construction: Construction | None = None
+        self.maps: State | None = None
+        self.read_out: Matrix | None = None
+        self.output: Output | None = None
+        if on is not None:
+            self._build(network, on, maps, prediction)
+        sizes = {"layers": layers, "heads": heads, "width": width, "dimension": dimension, "norm": norm}
+        if on is None and any(part is not None for part in (maps, error, prediction, *sizes.values())):
+            raise InputError("maps, sizes and errors are claims about a network, and none is given")
+        self.claims = self._claims(sizes, {**({"error": error} if error is not None else {}), **(claims or {})})
+        self.instances = [dict(self._interpret(key, value) for key, value in each.items()) for each in instances]
+        self._check_names()
+
+    def _resolved(self, formula: Term) -> Term:
+        return self.tokens.about_every_token(formula) if self.tokens else formula
+
+    def _build(self, network: Any, on: Tokens, maps: Mapping[Term, Any] | None, prediction: Term | None) -> None:
+        columns = [placeholder(slot) for slot in on.layout.slots]
+        if prediction is None:
+            prediction = next((column for column in columns if column.data.name == "y" and not column.shape), None)
+        if prediction is not None:
+            if term(prediction).shape:
+                raise InputError("the prediction must be a scalar")
+            self.read_out = linear([prediction], columns)
+        self.output = Output(on.layout, prediction)
+        self.maps = None if maps is None else on.updated(on.state, maps)
+        self.construction = assemble(network, on, self.maps)
+        data = {each.symbol for each in on.inputs}
+        for weight in weight_terms(self.construction.network.parts):
+            for symbol in free_symbols(weight):
+                if symbol in data or symbol.role == "slot":
+                    raise InputError(f"the weights depend on the data '{symbol.name}'; they may use only parameters")
+
+    def _claims(self, sizes: Mapping[str, Operand | exactly | None], others: Mapping[str, Any]) -> dict[str, Claim]:
+        claims = {}
+        if self.maps is not None and self.output is not None:
+            cells = (for_each_token(kind, self.output.state[kind, slot], value) for (kind, slot), value in self.maps.items())
+            claims["map"] = Claim("map", conjunction(cells))
+        for name, stated in sizes.items():
+            if stated is not None:
+                value = term(stated.value if isinstance(stated, exactly) else stated)
+                claims[name] = Claim(name, equal(SIZES[name], value) if isinstance(stated, exactly) else SIZES[name] <= value, value)
+        for name, stated in others.items():
+            if name in claims or name in SIZES or name == "map":
+                raise InputError(f"'{name}' is the name of a built-in claim")
+            written = stated.formula if isinstance(stated, proof_step) else stated
+            if callable(written) and self.output is None:
+                raise InputError(f"claim '{name}' is a function of a network's output, and no network is given")
+            formula = self._resolved(_formula(written(self.output) if callable(written) else written))
+            claims[name] = Claim(name, formula, _bound_in(formula), isinstance(stated, proof_step))
+        if not claims:
+            raise InputError(f"{self.id} claims nothing")
+        for name in (*self.errata, *self.unknown):
+            if name not in claims and name not in [premise.name for premise in self.premises]:
+                raise InputError(f"{self.id} has no claim '{name}'; it has {', '.join(claims)}")
+        return claims
+
+    def terms(self) -> list[Term]:
+        """Everything that the statement and the network mention."""
+        found = [*(h.formula for h in self.hypotheses), *(c.formula for c in self.claims.values())]
+        found += (premise.statement for premise in self.premises)
+        if self.tokens and self.construction:
+            found += (self.tokens.layout.tokens, self.tokens.layout.dimension)
+            found += (content.body for content in self.tokens.state.values())
+            found += (*weight_terms(self.construction.network.parts), *(self.read_out.terms() if self.read_out else ()))
+        return found
+
+    @property
+    def symbols(self) -> list[Symbol]:
+        """The parameters and the data."""
+        found = free_symbols(*self.terms())
+        return [s for s in found if s.role not in ("index", "turn") and not is_output(s) and not is_size(s)]
+
+    @property
+    def parameters(self) -> list[Symbol]:
+        data = {each.symbol for each in self.tokens.inputs} if self.tokens else set()
+        return [symbol for symbol in self.symbols if symbol not in data]
+
+    def _check_names(self) -> None:
+        names = [plain_name(symbol) for symbol in self.symbols]
+        for name in names:
+            if names.count(name) > 1:
+                raise InputError(f"two different symbols are both called '{name}'")
+        for symbol in self.symbols:
+            if symbol.role == "slot":
+                raise InputError(f"'{symbol.name}' is not a slot of this result's tokens")
+
+    def _interpret(self, key: Any, value: Any) -> tuple[Symbol, Any]:
+        symbol = key.symbol if isinstance(key, Function) else key.data if isinstance(key, Term) else key
+        if not symbol.ranges:
+            return symbol, term(value)
+        call = next((n for n in subterms(*map(expand, self.terms())) if n.op == "var" and n.data == symbol), None)
+        if call is None or not callable(value):
+            raise InputError(f"{symbol.name} must be a function of {self.id}, and its value a Python function")
+        names = parameter_names(value) if len(parameter_names(value)) == len(call.args) else "uvwxyz"
+        like = [
+            variable(name, arg.data.domain if limit is not None and arg.is_variable else symbol.domain, arg.shape)
+            for name, arg, limit in zip(names, call.args, symbol.ranges, strict=False)
+        ]
+        parameters, (body,) = bind(like, lambda *args: [value(*args)])
+        return symbol, Lambda(parameters, body)
+
+    def symbol(self, name: str) -> Symbol:
+        for symbol in self.symbols:
+            if name in (symbol.name, plain_name(symbol)):
+                return symbol
+        raise InputError(f"{self.id} has no parameter '{name}'; it has {' '.join(map(plain_name, self.parameters))}")
+
+    def at(self, **values: Any) -> Instance:
+        """This result with some symbols replaced by terms, or functions by Python functions."""
+        return Instance(self, dict(self._interpret(self.symbol(name), value) for name, value in values.items()))
+
+    def problem(self, formula: Term) -> Problem:
+        network = self.construction.network if self.construction else None
+        return Problem(tuple(hypothesis.formula for hypothesis in self.hypotheses), formula, network)
+
+    def variant(self, **changes: Any) -> Self:
+        """The same result with some arguments changed."""
+        return type(self)(**(self._arguments | changes))
+
+    def repaired(self, **changes: Any) -> Self:
+        """The result `<id>/repaired`, which reuses every part that is not changed."""
+        repair = self.variant(**({"id": f"{self.id}/repaired", "errata": None, "unknown": None} | changes))
+        repair.repairs = self
+        return repair
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.id}>"
+
+
+class Lemma(Result):
+    kind = "Lemma"
+
+
+class Proposition(Result):
+    kind = "Proposition"
+
+
+class Theorem(Result):
+    kind = "Theorem"
+
+
+class Corollary(Result):
+    kind = "Corollary"
+
+
+def weight_terms(parts: Sequence[Part]) -> Iterable[Term]:
+    for part in parts:
+        yield from (part.times, *weight_terms(part.body)) if isinstance(part, Loop) else (t for _, t in part.terms())
+
+
+def _bound_in(formula: Term) -> Term | None:
+    """The bound that a claim of the form "for all ...: quantity <= bound" states."""
+    if formula.op in ("forall", "implies"):
+        return _bound_in(formula.args[-1])
+    if formula.op == "and":
+        bounds = set(map(_bound_in, formula.args))
+        return bounds.pop() if len(bounds) == 1 else None
+    return formula.args[1] if formula.op in ("le", "lt") else None

@@ -1,0 +1,133 @@
+"""The author's part of a proof: intermediate facts, inductions, and the use of other results. All are checked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from .construction import Instance
+from .derived import both, cut, restate
+from .kernel import rules
+from .kernel.clock import time_limit
+from .kernel.errors import InputError, RuleError
+from .kernel.rules import Proof
+from .kernel.substitution import substitute
+from .kernel.terms import Operand, Term, term
+from .language import parameter_names
+from .location import here
+from .records import Failure, Step
+from .tactics.context import Context, Hints, Trail
+from .tactics.quantifiers import specialised
+
+if TYPE_CHECKING:
+    from .results import Result
+
+SECONDS_PER_STEP = 20.0
+
+
+@dataclass(frozen=True)
+class At:
+    fact: Term
+    points: tuple[Term, ...]
+
+
+def at(fact: Term, *points: Operand) -> At:
+    """A "for all" fact at these points, for `using=`."""
+    return At(fact, tuple(map(term, points)))
+
+
+Using = Sequence[At | Term] | Callable[..., Sequence[At | Term]]
+
+
+def by_induction(context: Context, goal: Term, hints: Hints | None = None) -> Proof | None:
+    n, body = context.opened(goal)
+    principle = rules.induct(n, body)
+    first, following = principle.statement.args[0].args
+    base = context.prove(first, hints, (term(1 if n.sign == 2 else 0),))
+    step = base and context.prove(following, hints)
+    return restate(goal, rules.detach(principle, both([base, step]))) if base and step else None
+
+
+def carried_over(context: Context, proof: Proof, instance: Instance) -> Proof | None:
+    """Another result's proof at these values, with each of its hypotheses proved here."""
+    ours = rules.instantiate(proof, instance.bindings)
+    own = {hypothesis for fact in context.facts for hypothesis in fact.hypotheses}
+    for hypothesis in sorted(ours.hypotheses - own, key=lambda formula: formula.key):
+        support = context.prove(hypothesis)
+        if support is None:
+            return None
+        ours = cut(ours, hypothesis, support)
+    return ours
+
+
+class Script:
+    """What a result's `proof` function receives. Each fact shown is there for later steps and for the claims."""
+
+    def __init__(self, result: Result, context: Context, proof_of: Callable[[Result, str], Proof | None]) -> None:
+        self._result, self._proof_of = result, proof_of
+        self.context = context
+        self.steps: list[Step] = []
+        self.failures: list[Failure] = []
+
+    def have(self, formula: Term, using: Using = ()) -> Term:
+        """Show a formula. `using` lists facts at points and smaller steps; it may be a function of the formula's
+        leading variables."""
+        goal = self._formula(formula)
+        return self._record("have", goal, lambda context: context.prove(goal, self._hints(using)))
+
+    def induct(self, formula: Term, using: Using = ()) -> Term:
+        """Show `forall(Naturals, ...)`, or over any other range of integers, by induction."""
+        goal = self._formula(formula)
+        if goal.op != "forall" or not goal.bound[0].integer or not goal.bound[0].sign:
+            raise InputError("induction needs a formula such as forall(Naturals, lambda t: ...)")
+        return self._record("induct", goal, lambda context: by_induction(context, goal, self._hints(using)))
+
+    def use(self, other: Result | Instance, claim: str | None = None) -> Term:
+        """Take a claim of another result, as in `p.use(lemma.at(alpha=2 * a), "1")`. Its hypotheses are shown here."""
+        instance = other if isinstance(other, Instance) else Instance(other, {})
+        result = instance.result
+        names = list(result.claims)
+        name = names[0] if claim is None and len(names) == 1 else claim
+        if name not in names:
+            raise InputError(f"say which claim of {result.id} to use; it has {', '.join(names)}")
+        problem = result.problem(result.claims[name].formula)
+        if problem.about_output or problem.about_sizes:
+            raise InputError(f"'{name}' is about the network of {result.id}; make that result a part of this network")
+        proof = self._proof_of(result, name)
+        note = "" if proof else f"claim '{name}' of {result.id} is not proved, so it cannot be used"
+        goal = substitute(problem.claim, instance.bindings)
+        return self._record("use", goal, lambda c: proof and carried_over(c, proof, instance), f"{result.id}:{name}", note)
+
+    def _formula(self, formula: Any) -> Term:
+        if not isinstance(formula, Term) or not formula.is_formula:
+            raise InputError(f"expected a formula such as a <= b or equal(a, b), found {formula!r}")
+        return self._result.tokens.about_every_token(formula) if self._result.tokens else formula
+
+    def _hints(self, using: Using) -> Hints:
+        def hints(context: Context, fixed: Sequence[Term]) -> Iterator[Proof]:
+            if callable(using) and len(parameter_names(using)) > len(fixed):
+                raise InputError(f"using= takes {len(parameter_names(using))} variables, but the formula has {len(fixed)}")
+            for hint in using(*fixed[: len(parameter_names(using))]) if callable(using) else using:
+                proof = context.prove(self._formula(hint.fact if isinstance(hint, At) else hint))
+                if proof is not None:
+                    try:
+                        proof = specialised(proof, hint.points, context.facts) if isinstance(hint, At) else proof
+                    except RuleError as error:
+                        raise InputError(str(error)) from None
+                    context = context.knowing([proof])
+                    yield proof
+
+        return hints
+
+    def _record(self, kind: Any, goal: Term, attempt: Callable[[Context], Proof | None], origin: str = "", note: str = "") -> Term:
+        context, proof = Context(self.context.facts, Trail()), None
+        with time_limit(SECONDS_PER_STEP):
+            proof = attempt(context)
+        self.steps.append(Step(kind, goal, here(), proof, origin))
+        if proof is None:
+            remaining = goal if context.trail.remaining is None else context.trail.remaining
+            self.failures.append(Failure(remaining, here(), note=note or "this step of the proof was not shown"))
+        else:
+            self.context = self.context.knowing([proof])
+        return goal

@@ -1,0 +1,1 @@
+"""Floating-point search. It proposes points and conjectures, and decides nothing."""

@@ -1,0 +1,182 @@
+"""From a floating-point guess to an exact point with small rationals, for the kernel to certify."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from ..kernel import balls
+from ..kernel.balls import Undecided, is_exact
+from ..kernel.clock import check_time
+from ..kernel.errors import InputError, RuleError
+from ..kernel.evaluate import Evaluator, Point, each, precision
+from ..kernel.polynomials import to_fraction
+from ..kernel.substitution import substitute
+from ..kernel.terms import Sign, Symbol, Term, term, use
+from .floats import Array, Cloud
+from .gradient import gradient
+from .limits import Limit
+
+GRIDS = (1, 2, 4, 10, 100, 10**4, 10**8, 10**15)
+
+
+def nearby(value: float, grid: int) -> Fraction:
+    """A short rational: a small denominator near 1, and few significant digits far from it."""
+    if value == 0:
+        return Fraction(0)
+    exact = Fraction(value)
+    if 1 / 16 < abs(value) < 100:
+        return exact.limit_denominator(grid * (4 if abs(value) < 1 / 2 else 1))
+    unit = Fraction(10) ** math.floor(math.log10(abs(value))) / (grid if grid >= 10 else 1)
+    return round(exact / unit) * unit
+
+
+def _table(values: Array, convert: Callable[[float], Fraction]) -> Any:
+    return tuple(_table(part, convert) for part in values) if np.ndim(values) else convert(float(values))
+
+
+def rounded(cloud: Cloud, row: int, grid: int) -> dict[Symbol, Any]:
+    point: dict[Symbol, Any] = {}
+    for symbol, values in cloud.items():
+        value = values[row]
+        if np.ndim(value):  # one grid for a whole array, and towards 0, so that bounds on lengths still hold
+            largest = float(np.abs(value).max())
+            unit = Fraction(10) ** min(math.ceil(math.log10(largest)), 0) / grid if largest else Fraction(1)
+            point[symbol] = _table(value * (1 + 1e-12), lambda x, unit=unit: int(Fraction(x) / unit) * unit)
+            continue
+        near = nearby(float(value), grid)
+        if symbol.domain.integer:
+            near = Fraction(round(float(value) if abs(value) < 100 else near))
+        point[symbol] = Fraction(1, 4 * grid) if near == 0 and symbol.domain.sign == Sign.POSITIVE else near
+    return point
+
+
+def settled(point: Point, limits: Sequence[Limit], grid: int) -> Point | None:
+    """The point with each limited symbol moved, if need be, to meet its limit exactly."""
+    result = dict(point)
+    try:
+        with precision(192):
+            for limit in limits:
+                result[limit.symbol] = _meet(limit, result, grid)
+    except (Undecided, RuleError, InputError, ZeroDivisionError, OverflowError):
+        return None
+    return result
+
+
+def _meet(limit: Limit, point: Point, grid: int) -> Any:
+    symbol, at = limit.symbol, Evaluator(point)
+    value = point[symbol]
+    if limit.kind == "symmetric":
+        return value
+    if limit.kind == "minimiser":
+        return _solve(limit, point)
+    bound = at.value(limit.bound)
+    if limit.kind == "equal":
+        if symbol.shape or is_exact(bound):
+            return each(_fraction, bound)
+        return substitute(limit.bound, {s: term(point[s]) for s in limit.bound.free})
+    if limit.kind == "radius":
+        return _shrunk(value, len(symbol.ranges), symbol, bound)
+    inward = 1 if limit.kind == "lower" else -1
+    if balls.compare("gt" if limit.strict else "ge", inward * (at.value(use(symbol)) - bound)):
+        return value
+    if is_exact(bound) and not limit.strict and (bound.q == 1 or not symbol.domain.integer):
+        return to_fraction(bound)
+    middle = float(bound)
+    if not math.isfinite(middle):
+        raise Undecided
+    unit = Fraction(10) ** (math.floor(math.log10(abs(middle))) if middle else 0) / grid
+    unit = max(Fraction(math.floor(unit)), Fraction(1)) if symbol.domain.integer else unit
+    return inward * (math.floor(inward * Fraction(middle) / unit) + 1) * unit
+
+
+def _fraction(value: Any) -> Fraction:
+    if not is_exact(value):
+        raise Undecided
+    return to_fraction(value)
+
+
+def _shrunk(table: Any, depth: int, symbol: Symbol, radius: Any) -> Any:
+    if depth:
+        return tuple(_shrunk(member, depth - 1, symbol, radius) for member in table)
+    length = float(np.linalg.norm(np.atleast_1d(np.array(table, dtype=float)), 2))
+    if length <= float(radius) * (1 + 1e-14):
+        return table
+    factor = Fraction(math.floor(100 * float(radius) / length * (1 + 1e-14)), 100)
+    return each(lambda x: x * factor, table)
+
+
+def _solve(limit: Limit, point: Point) -> Any:
+    """The stationary point of a quadratic objective; any other objective keeps the value that it has."""
+    x, n = use(limit.symbol), len(point[limit.symbol])
+    try:
+        slope = gradient(limit.bound, x)
+    except RuleError:
+        return point[limit.symbol]
+    at = Evaluator(point)
+    probes = [tuple(fmpq(i == k) for i in range(n)) for k in range(n + 1)]
+    *columns, offset = (each(lambda v: balls.rational(_fraction(v)), at.bind((x,), (z,)).value(slope)) for z in probes)
+    system, _ = fmpq_mat([[*(column[i] - offset[i] for column in columns), -offset[i]] for i in range(n)]).rref()
+    solution = [Fraction(0)] * n
+    for line in system.tolist():
+        pivot = next((i for i, value in enumerate(line[:n]) if value != 0), None)
+        if pivot is not None:
+            solution[pivot] = to_fraction(line[n])
+    return tuple(solution)
+
+
+def certified(
+    cloud: Cloud, row: int, limits: Sequence[Limit], accepts: Callable[[Point], bool], grids: Sequence[int] = GRIDS
+) -> Point | None:
+    """The coarsest rounding of one row that `accepts` takes."""
+    tried: list[Point] = []
+    for grid in grids:
+        check_time()
+        point = settled(rounded(cloud, row, grid), limits, grid)
+        if point is not None and point not in tried:
+            tried.append(point)
+            if accepts(point):
+                return point
+    return None
+
+
+def _simpler_values(value: Any, symbol: Symbol) -> Iterator[Any]:
+    if type(value) is tuple:
+        yield each(lambda x: Fraction(0), value)
+        yield each(lambda x: Fraction((x > 0) - (x < 0)), value)
+        for grid in (1, 2, 10):
+            yield each(lambda x, grid=grid: Fraction(int(x * grid), grid), value)
+    elif type(value) is not Term:
+        options = [*map(Fraction, (1, 0, 2, -1, 3, 4, 5, 10, 100)), Fraction(1, 2), Fraction(1, 4), Fraction(1, 10)]
+        if 1e-300 < abs(value) < 1e300:
+            options += (nearby(float(value) * factor, grid) for grid in GRIDS[:5] for factor in (1, 0.5, 2))
+        options = [each for each in options if _cost(each) < _cost(value) and (each.denominator == 1 or not symbol.domain.integer)]
+        yield from sorted(dict.fromkeys(options), key=_cost)
+
+
+def _cost(value: Any) -> float:
+    if type(value) is tuple:
+        return sum(map(_cost, value))
+    if type(value) is Term:
+        return 100
+    return math.log(abs(value.numerator) + value.denominator + 1) + 0.1 * (value < 0) - 0.5 * (value == 1)
+
+
+def simplified(
+    point: Point, limits: Sequence[Limit], accepts: Callable[[Point], bool], keep: frozenset[Symbol], tries: int
+) -> Point:
+    """A point that is easier to read and that `accepts` still takes."""
+    for symbol in [symbol for symbol in point if symbol not in keep] * 2:
+        for value in _simpler_values(point[symbol], symbol):
+            trial = settled({**point, symbol: value}, limits, 2)
+            if trial is None or sum(map(_cost, trial.values())) >= sum(map(_cost, point.values())):
+                continue
+            if (tries := tries - 1) < 0:
+                return point
+            if accepts(trial):
+                point = trial
+                break
+    return point

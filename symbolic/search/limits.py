@@ -1,0 +1,109 @@
+"""Hypotheses that bound or fix one symbol. A sampler meets these directly, and so lands on their boundaries."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from ..kernel import polynomials as P
+from ..kernel.errors import InputError, RuleError
+from ..kernel.evaluate import index_limit
+from ..kernel.normal import canonical, normal
+from ..kernel.substitution import substitute, unfold
+from ..kernel.terms import Sign, Symbol, Term, free_symbols, use
+
+
+class Limit(NamedTuple):
+    """ "radius" bounds the length of each member of a family; "minimiser" has the objective as its bound."""
+
+    kind: Literal["lower", "upper", "equal", "radius", "minimiser", "symmetric"]
+    symbol: Symbol
+    bound: Term
+    strict: bool = False
+
+
+def conjuncts(formulas: Sequence[Term]) -> list[Term]:
+    return [piece for formula in formulas for piece in (conjuncts(formula.args) if formula.op == "and" else [formula])]
+
+
+def solve_for(relation: Term, x: Term) -> Limit | None:
+    """The bound on a scalar `x`, where the relation is linear in it with a slope of known sign."""
+    if relation.op not in ("le", "lt", "ge", "gt", "eq") or relation.args[0].shape:
+        return None
+    strict = relation.op in ("lt", "gt")
+    small, large = relation.args if relation.op not in ("ge", "gt") else reversed(relation.args)
+    for side, other, kind in ((small, large, "upper"), (large, small, "lower")):
+        if side is x and x.data not in other.free:
+            return Limit("equal" if relation.op == "eq" else "upper" if kind == "upper" else "lower", x.data, other, strict)
+    try:
+        gap = canonical(small <= large)
+        polynomial = normal(gap.args[1]) if gap.op == "le" else {}
+    except RuleError:
+        return None
+    rest = {m: c for m, c in polynomial.items() if not any(x.data in node.free for node, _ in m)}
+    slope = P.divide_monomial(P.minus(polynomial, rest), ((x, 1),))
+    if not slope or x.data in P.to_term(slope).free:
+        return None
+    for direction in (1, -1):
+        if (divisor := P.to_term(P.scale(slope, direction))).sign == Sign.POSITIVE:
+            bound = P.to_term(P.scale(rest, -direction)) / divisor
+            return Limit("equal" if relation.op == "eq" else "lower" if direction > 0 else "upper", x.data, bound, strict)
+    return None
+
+
+def limits(hypotheses: Sequence[Term], fixed: frozenset[Symbol]) -> list[Limit]:
+    """At most one for each hypothesis, ordered so that a bound is mostly settled before it is used."""
+    found: list[Limit] = []
+    parts = conjuncts(hypotheses)
+    solved = {limit.symbol for part in parts if (limit := _minimiser(part))}
+    for part in parts:
+        options = [limit for limit in _options(part, solved) if limit.symbol not in fixed]
+        taken = {limit.symbol for limit in found if limit.kind == "equal"}
+        found += [limit for limit in options if limit.symbol not in taken][:1]
+    ordered: list[Limit] = []
+    while found:
+        waiting = {limit.symbol for limit in found}
+        ready = [limit for limit in found if not (limit.bound.free - {limit.symbol}) & waiting] or found[:1]
+        ordered += ready
+        found = [limit for limit in found if limit not in ready]
+    return ordered
+
+
+def _options(formula: Term, solved: set[Symbol]) -> Iterator[Limit]:
+    if limit := _minimiser(formula):
+        yield limit
+        return
+    indices = []
+    while formula.op == "forall" and index_limit(formula) is not None:
+        indices.append(formula.bound[0])
+        formula = formula.args[0].args[1]
+    if formula.op not in ("le", "lt", "ge", "gt", "eq"):
+        return
+    small, large = map(unfold, formula.args if formula.op not in ("ge", "gt") else reversed(formula.args))
+    if formula.op == "eq" and any(a.op == "var" and len(a.shape) == 2 and b is a.T for a, b in ((small, large), (large, small))):
+        yield Limit("symmetric", (small if small.op == "var" else large).data, formula.args[0][1, 1] * 0)
+    elif formula.op != "eq" and small.op in ("norm", "abs") and (member := small.args[0]).op == "var":
+        own = {member.data, *(index.data for index in indices)}
+        if list(member.args) == indices and member.data not in solved and not large.free & own:
+            yield Limit("radius", member.data, large, formula.op in ("lt", "gt"))
+    if indices:
+        return
+    if formula.op == "eq" and small.shape and small.is_variable and small.data not in large.free:
+        yield Limit("equal", small.data, large)
+    scalars = [use(s) for s in free_symbols(formula) if not s.shape and not s.ranges]
+    bare = [side for side in formula.args if side in scalars]
+    for x in (*bare, *sorted(scalars, key=lambda x: x.integer)):
+        if limit := solve_for(formula, x):
+            yield limit
+
+
+def _minimiser(formula: Term) -> Limit | None:
+    if formula.op != "forall" or formula.args[0].op != "le" or not formula.bound[0].shape:
+        return None
+    best, other = formula.args[0].args
+    for symbol in free_symbols(best):
+        if not symbol.ranges and symbol.shape == formula.bound[0].shape and symbol not in other.free:
+            try:
+                if canonical(substitute(other, {formula.bound[0].data: use(symbol)})) is canonical(best):
+                    return Limit("minimiser", symbol, best)
+            except (InputError, RuleError):
+                continue
+    return None

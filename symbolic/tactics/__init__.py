@@ -1,0 +1,1 @@
+"""Tactics for vectors, sums, quantifiers and layers. They propose steps, and the kernel checks them."""

@@ -1,0 +1,287 @@
+"""Automatic proof from a list of facts: quantifiers, vector lemmas and gates, down to goals in scalars."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import tee
+
+from ..derived import both, by_arithmetic, chained, parts, restate, rewritten
+from ..kernel import rules
+from ..kernel.errors import InputError, RuleError
+from ..kernel.evaluate import index_limit
+from ..kernel.normal import canonical, cleared, coordinatewise, normal
+from ..kernel.rules import NotShown, Proof
+from ..kernel.substitution import entry, expand, fresh_indices, substitute, unfold, with_args
+from ..kernel.terms import ZERO, Domain, Term, add, equal, free_symbols, make, subterms, variable
+from ..prover.search import EFFORTS, Effort
+from . import library
+from .quantifiers import closed_subterms, is_array_equation, is_universal, matching, specialised
+from .scalars import ScalarGoal, is_scalar_formula
+
+Hints = Callable[["Context", Sequence[Term]], Iterable[Proof]]
+_ANY_INDEX = variable("any", Domain.POSITIVE_INTEGER, role="pattern")
+
+
+@dataclass
+class Trail:
+    """What a proof attempt met on its way, for reports and error messages."""
+
+    closed_gates: list[tuple[Term, Proof]] = field(default_factory=list)  # the score, and its sign
+    open_gates: list[Term] = field(default_factory=list)
+    obtained: Term | None = None  # the left side of the last equation, with its gates closed
+    remaining: Term | None = None
+
+
+class Context:
+    def __init__(self, facts: Iterable[Proof], trail: Trail | None = None, efforts: tuple[Effort, ...] = EFFORTS[1:4]) -> None:
+        self.facts = list({part.statement: part for fact in facts for part in parts(fact)}.values())
+        self.trail, self.efforts = trail or Trail(), efforts
+
+    def knowing(self, facts: Iterable[Proof]) -> Context:
+        return Context((*self.facts, *facts), self.trail, self.efforts)
+
+    def assuming(self, condition: Term) -> Context:
+        return self.knowing([rules.assume(condition)])
+
+    def opened(self, binder: Term) -> tuple[Term, Term]:
+        return library.opened(binder, *(h for fact in self.facts for h in (fact.statement, *fact.hypotheses)))
+
+    def prove(self, goal: Term, hints: Hints | None = None, fixed: Sequence[Term] = ()) -> Proof | None:
+        """`hints` is asked for more facts once the goal's variables are `fixed`."""
+        try:
+            proof = self._known(goal) or self._prove(goal, hints, fixed)
+            return proof and restate(goal, proof)
+        except RuleError:
+            self.trail.remaining = goal
+            return None
+
+    def _known(self, goal: Term) -> Proof | None:
+        same = [fact for fact in self.facts if fact.statement is goal]
+        with suppress(NotShown):
+            return same[0] if same else rules.arithmetic(goal)
+        same = [fact for fact in self.facts if canonical(fact.statement) is canonical(goal)]
+        return min(same, key=lambda fact: len(fact.premises)) if same else None
+
+    def _prove(self, goal: Term, hints: Hints | None, fixed: Sequence[Term]) -> Proof | None:
+        if goal.op == "forall":
+            x, body = self.opened(goal)
+            proof = self.prove(body, hints, (*fixed, x))
+            return proof and rules.generalise(x, proof)
+        if goal.op == "implies":
+            proof = self.assuming(goal.args[0]).prove(goal.args[1], hints, fixed)
+            return proof and rules.discharge(goal.args[0], proof)
+        if goal.op == "and":
+            shown = []
+            for part in goal.args:
+                if (proof := self.prove(part, hints, fixed)) is None:
+                    return None
+                shown.append(proof)
+            return both(shown)
+        context = self.knowing(hints(self, fixed)) if hints else self
+        return context._equation(goal) if goal.op == "eq" else context._inequality(goal)
+
+    def _equation(self, goal: Term) -> Proof | None:
+        """Close the gates on both sides, then compare what is left."""
+        indices = fresh_indices(len(goal.args[0].shape), goal)
+        residue = cleared(normal(entry(goal.args[0], *indices) - entry(goal.args[1], *indices)))
+        surviving = {blurred(n) for n in subterms(*(a for m in residue for a, _ in m)) if n.op == "abs"}
+        left, right = (self._close_gates(side, surviving) if surviving else None for side in goal.args)
+        closed = equal(*(side if p is None else p.statement.args[1] for side, p in zip(goal.args, (left, right), strict=True)))
+        self.trail.obtained = closed.args[0]
+        proof = self._known(closed)
+        if proof is None and goal.args[0].shape:
+            proof = self._by_rewriting(closed) or self._by_coordinates(closed)
+        elif proof is None:
+            proof = self._inequality(closed)
+        if proof is None:
+            self.trail.obtained, self.trail.remaining = closed.args[0], closed
+            return None
+        proof = restate(closed, proof)
+        proof = chained(left, proof) if left else proof
+        return chained(proof, rules.arithmetic(equal(closed.args[1], goal.args[1]), [right])) if right else proof
+
+    def _by_coordinates(self, goal: Term) -> Proof | None:
+        return Context(self.facts, Trail(), self.efforts).prove(coordinatewise(goal))
+
+    def _by_rewriting(self, goal: Term) -> Proof | None:
+        """With equations between vectors or matrices that are among the facts."""
+        for fact in self._instances(goal):
+            if is_array_equation(fact.statement):
+                for equation in (fact, rules.arithmetic(equal(*reversed(fact.statement.args)), [fact])):
+                    step = rewritten(expand(goal), rules.arithmetic(expand(equation.statement), [equation]))
+                    if (proof := self._known(step.statement.args[0])) is not None:
+                        return rules.detach(step, proof)
+        return None
+
+    def _close_gates(self, written: Term, surviving: set[Term]) -> Proof | None:
+        """An equation that replaces each relu whose argument has a provable sign."""
+        node = unfold(written)
+        if not any(part.op == "relu" for part in subterms(expand(node))) or (node.bound and node.op != "sum"):
+            return None
+        proof: Proof | None = None
+        if node.op == "sum":
+            j, body = self.opened(node)
+            inner = self.assuming(j <= node.args[0])._close_gates(body, surviving)
+            proof = inner and library.summed(j, node.args[0], inner, self._scalar_facts())
+        else:
+            args = list(node.args)
+            for place, arg in enumerate(node.args):
+                if (inner := self._close_gates(arg, surviving)) is not None:
+                    hole = variable("hole", shape=arg.shape, role="gate")
+                    step = rules.rewrite(inner, hole, with_args(node, *args[:place], hole, *args[place + 1 :]))
+                    args[place], proof = inner.statement.args[1], chained(proof, step) if proof else step
+            if node.op == "relu" and not node.shape and (gate := self._gate(args[0], surviving, changed=bool(proof))):
+                proof = chained(proof, gate) if proof else gate
+        return proof and restate(equal(written, proof.statement.args[1]), proof)
+
+    def _gate(self, score: Term, surviving: set[Term], changed: bool) -> Proof | None:
+        patterns = {blurred(node) for node in subterms(canonical(abs(score))) if node.op == "abs"}
+        if not patterns or not (changed or patterns & surviving):
+            return None
+        quiet = Context(self.facts, Trail(), self.efforts)
+        for sign in (score <= 0, score >= 0):
+            if (shown := quiet._inequality(sign)) is not None:
+                self.trail.closed_gates.append((score, shown))
+                return library.relu_of_signed(score, restate(sign, shown))
+        self.trail.open_gates.append(score)
+        return None
+
+    def _scalar_facts(self) -> list[Proof]:
+        return [fact for fact in self.facts if is_scalar_formula(fact.statement) and not fact.premises]
+
+    def _instances(self, goal: Term, more: Sequence[Proof] = ()) -> list[Proof]:
+        """The facts without quantifiers, and the universal ones wherever they match."""
+        everything = [*self.facts, *(part for fact in more for part in parts(fact))]
+        found = {fact.statement: fact for fact in everything if not is_universal(fact.statement)}
+        general = [fact for fact in everything if is_universal(fact.statement) or is_array_equation(fact.statement)]
+        for _ in range(2):
+            ground, known = closed_subterms(goal, *found), list(found.values())
+            for fact in general:
+                new = (part for instance in matching(fact, ground, closed_subterms(goal), known) for part in parts(instance))
+                found |= {part.statement: part for part in new if part.statement not in found}
+            if len(found) == len(known):
+                break
+        return list(found.values())
+
+    def _inequality(self, goal: Term) -> Proof | None:
+        """With more and more lemmas; and with the facts that rest on premises only if need be."""
+        if not is_scalar_formula(goal):
+            self.trail.remaining = goal
+            return None
+        plain = Context((fact for fact in self.facts if not fact.premises), self.trail, self.efforts)
+        for context in (plain, self) if len(plain.facts) < len(self.facts) else (self,):
+            lazy = tee(context._stages(goal), len(self.efforts))
+            for effort, stages in zip(self.efforts, lazy, strict=True):
+                for stage in stages:
+                    if (proof := stage.prove(effort)) is not None:
+                        return proof
+        self.trail.remaining = goal
+        return None
+
+    def _stages(self, goal: Term) -> Iterator[ScalarGoal]:
+        nodes = closed_subterms(goal)
+        attained = [rules.fact("maximum", node) for node in nodes if node.op == "maximum"]
+        facts = self._instances(goal, attained)
+        facts += self._sum_facts(goal, facts)
+        lengths = _lengths(goal, facts)
+        yield ScalarGoal(goal, facts, lengths)
+        own = [*self._bounds(nodes), *self._bounds_through(goal, lengths), *self._rewritings(goal, facts)]
+        if own:
+            facts = [*self._instances(goal, [*attained, *own]), *self._sum_facts(goal, [*facts, *own])]
+            lengths = _lengths(goal, facts)
+            yield ScalarGoal(goal, facts, lengths)
+        if lengths:
+            links = [rules.fact("norm_squared", length.args[0]) for length in lengths]
+            yield ScalarGoal(goal, [*facts, *links], lengths)
+            # Last, squared lengths are expanded into inner products.
+            yield ScalarGoal(goal, [*facts, *(rules.arithmetic(length**2 >= 0, [link], "cad") for length, link in zip(lengths, links, strict=True))])
+            yield ScalarGoal(goal, [*facts, *links, *self._bounds(closed_subterms(*(fact.statement for fact in facts)))])
+
+    def _bounds_through(self, goal: Term, lengths: Sequence[Term]) -> Iterator[Proof]:
+        """Bounds on the goal's inner products and lengths by way of a length that the facts mention."""
+        nodes, atoms = closed_subterms(goal), set(subterms(canonical(goal)))
+        sides = {canonical(side): side for node in nodes if node.op == "matmul" and not node.shape for side in node.args}
+        for u in (length.args[0] for length in lengths if length.args[0].op == "add"):
+            if any(canonical(make("norm", part)) in atoms for part in u.args):
+                yield from _triangles(u)
+            for v in sides.values():
+                if v.shape == u.shape and all(atom in atoms for monomial in normal(u @ v) for atom, _ in monomial if atom.bound):
+                    yield library.cauchy_schwarz(u, v)
+
+    def _bounds(self, nodes: Sequence[Term]) -> Iterator[Proof]:
+        """Cauchy-Schwarz, the triangle inequality and their kin, for these terms."""
+        for node in nodes:
+            with suppress(RuleError, InputError):
+                if node.op == "matmul" and not node.shape:
+                    yield library.cauchy_schwarz(*node.args)
+                    yield from (bound for side in node.args for bound in self._length_bounds(side))
+                elif node.op == "norm" or (node.op == "abs" and not node.shape):
+                    yield from self._length_bounds(node.args[0])
+                elif node.op == "at" and len(node.args) == 2:
+                    yield library.coordinate_bound(*node.args)
+
+    def _length_bounds(self, u: Term) -> Iterator[Proof]:
+        if len(u.shape) > 1:
+            return
+        if u.op == "add":
+            yield from _triangles(u) if u.shape else ()
+            yield from (bound for part in (u.args[0], add(*u.args[1:])) for bound in self._length_bounds(part))
+        elif u.op in ("neg", "mul", "div"):
+            yield from (bound for part in u.args if part.shape == u.shape for bound in self._length_bounds(part))
+        elif u.op == "sum":
+            yield library.norm_of_sum(u, self._scalar_facts())
+        elif u.op == "matmul" and u.shape:
+            matrix, vector = u.args if len(u.args[0].shape) == 2 else (u.args[1].T, u.args[0])
+            yield from (rules.fact("operator_norm", matrix, vector), *self._length_bounds(vector))
+
+    def _rewritings(self, goal: Term, facts: Sequence[Proof]) -> Iterator[Proof]:
+        """What an equation between vectors says about the inner products and norms that hold its sides."""
+        equations = [rules.arithmetic(expand(f.statement), [f]) for f in facts if is_array_equation(f.statement)]
+        nodes = closed_subterms(goal, *(fact.statement for fact in facts)) if equations else []
+        for equation in equations:
+            for node in nodes:
+                scalar_of_arrays = not node.shape and not node.is_formula and any(arg.shape for arg in node.args)
+                squared = node.op == "pow" and node.args[0].op == "norm"
+                if (scalar_of_arrays or squared or node.op == "sum") and equation.statement.args[0] in subterms(node):
+                    with suppress(RuleError):
+                        yield rewritten(node, equation)
+
+    def _sum_facts(self, goal: Term, facts: Sequence[Proof]) -> list[Proof]:
+        """Each bound that holds for every index, summed; and sums of terms that are never negative."""
+        sums = [node for node in closed_subterms(goal, *(fact.statement for fact in facts)) if node.op == "sum"]
+        if not any(node.op == "sum" for node in subterms(canonical(goal))):
+            return []
+        counts, found = {canonical(node.args[0]) for node in sums}, []
+        for fact in self.facts:
+            count = index_limit(fact.statement) if fact.statement.op == "forall" else None
+            if count is not None and canonical(count) in counts and fact.statement.bound[0].sign == 2:
+                j, _ = self.opened(fact.statement)
+                for part in parts(specialised(fact, [j], [rules.assume(j <= count)])):
+                    if part.statement.op in ("le", "lt", "ge", "gt", "eq") and not part.statement.args[0].shape:
+                        with suppress(RuleError):
+                            found.append(library.summed(j, count, part, self._scalar_facts()))
+        for node in sums:
+            if not node.shape and node.args[1].sign and not canonical(node).sign:
+                j, body = self.opened(node)
+                with suppress(RuleError):
+                    found.append(library.summed(j, node.args[0], by_arithmetic(make("ge", body, ZERO)), self._scalar_facts()))
+        return found
+
+
+def _lengths(goal: Term, facts: Sequence[Proof]) -> list[Term]:
+    nodes = closed_subterms(goal, *(fact.statement for fact in facts))
+    found = (node for node in nodes if node.op == "norm" and len(node.args[0].shape) == 1 and normal(node))
+    return list({canonical(node): node for node in found}.values())
+
+
+def _triangles(total: Term) -> Iterator[Proof]:
+    first, rest = total.args[0], add(*total.args[1:])
+    return (library.triangle(u, v) for u, v in ((first, rest), (total, -rest), (total, -first)))
+
+
+def blurred(node: Term) -> Term:
+    """A term with its indices blurred, so that it compares equal inside and outside a sum."""
+    indices = (s for s in free_symbols(node) if s.role in ("index", "bound") and s.domain == Domain.POSITIVE_INTEGER)
+    return canonical(substitute(node, dict.fromkeys(indices, _ANY_INDEX)))

@@ -1,0 +1,55 @@
+"""Proofs that a statement's terms are defined, or a point where one is not."""
+
+from collections.abc import Callable, Sequence
+
+from .kernel import rules
+from .kernel.definedness import Condition, conditions
+from .kernel.evaluate import Point
+from .kernel.rules import Proof
+from .kernel.terms import Term, equal
+from .kernel.verdicts import is_undefined_at
+from .search.explorer import SMALL_SIZES, Explorer
+
+Prove = Callable[[Term, Sequence[Proof]], Proof | None]
+
+
+def show_hypotheses_defined(hypotheses: Sequence[Term], prove: Prove) -> tuple[list[Proof], list[Term], list[Condition]]:
+    """The proofs found, the hypotheses that may be used, and the conditions left open. The order does not matter."""
+    proofs: dict[Term, Proof] = {}
+    usable: list[Term] = []
+    tried: set[tuple[Term, int]] = set()
+
+    def shown(need: Condition) -> bool:
+        if need.formula not in proofs and (need.formula, len(usable)) not in tried:
+            tried.add((need.formula, len(usable)))
+            if (proof := prove(need.formula, list(map(rules.assume, usable)))) is not None:
+                proofs[need.formula] = proof
+        return need.formula in proofs
+
+    pending = sorted(dict.fromkeys(hypotheses), key=lambda hypothesis: len(conditions(hypothesis)))
+    while pending:
+        before = len(usable)
+        for hypothesis in list(pending):
+            if all(map(shown, conditions(hypothesis))):
+                usable.append(hypothesis)
+                pending.remove(hypothesis)
+        if len(usable) == before:
+            break
+    left = [need for hypothesis in pending for need in conditions(hypothesis) if need.formula not in proofs]
+    return list(proofs.values()), [h for h in dict.fromkeys(hypotheses) if h in usable], left
+
+
+def undefined_point(
+    hypotheses: Sequence[Term], usable: Sequence[Term], needs: Sequence[Condition], explorer: Callable[[Sequence[Term]], Explorer]
+) -> tuple[Condition, Point] | None:
+    """A point where a condition fails, and every hypothesis that has a value holds."""
+    for need in needs[:6]:
+        others = [h for h in hypotheses if h in usable or need not in conditions(h)]
+
+        def accepts(point: Point, need: Condition = need) -> bool:
+            return is_undefined_at(hypotheses, frozenset(usable), need, point)
+
+        for extra in ([], *([equal(need.formula.args[0], 0)] for _ in range(need.formula.op == "ne"))):
+            if (point := explorer([*others, *extra]).counterexample(need.formula, accepts, patterns=SMALL_SIZES[:3])) is not None:
+                return need, point
+    return None
