@@ -1,5 +1,6 @@
 """From a result to its report: gather the evidence for each claim, and let the kernel judge it."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -20,22 +21,26 @@ Search = Callable[[Problem, Explorer], Point | None]
 SECONDS_PER_SEARCH = 30.0
 
 
-def check_result(result: Result, search: Search) -> ResultReport:
-    """`search` proposes counterexamples to claims about a network."""
+def check_result(result: Result, search: Search, thorough: bool = False) -> ResultReport:
+    """`search` proposes counterexamples to claims about a network; with `thorough`, also to those that are proved."""
     derivation = derivation_of(result)
-    claims = [_check_claim(derivation, claim, search) for claim in result.claims.values()]
+    claims = [check_claim(derivation, claim, search, thorough) for claim in result.claims.values()]
     for premise, point in derivation.refuted_premises.items():
         verdict, _ = judge(result.problem(premise.statement), Evidence(witness=point))
         witness = explain(premise.statement, point, point)
         claims.append(ClaimReport(premise.name, verdict, premise.statement, scope="step", witness=witness))
     for claim in claims:
         claim.erratum, claim.declared_unknown = result.errata.get(claim.name), result.unknown.get(claim.name)
+        if claim.name in derivation.sizes:
+            claim.derived_term, exact = derivation.sizes[claim.name]
+            claim.derived_is_bound = not exact
     about_output = any(result.problem(claim.formula).about_output for claim in result.claims.values())
     gates = tuple(derivation.layers.gates) if about_output else ()
     return ResultReport(result, claims, derivation.sizes, gates, derivation.example)
 
 
-def _check_claim(derivation: Derivation, claim: Claim, search: Search) -> ClaimReport:
+def check_claim(derivation: Derivation, claim: Claim, search: Search, thorough: bool, seconds: float = math.inf) -> ClaimReport:
+    """`seconds` limits the attempt at a proof."""
     result, problem = derivation.result, derivation.result.problem(claim.formula)
     defined, open_conditions = derivation.open_conditions(claim.formula)
     evidence = Evidence(defined, result.construction.outline if result.construction else (), derivation.example)
@@ -52,9 +57,10 @@ def _check_claim(derivation: Derivation, claim: Claim, search: Search) -> ClaimR
         if searched:
             evidence.witness, sampling = _counterexample(derivation, problem, search)
         if evidence.witness is None or problem.about_output:
-            attempt = derivation.attempt(claim.name)
+            with time_limit(seconds):
+                attempt = derivation.attempt(claim.name)
             evidence.proofs += attempt.proofs
-        if not searched and judge(problem, evidence)[0] != Verdict.PROVED:
+        if not searched and (thorough or judge(problem, evidence)[0] != Verdict.PROVED):
             evidence.witness, sampling = _counterexample(derivation, problem, search)
         evidence.draws = sampling.draws if sampling else 0
         if evidence.example is None and attempt.failure is None:
@@ -65,9 +71,6 @@ def _check_claim(derivation: Derivation, claim: Claim, search: Search) -> ClaimR
     stated = {premise.name: premise for premise in result.premises}
     premises = tuple(sorted({stated.get(p.name, p) if p.source == stated.get(p.name, p).source else p for p in used}, key=lambda p: (p.name, p.source)))
     report = ClaimReport(claim.name, verdict, claim.formula, claim.claimed, premises=premises, failure=attempt.failure)
-    if claim.name in derivation.sizes:
-        report.derived_term, exact = derivation.sizes[claim.name]
-        report.derived_is_bound = not exact
     if verdict in (Verdict.PROVED, Verdict.CONDITIONAL):
         report.proofs, report.steps, report.uses = tuple(attempt.proofs), tuple(attempt.steps), tuple(dict.fromkeys(attempt.uses))
     elif verdict == Verdict.TESTED:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from .kernel.errors import InputError
@@ -18,6 +18,9 @@ from .tokens import Tokens
 
 if TYPE_CHECKING:
     from .results import Result
+
+
+Alter = Callable[[tuple[int, ...], Part], Part]  # changes the part at a path; mutation testing uses it
 
 
 @dataclass(frozen=True)
@@ -76,10 +79,10 @@ class Construction:
     invariants: dict[tuple[int, ...], tuple[Term, str]] = field(default_factory=dict)
 
 
-def assemble(written: Any, tokens: Tokens, final: State | None) -> Construction:
+def assemble(written: Any, tokens: Tokens, final: State | None, alter: Alter = lambda path, part: part) -> Construction:
     """With `final`, a last layer that states nothing itself is taken to give that state."""
     construction = Construction(Network(tokens.layout, tokens.state, ()))
-    parts, construction.outline, _ = _Assembler(tokens, construction).sequence([written], tokens.state, (), final)
+    parts, construction.outline, _ = _Assembler(tokens, construction, alter).sequence([written], tokens.state, (), final)
     if not parts:
         raise InputError("the network has no layer")
     construction.network = Network(tokens.layout, tokens.state, tuple(parts))
@@ -103,6 +106,7 @@ def _flattened(written: Iterable[Any]) -> list[Any]:
 class _Assembler:
     tokens: Tokens
     construction: Construction
+    alter: Alter
 
     def sequence(
         self, written: Sequence[Any], state: State, outer: tuple[int, ...], final: State | None
@@ -115,9 +119,9 @@ class _Assembler:
             if isinstance(item, Repeat):
                 new = [self._loop(item, state, path)]
             elif isinstance(item, Stated):
-                new = [(self._layer(item.layer), Stage(self.tokens.updated(state, item.slots)))]
+                new = [(self._layer(item.layer, path), Stage(self.tokens.updated(state, item.slots)))]
             elif isinstance(item, Attention | MLP | Layer):
-                layer = self._layer(item)
+                layer = self._layer(item, path)
                 stated = final if place == len(items) - 1 else None
                 new = [(layer, Stage(stated or forward(layer, self.tokens.layout, state)))]
             else:
@@ -129,9 +133,11 @@ class _Assembler:
                 state = substitute_state(state, {last.counter.data: last.times})
         return parts, stages, state
 
-    def _layer(self, item: Attention | MLP | Layer) -> LayerWeights:
+    def _layer(self, item: Attention | MLP | Layer, path: tuple[int, ...]) -> LayerWeights:
         layer = Layer(item) if isinstance(item, Attention) else Layer(mlp=item) if isinstance(item, MLP) else item
-        return layer.weights(self.tokens.layout)
+        weights = self.alter(path, layer.weights(self.tokens.layout))
+        assert isinstance(weights, LayerWeights)
+        return weights
 
     def _loop(self, repeat: Repeat, state: State, path: tuple[int, ...]) -> tuple[Part, Stage]:
         t = repeat.counter
@@ -139,7 +145,7 @@ class _Assembler:
         body, stages, _ = self.sequence([repeat.body(t) if callable(repeat.body) else repeat.body], now, path, following)
         if repeat.invariant is not None:
             self.construction.invariants[path] = (self.tokens.about_every_token(repeat.invariant(t)), repeat.source)
-        return Loop(tuple(body), repeat.times, t), Stage(now, tuple(stages))
+        return self.alter(path, Loop(tuple(body), repeat.times, t)), Stage(now, tuple(stages))
 
     def _borrow(self, item: Any, state: State, path: tuple[int, ...]) -> list[tuple[Part, Stage]]:
         instance = item if isinstance(item, Instance) else Instance(item, {})
@@ -153,11 +159,17 @@ class _Assembler:
         for symbol, slot, classes in result.tokens.inputs:
             content = state[classes[0], slot]
             bindings[symbol] = content if symbol.ranges else apply(content, ONE)
-        parts = [substitute_part(part, instance.bindings) for part in result.construction.network.parts]
-        for offset in range(len(parts)):
-            self.construction.borrowed[(*path[:-1], path[-1] + offset)] = Instance(result, bindings)
+        parts = []
+        for place, part in enumerate(result.construction.network.parts, path[-1]):
+            self.construction.borrowed[(*path[:-1], place)] = Instance(result, bindings)
+            parts.append(self._altered((*path[:-1], place), substitute_part(part, instance.bindings)))
         stages = [_substitute_stage(stage, bindings) for stage in result.construction.outline]
         return list(zip(parts, stages, strict=True))
+
+    def _altered(self, path: tuple[int, ...], part: Part) -> Part:
+        if isinstance(part, Loop):
+            part = replace(part, body=tuple(self._altered((*path, place), inner) for place, inner in enumerate(part.body)))
+        return self.alter(path, part)
 
 
 def _substitute_stage(stage: Stage, bindings: Bindings) -> Stage:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from .derived import steps_of
 from .kernel import rules
 from .kernel.clock import time_limit
 from .kernel.definedness import Condition
@@ -17,13 +18,13 @@ from .kernel.rules import Premise, Proof
 from .kernel.substitution import with_args
 from .kernel.terms import FALSE, Term, conjunction, implies
 from .layer_proofs import LayerProofs, LayerProver
-from .explain import tidy
 from .prover.search import EFFORTS, Effort
 from .records import Failure, Step
 from .results import Result
 from .script import SECONDS_PER_STEP, Script
 from .search.explorer import Explorer
 from .tactics.context import Context
+from .tidy import tidy, with_abbreviations
 from .wellposed import show_hypotheses_defined
 
 
@@ -44,19 +45,6 @@ def derivation_of(result: Result) -> Derivation:
     return found
 
 
-def steps_of(*proofs: Proof) -> Iterator[Proof]:
-    """Every kernel step behind these proofs, each once, parents first."""
-    seen: set[Proof] = set()
-    stack = [(proof, False) for proof in reversed(proofs)]
-    while stack:
-        proof, expanded = stack.pop()
-        if expanded:
-            yield proof
-        elif proof not in seen:
-            seen.add(proof)
-            stack += [(proof, True), *((parent, False) for parent in reversed(proof.parents))]
-
-
 def _prove(goal: Term, facts: Sequence[Proof], efforts: tuple[Effort, ...] = EFFORTS[1:4]) -> Proof | None:
     with time_limit(SECONDS_PER_STEP):
         return Context(facts, efforts=efforts).prove(goal)
@@ -66,6 +54,13 @@ def _prove(goal: Term, facts: Sequence[Proof], efforts: tuple[Effort, ...] = EFF
 def _repeat_counts(parts: Sequence[Part]) -> Iterator[Term]:
     for part in parts:
         yield from (part.times, *_repeat_counts(part.body)) if isinstance(part, Loop) else ()
+
+
+def explorer_for(result: Result, hypotheses: Sequence[Term], seed: int = 0) -> Explorer:
+    network = result.construction.network if result.construction else None
+    counts = [count for count in _repeat_counts(network.parts) if count.is_variable] if network else []
+    sizes = [network.layout.dimension, network.layout.tokens, *counts] if network else []
+    return Explorer(hypotheses, result.terms(), result.instances, sizes, seed)
 
 
 class Derivation:
@@ -78,11 +73,13 @@ class Derivation:
         self._conditions: dict[Term, Proof | None] = {}
         self._running = False
 
+    def share_with(self, mutant: Result) -> None:
+        """A mutant with the same hypotheses has the same sample points, and its proof shows the same steps."""
+        if mutant.hypotheses == self.result.hypotheses:
+            vars(derivation_of(mutant)).update(script=self.script, points=self.points)
+
     def explorer(self, hypotheses: Sequence[Term]) -> Explorer:
-        network = self.result.construction.network if self.result.construction else None
-        counts = [count for count in _repeat_counts(network.parts) if count.is_variable] if network else []
-        sizes = [network.layout.dimension, network.layout.tokens, *counts] if network else []
-        return Explorer(hypotheses, self.result.terms(), self.result.instances, sizes)
+        return explorer_for(self.result, hypotheses)
 
     @cached_property
     def points(self) -> Explorer:
@@ -187,7 +184,8 @@ class Derivation:
         """The derived sizes, without the parts of a maximum or minimum that the hypotheses rule out."""
         if self.result.construction is None:
             return {}
-        return {name: (self._resolved(value), exact) for name, (value, exact) in measures(self.result.construction.network).items()}
+        found, terms = measures(self.result.construction.network).items(), self.result.terms()
+        return {name: (tidy(self._resolved(with_abbreviations(value, terms))), exact) for name, (value, exact) in found}
 
     def _resolved(self, node: Term) -> Term:
         if node.op == "named" or node.bound or not node.args or node.op == "var":

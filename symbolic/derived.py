@@ -1,7 +1,8 @@
 """Rules of inference built from the kernel's. Nothing here is trusted."""
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 
 from .kernel import rules
 from .kernel.rules import NotShown, Proof
@@ -67,6 +68,22 @@ class Rule:
         return result
 
 
+_a, _b, _x, _y = (variable(name, role="rule") for name in "abxy")
+_sum = {
+    strict: Rule(
+        (_a, _b, _x, _y),
+        (_a < _b if strict else _a <= _b, _x <= _y),
+        lambda *given, strict=strict: by_arithmetic(make("lt" if strict else "le", _a + _x, _b + _y), given),
+    )
+    for strict in (False, True)
+}
+
+
+def added(proofs: Sequence[Proof]) -> Proof:
+    """The sum of inequalities written with <=; the first may be strict. No solver sees their terms."""
+    return reduce(lambda p, q: _sum[p.statement.op == "lt"]((*p.statement.args, *q.statement.args), p, q), proofs)
+
+
 def replaced(root: Term, replacements: Mapping[Term, Term]) -> Term:
     """`root` with these subterms replaced, except where a binder would capture something."""
     done: dict[Term, Term] = {}
@@ -119,3 +136,16 @@ def chained(first: Proof, second: Proof) -> Proof:
         return second if a is b else first
     hole = variable(f"hole#{next(_holes)}", shape=a.shape, role="hole")
     return rules.detach(rules.rewrite(flipped(second), hole, equal(a, hole)), first)
+
+
+def steps_of(*proofs: Proof) -> Iterator[Proof]:
+    """Every kernel step behind these proofs, each once, parents first."""
+    seen: set[Proof] = set()
+    stack = [(proof, False) for proof in reversed(proofs)]
+    while stack:
+        proof, expanded = stack.pop()
+        if expanded:
+            yield proof
+        elif proof not in seen:
+            seen.add(proof)
+            stack += [(proof, True), *((parent, False) for parent in reversed(proof.parents))]

@@ -3,6 +3,7 @@
 import inspect
 import itertools
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
@@ -32,7 +33,7 @@ pi = make("pi")
 
 
 def checked_name(name: str) -> str:
-    if not isinstance(name, str) or not re.fullmatch(r"[^\W\d_]\w*'*", name):
+    if not isinstance(name, str) or not re.fullmatch(r"[^\W\d_]\w*", name) or name != unicodedata.normalize("NFKC", name):
         raise InputError(f"{name!r} cannot be a name: use a letter followed by letters, digits or underscores")
     return name
 

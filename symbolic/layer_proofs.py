@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 from .construction import Construction
 from .derived import by_arithmetic, restate
-from .explain import tidy
 from .kernel import rules
 from .kernel.measures import depth
 from .kernel.network import LayerWeights, Loop, Part, State, score, token
@@ -20,6 +19,7 @@ from .records import Failure, Gate, Step
 from .results import Result
 from .script import by_induction, carried_over
 from .tactics.context import Context, Trail, blurred
+from .tidy import tidy
 
 
 @dataclass
@@ -133,7 +133,7 @@ class LayerProver:
         return own if len(path) == 1 else f"{own} of {self._name(path[:-1])}"
 
     def _gates(self, step: Obligation, trail: Trail) -> Iterator[Gate]:
-        met = [*((s, proof.statement) for s, proof in trail.closed_gates), *((s, None) for s in trail.open_gates)]
+        met = [*((s, tidy(proof.statement)) for s, proof in trail.closed_gates), *((s, None) for s in trail.open_gates)]
         layer, _, state = self._place(step.path)
         if not met or not isinstance(layer, LayerWeights) or step.moment != "layer":
             return

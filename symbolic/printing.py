@@ -1,11 +1,12 @@
 """Terms as text, in the author's order: `text` to read, and `source` in the Python syntax that the parser reads."""
 
+import itertools
 import re
 from enum import IntEnum
 
 from .kernel.evaluate import index_limit
-from .kernel.substitution import unfold
-from .kernel.terms import ONE, Domain, Shape, Symbol, Term
+from .kernel.substitution import expand, substitute
+from .kernel.terms import ONE, Domain, Shape, Symbol, Term, make
 
 
 class Level(IntEnum):
@@ -40,6 +41,23 @@ def plain_name(symbol: Symbol) -> str:
     return re.sub(r"^([A-Z])_([a-z])$", r"\1\2", symbol.name)
 
 
+def with_plain_binders(root: Term, outer: frozenset[str] = frozenset()) -> Term:
+    """The same term, with each bound variable named by an identifier that nothing else in its reach has."""
+    if not root.height:
+        return root
+    taken, bound = {*outer, *map(plain_name, root.free)}, []
+    for old in root.bound:
+        stem = old.data.name.rstrip("'")
+        stems = [stem] if stem.isidentifier() else "klpq"
+        names = (stem + (str(n) if n > 1 else "") for n in itertools.count(1) for stem in stems)
+        bound.append(make("var", data=old.data._replace(name=next(n for n in names if n not in taken)), shape=old.shape))
+        taken.add(bound[-1].data.name)
+    renaming = {old.data: new for old, new in zip(root.bound, bound, strict=True) if old is not new}
+    inner = outer | {new.data.name for new in bound}
+    args = (with_plain_binders(substitute(arg, renaming), inner) for arg in root.args)
+    return make(root.op, *args, data=root.data, shape=root.shape, bound=tuple(bound))
+
+
 class Printer:
     """Precedence and order, shared by every notation. A subclass supplies the signs."""
 
@@ -47,6 +65,9 @@ class Printer:
     calls: dict[str, str]
 
     def __call__(self, node: Term) -> str:
+        return self.show(with_plain_binders(node))
+
+    def show(self, node: Term) -> str:
         return self.piece(node)[0]
 
     def piece(self, node: Term) -> Piece:
@@ -55,7 +76,7 @@ class Printer:
             found: Piece = method(node)
             return found
         if node.op in self.calls:
-            return self.calls[node.op] % ", ".join(map(self, node.args)), Level.ATOM
+            return self.calls[node.op] % ", ".join(map(self.show, node.args)), Level.ATOM
         return self.signs[node.op].join(self.within(arg, Level.SUM) for arg in node.args), Level.RELATION
 
     def bracket(self, inner: str) -> str:
@@ -128,35 +149,35 @@ class Source(Printer):
     }  # fmt: skip
 
     def _var(self, node: Term) -> Piece:
-        name = plain_name(node.data).replace("'", "_")
-        return f"{name}({', '.join(map(self, node.args))})" if node.args else name, Level.ATOM
+        name = plain_name(node.data)
+        return f"{name}({', '.join(map(self.show, node.args))})" if node.args else name, Level.ATOM
 
-    def _named(self, node: Term) -> Piece:
-        return self.piece(unfold(node))
+    def __call__(self, node: Term) -> str:
+        return super().__call__(expand(node))
 
     def kind(self, domain: Domain, shape: Shape) -> str:
-        return f"array({', '.join(map(self, shape))})" if shape else str(domain)
+        return f"array({', '.join(map(self.show, shape))})" if shape else str(domain)
 
     def _fill(self, node: Term) -> Piece:
-        return f"fill({', '.join(map(self, (*node.args, *node.shape)))})", Level.ATOM
+        return f"fill({', '.join(map(self.show, (*node.args, *node.shape)))})", Level.ATOM
 
     def _sum(self, node: Term) -> Piece:
         name = {"sum": "Sum", "maximum": "MaxOver", "argmax": "ArgMax", "array": "Array"}[node.op]
         sizes = node.shape if node.op == "array" else node.args[:1]
-        ranges = (f"({self(index)}, 1, {self(size)})" for index, size in zip(node.bound, sizes, strict=True))
-        return f"{name}({self(node.args[-1])}, {', '.join(ranges)})", Level.ATOM
+        ranges = (f"({self.show(index)}, 1, {self.show(size)})" for index, size in zip(node.bound, sizes, strict=True))
+        return f"{name}({self.show(node.args[-1])}, {', '.join(ranges)})", Level.ATOM
 
     _maximum = _argmax = _array = _sum
 
     def _forall(self, node: Term) -> Piece:
         (bound,) = node.bound
-        return f"ForAll({self(bound)}, {self.kind(bound.data.domain, bound.shape)}, {self(node.args[0])})", Level.ATOM
+        return f"ForAll({self.show(bound)}, {self.kind(bound.data.domain, bound.shape)}, {self.show(node.args[0])})", Level.ATOM
 
     def _iterate(self, node: Term) -> Piece:
         counter, *states = node.bound
         rules = zip(states, node.args[1:], node.args[1 + len(states) :], strict=False)
-        parts = (f"({', '.join(map(self, rule))})" for rule in rules)
-        return f"Iterate({self(states[node.data])}, {self(counter)}, {self(node.args[0])}, {', '.join(parts)})", Level.ATOM
+        parts = (f"({', '.join(map(self.show, rule))})" for rule in rules)
+        return f"Iterate({self.show(states[node.data])}, {self.show(counter)}, {self.show(node.args[0])}, {', '.join(parts)})", Level.ATOM
 
 
 class Text(Printer):
@@ -173,10 +194,10 @@ class Text(Printer):
             return name, Level.ATOM
         if symbol.ranges[0] is not None and len(node.args) == 1 and "_" not in name:
             return f"{name}_{self.within(node.args[0], Level.ATOM)}", Level.ATOM
-        return f"{name}({', '.join(map(self, node.args))})", Level.ATOM
+        return f"{name}({', '.join(map(self.show, node.args))})", Level.ATOM
 
     def _named(self, node: Term) -> Piece:
-        return node.data.name + (f"({', '.join(map(self, node.args))})" if node.args else ""), Level.ATOM
+        return node.data.name + (f"({', '.join(map(self.show, node.args))})" if node.args else ""), Level.ATOM
 
     def _fill(self, node: Term) -> Piece:
         value = node.args[0]
@@ -184,26 +205,26 @@ class Text(Printer):
 
     def _matmul(self, node: Term) -> Piece:
         if not node.shape:
-            return f"⟨{self(node.args[0])}, {self(node.args[1])}⟩", Level.ATOM
+            return f"⟨{self.show(node.args[0])}, {self.show(node.args[1])}⟩", Level.ATOM
         return "@".join(self.within(arg, Level.POWER) for arg in node.args), Level.PRODUCT
 
     def _transpose(self, node: Term) -> Piece:
         return self.within(node.args[0], Level.ATOM) + "ᵀ", Level.POWER
 
     def _at(self, node: Term) -> Piece:
-        return f"{self.within(node.args[0], Level.ATOM)}[{', '.join(map(self, node.args[1:]))}]", Level.ATOM
+        return f"{self.within(node.args[0], Level.ATOM)}[{', '.join(map(self.show, node.args[1:]))}]", Level.ATOM
 
     def _sum(self, node: Term) -> Piece:
         name = {"sum": "Σ", "maximum": "max", "argmax": "argmax"}[node.op]
-        return f"{name}[{self(node.bound[0])}≤{self(node.args[0])}] {self.within(node.args[1], Level.FOLD)}", Level.FOLD
+        return f"{name}[{self.show(node.bound[0])}≤{self.show(node.args[0])}] {self.within(node.args[1], Level.FOLD)}", Level.FOLD
 
     _maximum = _argmax = _sum
 
     def _array(self, node: Term) -> Piece:
-        return f"({self(node.args[0])} for {', '.join(map(self, node.bound))})", Level.ATOM
+        return f"({self.show(node.args[0])} for {', '.join(map(self.show, node.bound))})", Level.ATOM
 
     def _iterate(self, node: Term) -> Piece:
-        return f"{self(node.bound[1 + node.data]).rstrip(chr(39))}({self(node.args[0])})", Level.ATOM
+        return f"{self.show(node.bound[1 + node.data])}({self.show(node.args[0])})", Level.ATOM
 
     def _implies(self, node: Term) -> Piece:
         return f"{self.within(node.args[0], Level.OR)} ⇒ {self.within(node.args[1], Level.QUANTIFIER)}", Level.QUANTIFIER
@@ -211,8 +232,8 @@ class Text(Printer):
     def _forall(self, node: Term) -> Piece:
         (bound,), body = node.bound, node.args[0]
         if (limit := index_limit(node)) is not None:
-            return f"for all {self(bound)} <= {self(limit)}: {self(body.args[1])}", Level.QUANTIFIER
-        return f"for all {self(bound)}: {self(body)}", Level.QUANTIFIER
+            return f"for all {self.show(bound)} <= {self.show(limit)}: {self.show(body.args[1])}", Level.QUANTIFIER
+        return f"for all {self.show(bound)}: {self.show(body)}", Level.QUANTIFIER
 
 
 text, source = Text(), Source()

@@ -57,7 +57,7 @@ class Failure:
     note: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Witness:
     """A certified point, with the values there of the two sides of the relation that fails."""
 

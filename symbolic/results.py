@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
 from .actions import linear
-from .construction import Construction, Instance, assemble
+from .construction import Alter, Construction, Instance, assemble
 from .kernel.errors import InputError
 from .kernel.measures import SIZES
 from .kernel.network import Loop, Matrix, Part, State
 from .kernel.outline import for_each_token
 from .kernel.rules import Premise
-from .kernel.substitution import expand
+from .kernel.substitution import expand, with_args
 from .kernel.terms import Lambda, Operand, Symbol, Term, conjunction, equal, free_symbols, subterms, term, variable
 from .kernel.verdicts import Problem, is_output, is_size
 from .language import Function, bind, parameter_names
@@ -176,7 +177,7 @@ class Result:
             if callable(written) and self.output is None:
                 raise InputError(f"claim '{name}' is a function of a network's output, and no network is given")
             formula = self._resolved(_formula(written(self.output) if callable(written) else written))
-            claims[name] = Claim(name, formula, _bound_in(formula), isinstance(stated, proof_step))
+            claims[name] = Claim(name, formula, bound_in(formula), isinstance(stated, proof_step))
         if not claims:
             raise InputError(f"{self.id} claims nothing")
         for name in (*self.errata, *self.unknown):
@@ -253,6 +254,14 @@ class Result:
         repair.repairs = self
         return repair
 
+    def mutated(self, alter: Alter | None = None, **fields: Any) -> Self:
+        """A copy with other weights, hypotheses or claims, and none of the proofs."""
+        mutant = copy.copy(self)
+        vars(mutant).update(fields, cache={})
+        if alter is not None and self.tokens is not None:
+            mutant.construction = assemble(self._arguments["network"], self.tokens, self.maps, alter)
+        return mutant
+
     def __repr__(self) -> str:
         return f"<{self.kind} {self.id}>"
 
@@ -278,11 +287,19 @@ def weight_terms(parts: Sequence[Part]) -> Iterable[Term]:
         yield from (part.times, *weight_terms(part.body)) if isinstance(part, Loop) else (t for _, t in part.terms())
 
 
-def _bound_in(formula: Term) -> Term | None:
+def bound_in(formula: Term) -> Term | None:
     """The bound that a claim of the form "for all ...: quantity <= bound" states."""
     if formula.op in ("forall", "implies"):
-        return _bound_in(formula.args[-1])
+        return bound_in(formula.args[-1])
     if formula.op == "and":
-        bounds = set(map(_bound_in, formula.args))
+        bounds = set(map(bound_in, formula.args))
         return bounds.pop() if len(bounds) == 1 else None
     return formula.args[1] if formula.op in ("le", "lt") else None
+
+
+def with_bound(formula: Term, change: Callable[[Term], Term]) -> Term:
+    """A claim for which `bound_in` finds a bound, with that bound changed."""
+    if formula.op in ("le", "lt"):
+        return with_args(formula, formula.args[0], change(formula.args[1]))
+    kept = formula.args[:-1] if formula.op != "and" else ()
+    return with_args(formula, *kept, *(with_bound(part, change) for part in formula.args[len(kept) :]))

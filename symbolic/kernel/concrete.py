@@ -10,7 +10,7 @@ from flint import fmpq
 from . import balls
 from .balls import Number, Undecided
 from .clock import check_time
-from .evaluate import Evaluator, Point
+from .evaluate import Evaluator
 from .measures import SIZES, measures
 from .network import (
     HeadWeights,

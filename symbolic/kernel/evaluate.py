@@ -14,10 +14,10 @@ from flint import arb, ctx, fmpq
 
 from . import balls
 from . import polynomials as P
+from .balls import Undecided, bounded, is_exact, rational
 from .clock import check_time
 from .errors import InputError, RuleError
 from .normal import canonical, normal
-from .balls import Undecided, bounded, is_exact, rational
 from .smt import Query
 from .solver import solve
 from .substitution import substitute, unfold
@@ -37,7 +37,7 @@ from .terms import (
 
 # A number, a closed term, a Lambda, or nested tuples of numbers: a family's indices first, then coordinates.
 Point: TypeAlias = Mapping[Symbol, Any]
-MOST_STEPS = 100_000
+MOST_STEPS = 10_000_000
 
 
 @contextmanager

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal, NoReturn
 
+from .balls import ball, rational
 from .calculus import mean_value_statement
 from .clock import check_time
 from .errors import RuleError
 from .evaluate import Evaluator, precision
 from .normal import canonical, coordinatewise, same
-from .balls import ball, rational
 from .smt import Query
 from .solver import METHODS, solve
 from .substitution import Bindings, open_binder, reads_within_range, substitute

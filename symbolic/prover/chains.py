@@ -10,14 +10,14 @@ from functools import reduce
 
 import numpy as np
 
-from ..derived import Rule, by_arithmetic, replaced, restate
+from ..derived import Rule, added, by_arithmetic, replaced, restate
 from ..kernel import polynomials as P
 from ..kernel import rules
 from ..kernel.normal import canonical, normal
 from ..kernel.polynomials import Polynomial
 from ..kernel.rules import Proof
 from ..kernel.substitution import expand, substitute
-from ..kernel.terms import ZERO, Sign, Symbol, Term, conjunction, equal, make, number, subterms, variable
+from ..kernel.terms import ZERO, Sign, Symbol, Term, equal, make, number, subterms, variable
 from .algebra import ORDERS, factors, is_strict, like, sides
 from .powers import a, b, x, y
 from .refine import easily
@@ -133,20 +133,9 @@ def by_separation(setting: Setting, goal: Term, prove: Prove) -> Proof | None:
         floors = [number(Fraction(math.floor(low * grid + 1e-6), grid)) for low in lowest]
         total = like(goal, ZERO, reduce(Term.__add__, floors, constant))
         if setting.plausible(total):
-            proof = prove(setting, conjunction((total, *(part >= floor for part, floor in zip(parts, floors, strict=True)))))
-            return proof and _added(goal, total, parts, floors, proof)
+            proof = prove(setting, make("and", total, *map(Term.__le__, floors, parts)))
+            return proof and restate(goal, added([rules.arithmetic(part, [proof]) for part in proof.statement.args]))
     return None
-
-
-def _added(goal: Term, total: Term, parts: list[Term], floors: list[Term], proof: Proof) -> Proof:
-    """Adds the bounds with each part as one variable, so that the solver sees a linear step."""
-    names = [variable(f"part{place}", role="hole") for place in range(len(parts))]
-    rest = variable("rest", role="hole")
-    given = conjunction((like(goal, ZERO, reduce(Term.__add__, floors, rest)), *map(Term.__ge__, names, floors)))
-    rule = rules.arithmetic(make("implies", given, like(goal, ZERO, reduce(Term.__add__, names, rest))), (), "linear")
-    values = {name.data: part for name, part in zip(names, parts, strict=True)}
-    constant = total.args[1] - reduce(Term.__add__, floors)
-    return restate(goal, rules.detach(rules.instantiate(rule, {**values, rest.data: constant}), proof))
 
 
 _products = {

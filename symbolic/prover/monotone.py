@@ -1,6 +1,6 @@
 """The derivative-sign rule: a goal that holds at one value of a variable, and only improves away from it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,6 @@ from ..kernel.normal import canonical, normal
 from ..kernel.rules import Proof
 from ..kernel.substitution import expand, renamed, substitute
 from ..kernel.terms import ONE, ZERO, Domain, Sign, Term, free_symbols, subterms, use, variable
-from ..search.floats import Floats
 from ..search.limits import solve_for
 from ..search.region import count
 from .algebra import factors, is_transcendental, like, sides

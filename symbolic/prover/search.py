@@ -4,20 +4,19 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from ..derived import Rule, both, by_arithmetic, by_cases, restate
+from ..derived import both, by_arithmetic, by_cases, restate
 from ..kernel import rules
 from ..kernel.errors import InputError, RuleError
 from ..kernel.normal import canonical
 from ..kernel.rules import Proof
-from ..kernel.terms import ZERO, Sign, Term, conjunction, free_symbols, implies, subterms, use
+from ..kernel.terms import Sign, Term, conjunction, free_symbols, implies, subterms, use
 from ..search.exact import nearby
 from . import monotone
-from .algebra import ORDERS, atoms_in, factors, is_strict, is_transcendental, like, sides
+from .algebra import ORDERS, atoms_in, is_transcendental, sides
 from .chains import PIECEWISE, Prove, by_bound, by_factors, by_pieces, by_separation
 from .logspace import in_logarithms, logarithmic_setting
 from .refine import at_once, easily, refine

@@ -8,7 +8,7 @@ from ..kernel.errors import RuleError
 from ..kernel.normal import canonical
 from ..kernel.rules import Proof
 from ..kernel.substitution import expand
-from ..kernel.terms import TRUE, ZERO, Term, conjunction, equal, subterms
+from ..kernel.terms import TRUE, Term, conjunction, equal, subterms
 from . import powers
 from .chains import PIECEWISE, pieces
 from .refine import easily, logarithm

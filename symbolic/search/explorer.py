@@ -41,7 +41,7 @@ class Sample:
     functions: Bindings
 
 
-def size_symbols(terms: Sequence[Term]) -> list[Symbol]:
+def _size_symbols(terms: Sequence[Term]) -> list[Symbol]:
     """The integers that fix the shapes of arrays; dimensions come first."""
     nodes = list(subterms(*map(expand, terms)))
     lengths = [size for node in nodes for part in (node, *node.bound) for size in part.shape]
@@ -92,13 +92,13 @@ class Explorer:
         self.draws, self.sizes_tried = 0, list[Mapping[Symbol, int]]()
 
     @cached_property
-    def _size_symbols(self) -> list[Symbol]:
+    def size_symbols(self) -> list[Symbol]:
         whole = [symbol for symbol in free_symbols(*self._sizes) if symbol.domain.integer]
-        return [s for s in dict.fromkeys((*size_symbols(self._terms), *whole)) if _is_coordinate(s)]
+        return [s for s in dict.fromkeys((*_size_symbols(self._terms), *whole)) if _is_coordinate(s)]
 
     def _choose_sizes(self, pattern: tuple[int, int]) -> dict[Symbol, int] | None:
         """The first size gets the first number and the others the second, moved to meet the hypotheses on sizes."""
-        wanted = {symbol: Fraction(pattern[min(place, 1)]) for place, symbol in enumerate(self._size_symbols)}
+        wanted = {symbol: Fraction(pattern[min(place, 1)]) for place, symbol in enumerate(self.size_symbols)}
         own = [h for h in conjuncts(self.hypotheses) if h.free and h.free <= set(wanted)]
         moved = exact.settled(wanted, limits(own, frozenset()), 1)
         shifts = itertools.product(range(4), repeat=min(len(wanted), 4))
@@ -153,7 +153,7 @@ class Explorer:
     @cached_property
     def example(self) -> Point | None:
         """One point that meets the hypotheses, with sizes above 1 where they allow it."""
-        for pattern in ((2, 3), (2, 2), (3, 8), (1, 1)) if self._size_symbols else ((1, 1),):
+        for pattern in ((2, 3), (2, 2), (3, 8), (1, 1)) if self.size_symbols else ((1, 1),):
             if found := self.points(pattern, 1):
                 return found[0]
         return None
@@ -193,7 +193,7 @@ class Explorer:
     def _distinct_samples(self, patterns: Sequence[tuple[int, int]], extra: Sequence[Term], body: Term) -> Iterator[Sample]:
         seen: set[int] = set()
         for pattern in patterns:
-            rows = 3000 if not self._size_symbols else 96 if max(pattern) < 10 else 12
+            rows = 3000 if not self.size_symbols else 96 if max(pattern) < 10 else 12
             for sample in self.samples(pattern, rows, extra, [body]):
                 if id(sample) not in seen:
                     seen.add(id(sample))

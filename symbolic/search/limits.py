@@ -8,7 +8,7 @@ from ..kernel.errors import InputError, RuleError
 from ..kernel.evaluate import index_limit
 from ..kernel.normal import canonical, normal
 from ..kernel.substitution import substitute, unfold
-from ..kernel.terms import Sign, Symbol, Term, free_symbols, use
+from ..kernel.terms import ZERO, Sign, Symbol, Term, add, free_symbols, make, mul, use
 
 
 class Limit(NamedTuple):
@@ -24,8 +24,37 @@ def conjuncts(formulas: Sequence[Term]) -> list[Term]:
     return [piece for formula in formulas for piece in (conjuncts(formula.args) if formula.op == "and" else [formula])]
 
 
+def isolate(side: Term, other: Term, x: Term) -> Term | None:
+    """A solution for x of side = other, where x appears once. It is a guess: a root takes its positive branch."""
+    node = unfold(side)
+    places = [place for place, arg in enumerate(node.args) if x.data in arg.free]
+    if node is x or len(places) != 1 or x.data in other.free or node.shape:
+        return other if node is x and x.data not in other.free else None
+    inner, rest = node.args[places[0]], [arg for arg in node.args if x.data not in arg.free]
+    undone = {
+        "add": lambda: other - add(*rest),
+        "mul": lambda: other / mul(*rest),
+        "neg": lambda: -other,
+        "div": lambda: other * rest[0] if places == [0] else rest[0] / other,
+        "pow": lambda: other ** (1 / rest[0]) if places == [0] else make("log", other) / make("log", rest[0]),
+        "sqrt": lambda: other**2,
+        "exp": lambda: make("log", other),
+        "log": lambda: make("exp", other),
+        "abs": lambda: other,
+    }.get(node.op)
+    return None if undone is None else isolate(inner, undone(), x)
+
+
 def solve_for(relation: Term, x: Term) -> Limit | None:
-    """The bound on a scalar `x`, where the relation is linear in it with a slope of known sign."""
+    """The bound on a scalar `x`, where the relation is linear in it with a slope of known sign, or an equation."""
+    found = _solve_linear(relation, x)
+    if found is None and relation.op == "eq" and not x.integer:
+        values = (isolate(a, b, x) for a, b in (relation.args, reversed(relation.args)))
+        return next((Limit("equal", x.data, value) for value in values if value is not None), None)
+    return found
+
+
+def _solve_linear(relation: Term, x: Term) -> Limit | None:
     if relation.op not in ("le", "lt", "ge", "gt", "eq") or relation.args[0].shape:
         return None
     strict = relation.op in ("lt", "gt")
@@ -79,7 +108,7 @@ def _options(formula: Term, solved: set[Symbol]) -> Iterator[Limit]:
         return
     small, large = map(unfold, formula.args if formula.op not in ("ge", "gt") else reversed(formula.args))
     if formula.op == "eq" and any(a.op == "var" and len(a.shape) == 2 and b is a.T for a, b in ((small, large), (large, small))):
-        yield Limit("symmetric", (small if small.op == "var" else large).data, formula.args[0][1, 1] * 0)
+        yield Limit("symmetric", (small if small.op == "var" else large).data, ZERO)
     elif formula.op != "eq" and small.op in ("norm", "abs") and (member := small.args[0]).op == "var":
         own = {member.data, *(index.data for index in indices)}
         if list(member.args) == indices and member.data not in solved and not large.free & own:

@@ -127,7 +127,7 @@ class Region:
         for symbol in self.symbols:
             shape = [int(np.max(at.value(size))) for size in (*symbol.ranges, *symbol.shape) if size is not None]
             if not shape:
-                wide = np.exp(rng.normal(size=rows) * np.where(rng.random(rows) < 0.6, spread, 1))
+                wide = np.exp(np.clip(rng.normal(size=rows) * np.where(rng.random(rows) < 0.6, spread, 1), -690, 690))
                 values = np.where(rng.random(rows) < simple, rng.choice(self._simple, rows), wide)
                 cloud[symbol] = self._in_domain(symbol, values * rng.choice([-1, 1, 1], rows))
                 continue

@@ -19,9 +19,8 @@ from attnproof import (
     sequence,
     vectors,
 )
-
-from . import PAPER
-from .setting import d
+from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.setting import d
 
 alpha, beta = positive("alpha beta")
 kappa = define("kappa", beta / alpha)

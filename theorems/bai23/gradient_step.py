@@ -24,10 +24,9 @@ from attnproof import (
     sizes,
     total,
 )
-
-from . import PAPER
-from .setting import Bx, N, R, eta
-from .setting import with_iterate as H
+from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.setting import Bx, N, R, eta
+from attnproof.theorems.bai23.setting import with_iterate as H
 
 M = sizes("M")
 eps, C = positive("eps"), nonnegative("C")

@@ -31,12 +31,11 @@ from attnproof import (
     vectors,
     zeros,
 )
-
-from . import PAPER
-from .gradient_descent import convergence
-from .gradient_step import gradient_head
-from .setting import Bw, Bx, R, d, eta, prompt
-from .setting import with_iterate as H
+from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.gradient_descent import convergence
+from attnproof.theorems.bai23.gradient_step import gradient_head
+from attnproof.theorems.bai23.setting import Bw, Bx, R, d, eta, prompt
+from attnproof.theorems.bai23.setting import with_iterate as H
 
 lam, alpha, beta = nonnegative("lam alpha beta")
 eps = positive("eps")

@@ -1,0 +1,242 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+app = typer.Typer(
+    help="Check theorems of the form 'this transformer runs that algorithm in context'.\n\n"
+    "A TARGET is an id, a prefix ending at a /, a .py file, a folder, or FILE::ID. The default is the catalogue.\n\n"
+    "Exit status: 0 as declared; 1 refuted, ill-posed or a regression; 2 bad input; 3 unknown; 4 a bug in attnproof.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+Targets = Annotated[list[str] | None, typer.Argument(metavar="[TARGET]...", show_default=False)]
+OneTarget = Annotated[str, typer.Argument(metavar="TARGET", show_default=False)]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+At = Annotated[list[str] | None, typer.Option("--at", metavar="NAME=VALUE,...", help="Exact values: 3, 0.1, 1e-6, 1/3, [1, -1].")]
+Device = Annotated[str, typer.Option(help="Where the float cross-checks run: auto, cpu, or a torch device such as cuda.")]
+LockFile = Annotated[Path, typer.Option("--file", help="The lock file.")]
+
+
+def _names(help: str) -> Any:
+    return typer.Option(metavar='"x y"', help=help, show_default=False)
+
+
+def _progress(message: str) -> None:
+    from .reports.values import printable
+
+    if sys.stderr.isatty():
+        typer.echo(f"\r\033[K{printable(message)[:100]}\r", err=True, nl=False)
+
+
+def _show(lines: Iterable[Any]) -> None:
+    from .reports.terminal import COLOURS
+    from .reports.values import printable
+
+    _progress("")
+    for text, verdict in lines:
+        coloured = f"  {typer.style(verdict, fg=COLOURS[verdict])}" if verdict else ""
+        typer.echo(printable(text).replace(f"  {verdict}", coloured, 1) if verdict else printable(text))
+
+
+def _finish(found: Any, as_json: bool, lines: Iterable[Any] | None = None, status: int = 0) -> None:
+    if as_json:
+        _progress("")
+        typer.echo(json.dumps(found if isinstance(found, dict) else found.to_json(), indent=2))
+    else:
+        _show([(str(found), None)] if lines is None else lines)
+    raise typer.Exit(status)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from . import __version__
+
+        typer.echo(f"attnproof {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")] = False) -> None:
+    pass
+
+
+@app.command("list")
+def list_results(targets: Targets = None, as_json: Json = False) -> None:
+    """List results without checking them."""
+    from .reports import documents, terminal
+    from .targets import resolve
+
+    results = resolve(targets or [])
+    rows = terminal.aligned([(result.id, " ".join(result.title.split())) for result in results])
+    _finish({"results": list(map(documents.listing_json, results))}, as_json, ((row, None) for row in rows))
+
+
+@app.command()
+def check(
+    targets: Targets = None,
+    thorough: Annotated[bool, typer.Option("--thorough", help="Cross-check at more points, and search against proved claims too.")] = False,
+    device: Device = "auto",
+    reproduce: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a standalone script for each refuted claim.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Prove or refute each claim, and cross-check it against the weights."""
+    from . import runner
+
+    report = runner.check(*(targets or []), thorough=thorough, device=device, progress=_progress)
+    if reproduce is not None:
+        from .outputs import write_reproductions
+
+        for path in write_reproductions(report, reproduce):
+            typer.echo(f"wrote {path}", err=True)
+    _finish(report, as_json, report.lines(), report.status)
+
+
+@app.command()
+def show(target: OneTarget, device: Device = "auto", as_json: Json = False) -> None:
+    """Show a result in full: statement, layout, derived beside claimed, premises, witnesses."""
+    from . import runner
+    from .reports import terminal
+
+    report = runner.check(target, device=device, progress=_progress)
+    lines = [line for result in report for line in (*terminal.detail_lines(result), terminal.Line(""))]
+    _finish(report, as_json, lines[:-1], report.status)
+
+
+@app.command()
+def trace(
+    target: OneTarget,
+    at: At = None,
+    seed: Annotated[int, typer.Option(help="For the values that --at does not give.")] = 0,
+    all_layers: Annotated[bool, typer.Option("--all-layers", help="Show every layer of a deep network.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Run one prompt, and show slots by tokens after each layer."""
+    from .parameters import read_assignments
+    from .tracing import trace_at
+
+    _finish(trace_at(target, read_assignments(at or []), seed, all_layers), as_json)
+
+
+@app.command()
+def export(
+    target: OneTarget,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="F.safetensors")],
+    at: At = None,
+    as_json: Json = False,
+) -> None:
+    """Write a network's weights in float64."""
+    from .model import build
+    from .parameters import read_assignments
+
+    model = build(target, **read_assignments(at or []))
+    model.export(output)
+    found = {"id": model.result.id, "file": str(output), "layers": model.weights.depth, "dimension": model.weights.dimension}
+    _finish(found, as_json, [(f"wrote {output}: {repr(model)[1:-1]}", None)])
+
+
+@app.command(context_settings={"ignore_unknown_options": True})  # a claim may start with a minus sign
+def prove(
+    claim: Annotated[str | None, typer.Argument(metavar="[CLAIM]", show_default=False)] = None,
+    given: Annotated[list[str] | None, typer.Option("--given", metavar="G", help="A hypothesis; may be repeated.")] = None,
+    positive: Annotated[list[str] | None, _names("Positive variables. Those not named are real.")] = None,
+    nonnegative: Annotated[list[str] | None, _names("Variables that are at least 0.")] = None,
+    integer: Annotated[list[str] | None, _names("Integer variables.")] = None,
+    positive_integer: Annotated[list[str] | None, _names("Integers from 1.")] = None,
+    constants: Annotated[list[str] | None, _names("What the constant in a << b may depend on.")] = None,
+    logs: Annotated[list[str] | None, _names("Variables whose logarithms a << b hides.")] = None,
+    hint: Annotated[list[str] | None, typer.Option("--hint", help="A bound, 'cases x <= 1' or 'let t = log(x)'.")] = None,
+    file: Annotated[Path | None, typer.Option("--file", metavar="F.jsonl", help="One claim a line.")] = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For each claim.")] = 10.0,
+    steps: Annotated[bool, typer.Option("--steps", help="Show the steps of each proof.")] = False,
+    smtlib: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the solver queries behind each proof.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Decide an inequality, or an order claim a << b."""
+    from . import proving
+    from .symbolic.kernel.errors import InputError
+    from .symbolic.records import exit_status
+
+    options = {"positive": positive, "nonnegative": nonnegative, "integer": integer, "positive_integer": positive_integer}
+    options |= {"given": given, "constants": constants, "logs": logs, "hints": hint}
+    if (claim is None) == (file is None) or (file is not None and any(options.values())):
+        raise InputError("give either a CLAIM with its options, or --file alone")
+    if claim is not None and claim.startswith("--"):
+        raise InputError(f"there is no option {claim}")
+    answers = [] if claim is None else [proving.prove(claim, timeout=timeout, **{name: value or [] for name, value in options.items()})]
+    for number, question in enumerate(questions := proving.read_questions(file) if file else [], 1):
+        _progress(f"[{number}/{len(questions)}] {question.id}")
+        answers.append(question.answer(timeout))
+    if smtlib is not None:
+        proving.write_queries(answers, smtlib)
+    results = [answer.to_json() | ({"steps": answer.steps()} if steps else {}) for answer in answers]
+    _finish({"results": results}, as_json, proving.answer_lines(answers, steps), exit_status([answer.status for answer in answers]))
+
+
+@app.command()
+def report(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR")],
+    targets: Targets = None,
+    pdf: Annotated[bool, typer.Option("--pdf", help="Compile it with pdflatex.")] = False,
+    verify: Annotated[bool, typer.Option("--check", help="Write nothing, and fail if the files are stale.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Write DIR/appendix.tex, with one fragment for each result."""
+    from . import outputs, runner
+
+    found = runner.check(*(targets or []), progress=_progress)
+    if verify:
+        stale = outputs.stale_files(found, output)
+        _finish({"stale": stale}, as_json, [(f"stale: {', '.join(stale)}" if stale else "up to date", None)], 1 if stale else found.status)
+    path = outputs.write_appendix(found, output, pdf)
+    _finish({"file": str(path)}, as_json, [*found.counts(), (f"wrote {path}", None)], found.status)
+
+
+@app.command()
+def lock(targets: Targets = None, file: LockFile = Path("attnproof.lock"), as_json: Json = False) -> None:
+    """Record each claim's hypotheses, premises, verdict and bounds."""
+    from . import outputs
+
+    found = outputs.lock(*(targets or []), file=file, progress=_progress)
+    _finish({"file": str(file), **found.to_json()}, as_json, [*found.counts(), (f"wrote {file}", None)], found.status)
+
+
+@app.command()
+def diff(targets: Targets = None, file: LockFile = Path("attnproof.lock"), as_json: Json = False) -> None:
+    """Compare with the lock file by meaning, and fail on a regression."""
+    from . import outputs
+
+    found = outputs.diff(*(targets or []), file=file, progress=_progress)
+    _finish(found, as_json, status=found.status)
+
+
+@app.command()
+def mutate(targets: Targets = None, as_json: Json = False) -> None:
+    """Break a result in many small ways, and list the changes that stay proved."""
+    from . import mutating
+
+    _finish(mutating.mutate(*(targets or []), progress=_progress), as_json)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    from .symbolic.kernel.errors import InputError, InternalError
+
+    try:
+        app()
+    except (InputError, InternalError) as error:
+        from .reports.values import printable
+
+        _progress("")
+        bug = isinstance(error, InternalError)
+        typer.echo(printable(f"{'INTERNAL ERROR, a bug in attnproof; trust no verdict of this run' if bug else 'error'}: {error}"), err=True)
+        sys.exit(4 if bug else 2)

@@ -1,0 +1,116 @@
+"""`attnproof.build` and `attnproof.load`: networks that can be run."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from attnproof.numeric import storage
+from attnproof.numeric.transformer import Runnable, is_tensor
+from attnproof.numeric.weights import Weights, realise
+from attnproof.reports.values import point_json
+from attnproof.symbolic.kernel.balls import Undecided
+from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.evaluate import Point
+from attnproof.symbolic.kernel.terms import free_symbols
+from attnproof.symbolic.printing import plain_name
+from attnproof.symbolic.results import Result, weight_terms
+from attnproof.symbolic.search.floats import Floats
+from attnproof.symbolic.search.limits import limits
+from attnproof.symbolic.search.region import minimiser
+
+from .files import write_atomically
+from .parameters import point_from
+from .targets import Target, resolve_network
+
+ROUNDING = 1e-10  # data on the boundary of a hypothesis meets it
+
+
+class Admission(dict[str, Any]):
+    """For each hypothesis on the data, a boolean for each prompt. It is true when all of them are."""
+
+    @property
+    def prompts(self) -> Any:
+        """Which prompts meet every hypothesis."""
+        return np.all(list(self.values()), axis=0)
+
+    def __bool__(self) -> bool:
+        return bool(np.all(self.prompts))
+
+
+class Model(Runnable):
+    """A result's network at given parameters."""
+
+    def __init__(self, result: Result, point: Point, weights: Weights) -> None:
+        super().__init__(weights)
+        self.result, self._point = result, point
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {plain_name(symbol): value for symbol, value in self._point.items()}
+
+    def admits(self, *data: Any, **named: Any) -> Admission:
+        """Which hypotheses the data meets, in floating point."""
+        assert self.result.tokens is not None
+        given, inputs = self.data(data, named), [each.symbol for each in self.result.tokens.inputs]
+        arrays = {name: value.detach().cpu().double() if is_tensor(value) else value for name, value in given.items()}
+        cloud = {symbol: np.asarray(arrays[plain_name(symbol)], float) for symbol in inputs}
+        batch = len(next(iter(cloud.values()), [0]))
+        cloud |= {s: np.broadcast_to(table := np.array(value, float), (batch, *table.shape)) for s, value in self._point.items()}
+        hypotheses = [h for h in self.result.hypotheses if not h.formula.free <= self._point.keys()]
+        for limit in limits([hypothesis.formula for hypothesis in hypotheses], frozenset(cloud)) if batch else ():
+            if limit.kind == "minimiser" and limit.bound.free - {limit.symbol} <= cloud.keys():
+                inputs.append(limit.symbol)
+                cloud |= {} if (solved := minimiser(limit, cloud)) is None else {limit.symbol: solved}
+        found = Admission()
+        for name, formula, _ in (h for h in hypotheses if not h.formula.free.isdisjoint(inputs)):
+            if batch and (missing := [plain_name(s) for s in free_symbols(formula) if s not in cloud]):
+                raise InputError(f"the hypothesis '{name}' needs {' '.join(missing)}; give that to build()")
+            found[name] = np.broadcast_to(Floats(cloud).margin(formula) >= -ROUNDING, batch).copy() if batch else np.ones(0, bool)
+        return found
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the weights in float64 to a safetensors file."""
+        target = Path(path)
+        if target.suffix != ".safetensors" and target.is_file() and target.stat().st_size:
+            raise InputError(f"{target} exists and is not a .safetensors file, so it is left alone")
+        about = {"id": self.result.id, "parameters": json.dumps(point_json(self._point))}
+        write_atomically(target, storage.to_bytes(self.weights, about))
+
+    def __repr__(self) -> str:
+        return f"<{self.result.id}: {self.weights.depth} layers on {self.weights.tokens} tokens of dimension {self.weights.dimension}>"
+
+
+def model_at(result: Result, point: Point) -> Model:
+    assert result.construction is not None and result.tokens is not None
+    network, data = result.construction.network, {each.symbol for each in result.tokens.inputs}
+    terms = [network.layout.tokens, network.layout.dimension, *weight_terms(network.parts), *(c.body for c in network.start.values())]
+    needed = frozenset().union(*(part.free for part in (*terms, *(result.read_out.terms() if result.read_out else ()))))
+    if missing := [plain_name(symbol) for symbol in result.parameters if symbol in needed and symbol not in point]:
+        raise InputError(f"{result.id} also needs the parameter{'s' * (len(missing) > 1)} {' '.join(missing)}")
+    try:
+        weights = realise(network, result.tokens.inputs, result.read_out, point)
+    except Undecided:
+        raise InputError(f"a weight or size of {result.id} is undefined or too large at these parameters") from None
+    return Model(result, {symbol: value for symbol, value in point.items() if symbol not in data and None not in symbol.ranges}, weights)
+
+
+def build(target: Target, /, **parameters: Any) -> Model:
+    """The network of a result at these parameters. They may be ints, floats, Fractions, text such as "1/3", or lists."""
+    result = resolve_network(target)
+    return model_at(result, point_from(result, _without_data(result, parameters)))
+
+
+def _without_data(result: Result, parameters: Mapping[str, Any]) -> Mapping[str, Any]:
+    for name in parameters:
+        if result.symbol(name) not in result.parameters:
+            raise InputError(f"{name} is data and not a parameter; pass it to predict()")
+    return parameters
+
+
+def load(path: str | os.PathLike[str]) -> Runnable:
+    """The network in a file that `export` wrote."""
+    return Runnable(storage.read(Path(path)))

@@ -1,0 +1,88 @@
+"""The files made from a report: the appendix, the lock file and reproduction scripts."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from attnproof.numeric.crosscheck import runnable_at
+from attnproof.reports import appendix, changes, reproduction
+from attnproof.reports import lock as lock_format
+from attnproof.reports.templating import MARK, file_stems
+from attnproof.symbolic.kernel.errors import InputError
+
+from .files import read_text, require_own, write_all, write_atomically
+from .runner import Progress, Report, check
+from .targets import Target
+
+LOCK_FILE = "attnproof.lock"
+PathLike = str | os.PathLike[str]
+
+
+def stale_files(report: Report, folder: Path) -> list[str]:
+    return [name for name, content in appendix.files(report.results).items() if not (folder / name).is_file() or read_text(folder / name) != content]
+
+
+def write_appendix(report: Report, folder: PathLike, pdf: bool = False) -> Path:
+    """Writes `appendix.tex` and its fragments; with `pdf`, compiles them too."""
+    files, target = appendix.files(report.results), Path(folder)
+    if pdf and (target / "appendix.pdf").exists() and MARK.encode() not in (target / "appendix.pdf").read_bytes():
+        raise InputError(f"{target / 'appendix.pdf'} was not written by attnproof, so it is left alone")
+    write_all(target, files, MARK)
+    if not pdf:
+        return target / "appendix.tex"
+    if shutil.which("pdflatex") is None:
+        raise InputError(f"{target / 'appendix.tex'} is written, but the PDF needs pdflatex: install TeX Live (on Debian, texlive-latex-base)")
+    with tempfile.TemporaryDirectory() as scratch:
+        write_all(Path(scratch), files, MARK)
+        command = ["pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "appendix.tex"]
+        for _ in range(2):  # the second run resolves the references
+            run = subprocess.run(command, cwd=scratch, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL, check=False)
+            if run.returncode:
+                raise InputError("pdflatex failed:\n" + "\n".join(run.stdout.splitlines()[-12:]))
+        write_atomically(target / "appendix.pdf", Path(scratch, "appendix.pdf").read_bytes())
+    return target / "appendix.pdf"
+
+
+def write_reproductions(report: Report, folder: PathLike) -> list[Path]:
+    """One standalone script for each refuted claim."""
+    refuted = {f"{r.id}-{c.name}": (r.result, c) for r in report for c in r.claims if c.witness and c.witness.relation is not None}
+    stems, files = file_stems(list(refuted)), {}
+    for key, (result, claim) in refuted.items():
+        assert claim.witness is not None
+        problem, network = result.problem(claim.statement), []
+        if problem.about_output or problem.about_sizes:
+            model, data = runnable_at(result, claim.witness.point)
+            network = [model.weights, next(model.states(precision="exact", **data))[0].T.tolist()]
+        files[f"refute-{stems[key]}.py"] = reproduction.script(result, claim, *network)
+    if files:
+        write_all(Path(folder), files, MARK)
+    return [Path(folder, name) for name in files]
+
+
+def read_lock(path: Path) -> dict[str, lock_format.Entry]:
+    if not path.exists():
+        raise InputError(f"there is no lock file {path}; `attnproof lock` writes one")
+    return lock_format.from_text(read_text(path), str(path))
+
+
+def require_lock_place(path: Path) -> None:
+    """A lock of a later version is kept: this one could not write back all that it holds."""
+    require_own(path, lock_format.FORMAT)
+    if path.is_file() and (version := lock_format.version_in(read_text(path))) > lock_format.VERSION:
+        raise InputError(f"{path} has format version {version}, and this attnproof writes {lock_format.VERSION}; upgrade it")
+
+
+def lock(*targets: Target, file: PathLike = LOCK_FILE, progress: Progress = None) -> Report:
+    """Check the targets, and record their hypotheses, premises, verdicts and bounds."""
+    require_lock_place(Path(file))
+    report = check(*targets, progress=progress)
+    write_atomically(Path(file), lock_format.to_text(report.results).encode())
+    return report
+
+
+def diff(*targets: Target, file: PathLike = LOCK_FILE, progress: Progress = None) -> changes.Diff:
+    """Check the targets, and compare them with the lock file by meaning."""
+    locked = read_lock(Path(file))
+    return changes.diff(locked, check(*targets, progress=progress).results)

@@ -1,0 +1,92 @@
+"""Values for a result's symbols, from Python or from `--at`. Every number is exact."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from attnproof.numeric.arrays import to_fraction
+from attnproof.symbolic.kernel.balls import Undecided
+from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.evaluate import Evaluator, holds
+from attnproof.symbolic.kernel.normal import canonical
+from attnproof.symbolic.kernel.terms import Symbol
+from attnproof.symbolic.parser import Parser
+from attnproof.symbolic.printing import plain_name, text
+from attnproof.symbolic.results import Result
+from attnproof.symbolic.search.limits import conjuncts
+
+
+def read_assignments(parts: Sequence[str]) -> dict[str, Any]:
+    """From texts such as `d=2, eps=1e-6, c=[2, -1/2]`."""
+    written, values = " ".join(parts), dict[str, Any]()
+    before, *pairs = re.split(r"([^\s,;=\[\]]+)\s*=", written)
+    if before.strip(" ,;"):
+        raise InputError(f"--at takes pairs such as d=2,eps=1e-6; '{before.strip()}' is not one")
+    for name, value in zip(pairs[::2], pairs[1::2], strict=True):
+        if name in values:
+            raise InputError(f"--at gives {name} twice")
+        values[name] = _nested(name, value.strip(" ,;"))
+    return values
+
+
+def _nested(name: str, written: str) -> Any:
+    stack: list[list[Any]] = [[]]
+    for piece in filter(str.strip, re.split(r"([\[\],])", written)):
+        if piece == "[" and len(stack) < 5:
+            stack.append([])
+        elif piece == "]" and len(stack) > 1:
+            stack[-2].append(stack.pop())
+        elif piece != ",":
+            stack[-1].append(piece.strip())
+    if len(stack) > 1 or len(stack[0]) != 1:
+        raise InputError(f"cannot read {name}={written}: write a number such as 3, 0.1, 1e-6 or 1/3, or a list in [ ]")
+    return stack[0][0]
+
+
+def exact_number(name: str, value: Any) -> Any:
+    """A float stands for the decimal that Python prints for it, so 0.1 is 1/10."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return tuple(exact_number(name, item) for item in value)
+    if isinstance(value, str):
+        try:
+            found = Parser({}).term(value)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        if not found.free and Evaluator({}).truth(found - found <= 1) and canonical(found).op == "num":
+            return canonical(found).data
+    elif isinstance(value, float | Decimal) and math.isfinite(value):
+        return Fraction(str(value))
+    elif (isinstance(value, int | Fraction) and not isinstance(value, bool)) or (hasattr(value, "_mpf_") and math.isfinite(value)):
+        return to_fraction(value)
+    raise InputError(f"{name} must be a finite rational number such as 3, 0.1, 1e-6 or 1/3, not {value!r}")
+
+
+def point_from(result: Result, values: Mapping[str, Any]) -> dict[Symbol, Any]:
+    """Checked against the domains, the shapes, and each hypothesis that speaks only of these values."""
+    point: dict[Symbol, Any] = {}
+    for name, value in values.items():
+        symbol = result.symbol(name)
+        if symbol in point or None in symbol.ranges:
+            raise InputError(f"{name} is given twice" if symbol in point else f"{name} is a function, and the weights do not need it")
+        point[symbol] = exact_number(name, value)
+    for symbol, value in sorted(point.items(), key=lambda item: type(item[1]) is tuple):
+        name, sizes = plain_name(symbol), [size for size in (*symbol.ranges, *symbol.shape) if size is not None]
+        if not sizes and (type(value) is tuple or not Evaluator({symbol: value}).is_valid()):
+            kind = symbol.domain.replace("_", " ") + " number" * (not symbol.domain.integer)
+            raise InputError(f"{name} must be a{'n' * (kind[0] == 'i')} {kind}, not {'a list' if type(value) is tuple else values.get(name, value)}")
+        try:
+            wanted = tuple(map(Evaluator(point).count, sizes))
+        except Undecided:
+            raise InputError(f"{name} has the size {', '.join(map(text, sizes))}, so give that too") from None
+        if np.array(value, object).shape != wanted or any(type(item) is tuple for item in np.array(value, object).flat):
+            raise InputError(f"{name} must be a list of shape {wanted}")
+    for hypothesis in conjuncts([hypothesis.formula for hypothesis in result.hypotheses]):
+        if hypothesis.free <= point.keys() and holds(hypothesis, point) is False:
+            raise InputError(f"{result.id} needs {text(hypothesis)}, which these parameters break")
+    return point

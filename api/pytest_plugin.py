@@ -1,0 +1,121 @@
+"""Makes each claim in a theorem file a pytest item. It loads the toolkit only when it meets such a file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from .discovery import states_results, theorem_files
+
+if TYPE_CHECKING:
+    from .symbolic.results import Result
+
+LOCK_FILE = "attnproof.lock"
+_locks_seen = pytest.StashKey[set[Path]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("attnproof").addoption("--attnproof-lock", type=Path, help=f"the lock file; by default, the nearest {LOCK_FILE}")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.name == LOCK_FILE or states_results(file_path):
+        return TheoremFile.from_parent(parent, path=file_path)
+    return None
+
+
+class ClaimFailure(Exception):
+    pass
+
+
+class _Plain:
+    """Shows our message, and no traceback through the toolkit."""
+
+    def _message(self, excinfo: pytest.ExceptionInfo[BaseException]) -> str | None:
+        from .symbolic.kernel.errors import InputError
+
+        return str(excinfo.value) if isinstance(excinfo.value, ClaimFailure | InputError) else None
+
+
+class TheoremFile(_Plain, pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        from .targets import load
+
+        chosen: Path | None = self.config.getoption("attnproof_lock")
+        nearest = (folder / LOCK_FILE for folder in self.path.parents if (folder / LOCK_FILE).is_file())
+        lock = chosen.resolve() if chosen else next(nearest, None)
+        for result in load([self.path], self.path.parent) if self.path.suffix == ".py" else ():
+            for name in dict.fromkeys((*result.claims, *(premise.name for premise in result.premises))):
+                item = ClaimItem.from_parent(self, name=f"{result.id}::{name}", result=result, claim=name, lock=lock)
+                if name in result.errata:
+                    item.add_marker(pytest.mark.xfail(reason=result.errata[name], strict=True, raises=Refuted))
+                yield item
+        if lock is not None and lock not in (seen := self.config.stash.setdefault(_locks_seen, set())):
+            seen.add(lock)
+            yield LockItem.from_parent(self, name=f"nothing in {lock.name} has vanished", lock=lock)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:
+        return self._message(excinfo) or super().repr_failure(excinfo)
+
+
+class Refuted(ClaimFailure):
+    """The only way in which an erratum may fail."""
+
+
+class _Item(_Plain, pytest.Item):
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        return self._message(excinfo) or super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+class ClaimItem(_Item):
+    def __init__(self, *, result: Result, claim: str, lock: Path | None, **rest: Any) -> None:
+        super().__init__(**rest)
+        self._result, self._claim, self._lock = result, claim, lock
+
+    def runtest(self) -> None:
+        from .outputs import read_lock
+        from .reports import changes, terminal
+        from .runner import check
+
+        report = check(self._result)[0]
+        if self._lock is not None:
+            key = f"changes {self._lock}"
+            if key not in self._result.cache:
+                locked = read_lock(self._lock).get(report.id)
+                self._result.cache[key] = changes.result_changes(locked, report) if locked else []
+            names = [claim.name for claim in report.claims]
+            own = ("", self._claim, *(c.claim for c in self._result.cache[key] if c.claim not in names))
+            if regressions := [str(change) for change in self._result.cache[key] if change.status and change.claim in own]:
+                raise ClaimFailure("\n".join((f"against {self._lock.name}:", *regressions)))
+        claim = next((claim for claim in report.claims if claim.name == self._claim), None)  # None: an unrefuted premise
+        if claim is None:
+            return
+        message = terminal.plain(map(terminal.Line, (f"{report.id}, {claim.name}: {claim.verdict}", *terminal.claim_notes(claim))))
+        if claim.verdict in ("refuted", "ill-posed"):
+            raise Refuted(message)
+        if claim.verdict == "unknown" and claim.declared_unknown is not None:
+            pytest.skip(claim.declared_unknown)
+        if claim.verdict == "unknown":
+            raise ClaimFailure(message)
+
+
+class LockItem(_Item):
+    def __init__(self, *, lock: Path, **rest: Any) -> None:
+        super().__init__(**rest)
+        self._lock = lock
+
+    def runtest(self) -> None:
+        from .outputs import read_lock
+        from .targets import catalogue, load
+
+        missing = read_lock(self._lock).keys() - {item._result.id for item in self.session.items if isinstance(item, ClaimItem)}
+        for file in theorem_files(self._lock.parent) if missing else ():  # this run may have left some files out
+            missing -= {result.id for result in load([file], file.parent)}
+        if missing := missing and missing - catalogue().keys():
+            raise ClaimFailure(f"vanished since {self._lock.name} was written: {', '.join(sorted(missing))}")

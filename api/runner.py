@@ -1,0 +1,107 @@
+"""`attnproof.check`: proofs from the kernel, counterexamples from the search, and cross-checks from the weights."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from attnproof.numeric.arrays import Arrays, on_device
+from attnproof.numeric.crosscheck import cross_check
+from attnproof.numeric.search import counterexample
+from attnproof.reports import documents, notebook, terminal
+from attnproof.symbolic.checking import check_result
+from attnproof.symbolic.kernel.verdicts import Verdict
+from attnproof.symbolic.records import ResultReport, exit_status
+from attnproof.symbolic.results import Result
+
+from .targets import Target, authors_code, resolve
+
+Progress = Callable[[str], object] | None
+
+
+class Checked(ResultReport):
+    """One result's report. Index it by a claim's name."""
+
+    def __repr__(self) -> str:
+        return terminal.plain(terminal.detail_lines(self))
+
+    def _repr_html_(self) -> str:
+        return notebook.report_html(self)
+
+    def to_json(self) -> dict[str, Any]:
+        return documents.report_json(self)
+
+
+@dataclass(repr=False)
+class Report:
+    """What `check` found. Index it by id or by position."""
+
+    results: list[Checked]
+    device: str
+
+    @property
+    def verdict(self) -> Verdict:
+        return max((result.verdict for result in self.results), key=lambda verdict: verdict.rank)
+
+    @property
+    def status(self) -> int:
+        """The command line's exit status."""
+        return exit_status([claim.status for result in self.results for claim in result.claims])
+
+    @property
+    def ok(self) -> bool:
+        """Whether nothing failed or stayed unknown, other than as declared."""
+        return self.status == 0
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __iter__(self) -> Iterator[Checked]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __getitem__(self, key: str | int) -> Checked:
+        return self.results[key] if isinstance(key, int) else {result.id: result for result in self.results}[key]
+
+    def lines(self) -> Iterator[terminal.Line]:
+        for result in self.results:
+            yield from (*terminal.summary_lines(result), terminal.Line(""))
+        yield from self.counts()
+
+    def counts(self) -> Iterator[terminal.Line]:
+        return terminal.count_lines(self.results)
+
+    def __repr__(self) -> str:
+        return terminal.plain(self.lines())
+
+    def _repr_html_(self) -> str:
+        return "".join(map(notebook.report_html, self.results))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"results": [result.to_json() for result in self.results], "device": self.device}
+
+
+def check_one(result: Result, floats: Arrays, thorough: bool = False) -> Checked:
+    key = f"report {floats.name} {thorough}"
+    if key not in result.cache:
+        with authors_code(result.location):
+            report = check_result(result, counterexample, thorough)
+            cross_check(report, floats, thorough)
+        result.cache[key] = Checked(**vars(report))
+    checked: Checked = result.cache[key]
+    return checked
+
+
+def check(
+    *targets: Target | Sequence[Target], thorough: bool = False, device: str = "auto", progress: Progress = None
+) -> Report:
+    """Check results by id, prefix, file, folder or object; by default, the catalogue."""
+    results, floats, found = resolve(targets), on_device(device), []
+    for number, result in enumerate(results, 1):
+        if progress is not None:
+            progress(f"[{number}/{len(results)}] {result.id}")
+        found.append(check_one(result, floats, thorough))
+    return Report(found, floats.name)

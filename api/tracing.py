@@ -1,0 +1,60 @@
+"""`attnproof.trace`: one admissible prompt, run layer by layer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from attnproof.numeric.crosscheck import data_at
+from attnproof.numeric.search import shallow
+from attnproof.reports.traces import Trace
+from attnproof.symbolic.derivation import explorer_for
+from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.evaluate import Point, holds
+from attnproof.symbolic.kernel.terms import Symbol, equal, term, use
+from attnproof.symbolic.results import Result
+
+from .model import model_at
+from .parameters import point_from
+from .targets import Target, resolve_network
+
+MOST_WORK = 2 * 10**11  # multiplications
+FIRST, LAST = 4, 2
+
+
+def _filled_in(result: Result, given: Mapping[Symbol, Any], seed: int) -> Point:
+    """Values for what is not given, drawn so that the hypotheses hold if they can."""
+    assert result.construction is not None
+    fixed = [equal(use(symbol), term(value)) for symbol, value in given.items() if type(value) is not tuple]
+    hypotheses = [hypothesis.formula for hypothesis in result.hypotheses]
+    # Data that is given may break hypotheses; so may parameters that no data can meet.
+    for wanted in (hypotheses, [h for h in hypotheses if not any(symbol.shape or symbol.ranges for symbol in h.free)]):
+        explorer = explorer_for(result, [*fixed, *wanted], seed)
+        for extra in (shallow(result.construction.network, FIRST + LAST), []):
+            if found := explorer.points((2, 3), 1, extra):
+                return {**found[0], **given}
+    raise InputError(f"no values were found for the other parameters of {result.id}; give them all")
+
+
+def trace(target: Target, /, *, seed: int = 0, all_layers: bool = False, **values: Any) -> Trace:
+    """Parameters and data that are not given are drawn to meet the hypotheses. Of a deep network, the ends are kept."""
+    return trace_at(target, values, seed, all_layers)
+
+
+def trace_at(target: Target, values: Mapping[str, Any], seed: int, all_layers: bool) -> Trace:
+    result = resolve_network(target)
+    given = point_from(result, values)
+    if seed < 0 or any(symbol.domain.integer and value > 2000 and symbol in explorer_for(result, []).size_symbols for symbol, value in given.items()):
+        raise InputError("a trace takes a seed from 0, and sizes up to 2,000; run a larger network with forward()")
+    point = _filled_in(result, given, seed)
+    model = model_at(result, point)
+    weights = model.weights
+    if weights.depth * weights.tokens * weights.dimension * (weights.tokens + weights.dimension) > MOST_WORK or weights.depth > 10**6:
+        raise InputError(f"{model!r} is too large to trace; run it with forward()")
+    data = {name: np.asarray(value, float) for name, value in data_at(result, point).items()}
+    kept = {n: H[0] for n, H in enumerate(model.states(**data)) if all_layers or n <= FIRST or n > weights.depth - LAST}
+    notes = [f"{weights.depth + 1 - len(kept)} layers are left out; --all-layers shows them"] * (len(kept) <= weights.depth)
+    notes += [f"this point breaks the hypothesis '{h.name}'" for h in result.hypotheses if holds(h.formula, point) is False]
+    shown = {symbol: value for symbol, value in point.items() if symbol in result.parameters and None not in symbol.ranges}
+    slots, classes = {slot.name: slot.rows for slot in weights.slots}, {group.name: group.columns for group in weights.groups}
+    return Trace(result.id, shown, slots, classes, kept, weights.depth, notes)

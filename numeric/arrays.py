@@ -1,0 +1,208 @@
+"""The kinds of array that a forward pass runs on: NumPy, torch, mpmath and exact rationals."""
+
+from __future__ import annotations
+
+import importlib.util
+import shutil
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from attnproof.symbolic.kernel.errors import InputError
+
+
+class Arrays:
+    """NumPy floats. The subclasses change only what differs."""
+
+    xp: Any = np
+    call_cost = 20_000  # in multiplications, on one prompt: what a few more library calls cost
+    bulk_speedup = 6  # how much faster a product of matrices runs than a product with a vector
+    dense_limit = 4096  # below this many entries, a dense product beats picking the nonzero ones
+
+    def __init__(self, dtype: str = "float64") -> None:
+        self.dtype: Any = np.dtype(dtype)
+        self.name = f"NumPy {dtype}"
+
+    @property
+    def key(self) -> Hashable:
+        return self.name
+
+    def convert(self, values: Any) -> Any:
+        """From data, or from exact weights."""
+        return np.asarray(values, self.dtype)
+
+    def result(self, values: Any) -> Any:
+        return values
+
+    def active(self) -> AbstractContextManager[Any]:
+        return np.errstate(all="ignore")  # data that breaks the hypotheses may overflow, as the weights would
+
+    def relu(self, values: Any) -> Any:
+        return np.maximum(values, 0)
+
+    def exp(self, values: Any) -> Any:
+        return self.xp.exp(values)
+
+    def index(self, values: np.ndarray) -> Any:
+        """Integers or booleans, where the arrays live."""
+        return values
+
+    def floor_of(self, free: int, rectified: int) -> Any:
+        """For `maximum`: it leaves the first coordinates alone and rectifies the others."""
+        return self.xp.concatenate([self.convert(np.full(free, -np.inf)), self.convert(np.zeros(rectified))])
+
+    def join(self, parts: Sequence[Any], axis: int = -1) -> Any:
+        """Concatenate, after broadcasting the other axes."""
+        if len(parts) == 1:
+            return parts[0]
+        shapes = [list(part.shape) for part in parts]
+        common = list(map(max, *shapes))
+        for shape in shapes:
+            length = shape[axis]
+            shape[:] = common
+            shape[axis] = length
+        spread = [part if list(part.shape) == shape else self.xp.broadcast_to(part, shape) for part, shape in zip(parts, shapes, strict=True)]
+        return self.xp.concatenate(spread, axis=axis)
+
+
+class TorchArrays(Arrays):
+    call_cost = 80_000
+
+    def __init__(self, device: Any = "cpu", dtype: str = "float64") -> None:
+        import torch
+
+        self.xp, self.dtype, self.device = torch, getattr(torch, dtype), torch.device(device)
+        card = f" ({torch.cuda.get_device_name(self.device)})" if self.device.type == "cuda" else ""
+        self.name = f"torch {dtype} on {self.device}{card}"
+
+    def convert(self, values: Any) -> Any:
+        if not isinstance(values, self.xp.Tensor):
+            values = self.xp.from_numpy(np.array(values, np.float64))
+        return values.to(self.device, self.dtype)
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        if self.dtype == self.xp.float64:
+            yield
+            return
+        before = self.xp.get_float32_matmul_precision()
+        self.xp.set_float32_matmul_precision("highest")  # no TF32
+        try:
+            yield
+        finally:
+            self.xp.set_float32_matmul_precision(before)
+
+    def relu(self, values: Any) -> Any:
+        return values.relu()
+
+    def index(self, values: np.ndarray) -> Any:
+        return self.xp.from_numpy(values).to(self.device)
+
+
+def to_fraction(value: Any) -> Fraction:
+    """The exact value of an int, a float, a Fraction or an mpf."""
+    if hasattr(value, "_mpf_"):
+        sign, mantissa, exponent, _ = value._mpf_
+        return Fraction((-1) ** sign * int(mantissa)) * Fraction(2) ** int(exponent)
+    return Fraction(value.item() if isinstance(value, np.generic) else value)
+
+
+class RationalArrays(Arrays):
+    call_cost, bulk_speedup, dense_limit = 0, 1, 0
+
+    def __init__(self) -> None:
+        self.dtype, self.name = np.dtype(object), "exact rationals"
+
+    def _number(self, value: Any) -> Any:
+        return to_fraction(value)
+
+    def convert(self, values: Any) -> Any:
+        return np.frompyfunc(self._number, 1, 1)(np.asarray(values, object))
+
+    def active(self) -> AbstractContextManager[Any]:
+        return nullcontext()
+
+    def exp(self, values: Any) -> Any:
+        raise InputError("softmax has no exact rational value; ask for digits=50")
+
+    def floor_of(self, free: int, rectified: int) -> Any:
+        return np.array([-np.inf] * free + [0] * rectified, object)
+
+
+class MpmathArrays(RationalArrays):
+    def __init__(self, digits: int) -> None:
+        import mpmath
+
+        self._mpmath, self._bits = mpmath, mpmath.libmp.dps_to_prec(digits)
+        self.dtype, self.name = np.dtype(object), f"mpmath at {digits} digits"
+
+    def _number(self, value: Any) -> Any:
+        exact = to_fraction(value)
+        return self._mpmath.mp.make_mpf(self._mpmath.libmp.from_rational(exact.numerator, exact.denominator, self._bits, "n"))
+
+    def active(self) -> AbstractContextManager[Any]:
+        context: AbstractContextManager[Any] = self._mpmath.workprec(self._bits)
+        return context
+
+    def exp(self, values: Any) -> Any:
+        return np.frompyfunc(self._mpmath.exp, 1, 1)(values)
+
+
+class FastMpmathArrays(MpmathArrays):
+    """mpmath numbers in and out. Between, MPFR works at the same precision, without a Python call for each product."""
+
+    def __init__(self, digits: int) -> None:
+        import gmpy2
+
+        super().__init__(digits)
+        self._gmpy2 = gmpy2
+
+    @property
+    def key(self) -> Hashable:
+        return self.name, "mpfr"
+
+    def _number(self, value: Any) -> Any:
+        if hasattr(value, "_mpf_"):
+            sign, mantissa, exponent, _ = value._mpf_
+            whole = self._gmpy2.mpfr(-mantissa if sign else mantissa)
+            return self._gmpy2.mul_2exp(whole, exponent) if exponent >= 0 else self._gmpy2.div_2exp(whole, -exponent)
+        return self._gmpy2.mpfr(value.item() if isinstance(value, np.generic) else value)
+
+    def result(self, values: Any) -> Any:
+        def to_mpf(value: Any) -> Any:
+            number = self._gmpy2.mpfr(value)
+            if not self._gmpy2.is_finite(number):
+                return self._mpmath.mpf(float(number))
+            mantissa, exponent = number.as_mantissa_exp()
+            return self._mpmath.mp.make_mpf(self._mpmath.libmp.from_man_exp(mantissa, int(exponent)))
+
+        return np.frompyfunc(to_mpf, 1, 1)(values)
+
+    def active(self) -> AbstractContextManager[Any]:
+        context: AbstractContextManager[Any] = self._gmpy2.context(precision=self._bits)
+        return context
+
+    def exp(self, values: Any) -> Any:
+        return np.frompyfunc(self._gmpy2.exp, 1, 1)(values)
+
+
+def on_device(device: str) -> Arrays:
+    """Float64 on "cpu", on a torch device such as "cuda", or with "auto" on a GPU if there is one."""
+    has_torch = importlib.util.find_spec("torch") is not None
+    # Importing torch takes seconds, so "auto" first looks for a driver.
+    if device == "cpu" or (device == "auto" and not (has_torch and shutil.which("nvidia-smi"))):
+        return Arrays()
+    if not has_torch:
+        raise InputError(f"the device '{device}' needs torch: install attnproof with its [torch] extra")
+    import torch
+
+    if device == "auto":
+        return TorchArrays("cuda") if torch.cuda.is_available() else Arrays()
+    try:
+        torch.zeros(1, dtype=torch.float64, device=device).item()
+    except (RuntimeError, AssertionError, TypeError, ImportError):
+        raise InputError(f"the device '{device}' is not available; use auto, cpu or a CUDA device that torch can see") from None
+    return TorchArrays(device)

@@ -1,0 +1,151 @@
+"""Runs a plan on any kind of array, in memory linear in the number of tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from .arrays import Arrays
+from .plan import ONE, Attend, Direct, Features, Rectify, Stage, Update
+from .recurrence import Recurrence
+from .reference import softmax
+from .weights import Sparse, Weights
+
+# For each class, for each slot: an array (batch, tokens, rows). An axis of length 1 stands for all.
+Tokens = list[list[Any]]
+MOST_SCORES = 1 << 21
+
+
+def linear_map(matrix: Sparse, arrays: Arrays) -> Callable[[Any], Any]:
+    """x -> matrix x along the last axis, by picking coordinates where the matrix is large and sparse."""
+    height, width = matrix.shape
+    by_row: list[list[tuple[int, Fraction]]] = [[] for _ in range(height)]
+    for (row, column), value in sorted(matrix.entries.items()):
+        by_row[row].append((column, value))
+    if height == width and all(line == [(row, by_row[0][0][1])] for row, line in enumerate(by_row) if by_row[0]) and height and by_row[0]:
+        factor = arrays.convert([by_row[0][0][1]])
+        return (lambda x: x) if by_row[0][0][1] == 1 else (lambda x: x * factor)
+    most = max(map(len, by_row), default=0)
+    if height * width <= arrays.dense_limit or most * (32 if arrays.dense_limit else 1) >= width or not most:
+        dense = arrays.convert(matrix.dense().T)
+        return lambda x: (x.reshape(x.shape[0] * x.shape[1], width) @ dense).reshape(*x.shape[:2], height)
+    picks = [[line[n] if n < len(line) else (0, Fraction(0)) for line in by_row] for n in range(most)]
+    terms = [(arrays.index(np.array([column for column, _ in pick])), arrays.convert([v for _, v in pick])) for pick in picks]
+    return lambda x: sum((x[..., columns] * factors for columns, factors in terms[1:]), x[..., terms[0][0]] * terms[0][1])
+
+
+class Executor:
+    """A plan's matrices in one kind of array. Make and use it within `arrays.active()`."""
+
+    def __init__(self, weights: Weights, stages: Sequence[Stage], arrays: Arrays) -> None:
+        self.weights, self.stages, self.arrays = weights, stages, arrays
+        self.one = arrays.convert(np.ones((1, 1, 1), int))
+        self._kept: dict[Any, Any] = {}
+
+    def kept(self, key: Any, make: Callable[[], Any]) -> Any:
+        if key not in self._kept:
+            self._kept[key] = make()
+        return self._kept[key]
+
+    def times(self, matrix: Sparse, x: Any) -> Any:
+        return self.kept(id(matrix), lambda: linear_map(matrix, self.arrays))(x)
+
+    def run(self, tokens: Tokens, only: int | None = None) -> Tokens:
+        """With `only`, the last step is taken for that class alone."""
+        for stage in self.stages:
+            recurrence = self.kept(id(stage), lambda stage=stage: Recurrence.of(stage, self))  # type: ignore[misc]
+            if recurrence is not None and recurrence.pays(max(len(part) for group in tokens for part in group)):
+                tokens = recurrence.run(tokens)
+                continue
+            memo: dict[Any, Any] = {}
+            for turn in range(stage.times):
+                for step in stage.steps:
+                    last = stage is self.stages[-1] and turn == stage.times - 1 and step is stage.steps[-1]
+                    wanted = [update for update in step if not last or only is None or update.group in (None, only)]
+                    tokens = self.added(tokens, [(update, self._change(update, tokens, memo)) for update in wanted])
+        return tokens
+
+    def added(self, tokens: Tokens, changes: Sequence[tuple[Update, Any]], replace: bool = False) -> Tokens:
+        after = [list(group) for group in tokens]
+        for update, change in changes:
+            start = 0
+            for slot in update.written:
+                stop, sums = start + len(self.weights.slots[slot].rows), dict[int, Any]()
+                for group in after if update.group is None else [after[update.group]]:
+                    old = group[slot]
+                    if id(old) not in sums:  # a slot that the classes share is added to once
+                        sums[id(old)] = (old, change[..., start:stop] if replace else old + change[..., start:stop])
+                    group[slot] = sums[id(old)][1]
+                start = stop
+        return after
+
+    def features(self, group: Sequence[Any], slots: Features) -> Any:
+        return self.arrays.join([self.one if slot == ONE else group[slot] for slot in slots])
+
+    def _change(self, update: Update, tokens: Tokens, memo: dict[Any, Any]) -> Any:
+        own, total = tokens[update.group or 0], None
+        for term in update.terms:
+            if isinstance(term, Direct):
+                mixed = self.features(own, term.value)
+            elif isinstance(term, Rectify):
+                mixed = self.arrays.join([self.arrays.relu(self.times(term.first, self.features(own, term.read))), self.one])
+            else:
+                queries = self.times(term.score, self.features(own, term.query))
+                mixed = self.attend(term, update.group or 0, queries, *self.keys_and_values(term, tokens, memo))
+            part = self.times(term.write, mixed)
+            total = part if total is None else total + part
+        if update.by_position:
+            columns = self.weights.groups[update.group or 0].columns
+            return total / self.kept(columns, lambda: self.arrays.convert(np.array(columns)[:, None] + 1))
+        return total
+
+    def keys_and_values(self, term: Attend, tokens: Tokens, memo: dict[Any, Any]) -> tuple[Any, Any]:
+        """With as many rows as each other. They are gathered again only when a slot that they read has changed."""
+        sources = [tokens[c][slot] for c in term.keys for slot in (*term.key, *term.value) if slot != ONE]
+        known = memo.get(id(term))
+        if known is None or any(new is not old for new, old in zip(sources, known[0], strict=True)):
+            parts = []
+            for c in term.keys:
+                count = len(self.weights.groups[c].columns)
+                keys, values = self.features(tokens[c], term.key), self.features(tokens[c], term.value)
+                if keys.shape[1] == 1 and term.activation != "softmax" and not term.causal:
+                    values = values.sum(1)[:, None] if values.shape[1] > 1 else values * count if count > 1 else values
+                    count = 1
+                parts.append([self._with_tokens(part, count) for part in (keys, values)])
+            known = memo[id(term)] = (sources, *(self.arrays.join(side, 1) for side in zip(*parts, strict=True)))
+        return known[1], known[2]
+
+    def _with_tokens(self, part: Any, count: int) -> Any:
+        return part if part.shape[1] == count else self.arrays.xp.broadcast_to(part, (len(part), count, part.shape[2]))
+
+    def attend(self, term: Attend, group: int, queries: Any, keys: Any, values: Any) -> Any:
+        """Each head's mix of the values, side by side."""
+        columns = self.weights.groups[group].columns
+        queries = self._with_tokens(queries, len(columns)) if term.causal else queries
+        (_, n, width), rows, transposed = keys.shape, queries.shape[1], keys.swapaxes(1, 2)
+        stacked = queries.reshape(len(queries), rows * term.heads, width)
+        through_scores = rows * term.heads * n * (width + values.shape[2])
+        if term.activation == "linear" and not term.causal and width * values.shape[2] * (n + rows * term.heads) < through_scores:
+            mixed = stacked @ (transposed @ values)
+        else:
+            chunk = max(1, MOST_SCORES // (max(len(queries), len(keys)) * term.heads * n))
+            parts = []
+            for start in range(0, rows, chunk):
+                stop = min(start + chunk, rows)
+                reach = n - rows + stop if term.causal else n  # the query's class is the last that it sees
+                scores = stacked[:, start * term.heads : stop * term.heads] @ transposed[..., :reach]
+                parts.append(self._activated(term, scores, np.arange(n - rows + start, n - rows + stop)) @ values[:, :reach])
+            mixed = self.arrays.join(parts, 1)
+        return mixed.reshape(len(mixed), rows, term.heads * values.shape[2])
+
+    def _activated(self, term: Attend, scores: Any, own_places: np.ndarray) -> Any:
+        if not term.causal and term.activation != "softmax":
+            return self.arrays.relu(scores) if term.activation == "relu" else scores
+        seen = (np.arange(scores.shape[2]) <= np.repeat(own_places, term.heads)[:, None]) | (not term.causal)
+        mask = self.arrays.index(seen)
+        if term.activation == "softmax":
+            return softmax(self.arrays, scores, mask)
+        return self.arrays.xp.where(mask, self.arrays.relu(scores) if term.activation == "relu" else scores, 0)

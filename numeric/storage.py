@@ -1,0 +1,115 @@
+"""Weights in safetensors files. `docs/formats.md` describes the format."""
+
+import itertools
+import json
+from collections.abc import Mapping
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from attnproof.symbolic.kernel.errors import InputError
+
+from .weights import Data, Group, Head, Layer, Perceptron, Slot, Sparse, Weights
+
+FORMAT, VERSION = "attnproof-weights", 1
+MOST_BYTES, MOST_LAYERS = 4 * 2**30, 10_000_000
+
+
+def to_bytes(weights: Weights, about: Mapping[str, str]) -> bytes:
+    matrices = [m for layer in weights.layers for m in (*(m for head in layer.heads for m in head[:3]), *(layer.mlp or ()))]
+    if sum(8 * matrix.shape[0] * matrix.shape[1] for matrix in matrices) > MOST_BYTES or weights.depth > MOST_LAYERS:
+        raise InputError(f"an exported network has at most {MOST_BYTES >> 30} GiB of weights and {MOST_LAYERS:,} layers")
+    tensors = {}
+    try:
+        for k, layer in enumerate(weights.layers):
+            for place, name in enumerate("QKV" if layer.heads else ""):
+                tensors[f"layers.{k}.{name}"] = np.stack([head[place].dense(np.float64) for head in layer.heads])  # type: ignore[union-attr]
+            for name, matrix in layer.mlp._asdict().items() if layer.mlp else ():
+                if name[0] == "W" or matrix.entries:
+                    tensors[f"layers.{k}.{name}"] = matrix.dense(np.float64)[:, 0 if name[0] == "b" else slice(None)]
+    except OverflowError:
+        raise InputError("a weight is too large for float64") from None
+    read_out = weights.read_out and {"token": weights.tokens - 1, "rows": {str(c): str(v) for (_, c), v in weights.read_out.entries.items()}}
+    documents = {
+        "schedule": list(weights.order()),
+        "layout": _layout(weights),
+        "architecture": [_architecture(layer, weights) for layer in weights.layers],
+        "read_out": read_out,
+    }
+    metadata = {name: json.dumps(document, separators=(",", ":")) for name, document in documents.items()}
+    return safetensors.numpy.save(tensors, {"format": FORMAT, "version": str(VERSION), **about, **metadata})
+
+
+def _layout(weights: Weights) -> dict[str, Any]:
+    def content(cell: Any) -> dict[str, Any]:
+        return {"input": cell.name, "indexed": cell.indexed} if isinstance(cell, Data) else {"fixed": [list(map(str, row)) for row in cell]}
+
+    return {
+        "dimension": weights.dimension,
+        "classes": [{"name": group.name, "start": group.columns.start, "stop": group.columns.stop} for group in weights.groups],
+        "slots": [
+            {
+                "name": slot.name, "start": slot.rows.start, "stop": slot.rows.stop, "vector": slot.vector,
+                "holds": [content(weights.cells[c, s]) for c in range(len(weights.groups))],
+            }
+            for s, slot in enumerate(weights.slots)
+        ],
+    }  # fmt: skip
+
+
+def _architecture(layer: Layer, weights: Weights) -> dict[str, Any]:
+    return {
+        "activation": layer.activation,
+        "divisor": None if layer.activation == "softmax" else "position" if layer.divisor is None else str(layer.divisor),
+        "causal": layer.causal,
+        "masked": [[weights.groups[c].name for c in pair] for pair in sorted(layer.hidden)],
+        "merged": [head.merged for head in layer.heads],
+    }
+
+
+def read(path: Path) -> Weights:
+    try:
+        with safe_open(path, "numpy") as file:
+            metadata, tensors = file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{path} cannot be read as a safetensors file: {error}") from None
+    if metadata.get("format") != FORMAT:
+        raise InputError(f"{path} was not exported by attnproof")
+    if metadata.get("version") != str(VERSION):
+        raise InputError(f"{path} has format version {metadata.get('version')}, and this attnproof reads {VERSION}; upgrade it")
+    try:
+        return _weights({name: json.loads(metadata[name]) for name in ("schedule", "layout", "architecture", "read_out")}, tensors)
+    except (KeyError, ValueError, TypeError, IndexError, OverflowError) as error:
+        raise InputError(f"{path} is damaged: {error!r}") from None
+
+
+def _weights(documents: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> Weights:
+    layout, read_out = documents["layout"], documents["read_out"]
+    groups = tuple(Group(each["name"], range(each["start"], each["stop"])) for each in layout["classes"])
+    slots = tuple(Slot(each["name"], range(each["start"], each["stop"]), each["vector"]) for each in layout["slots"])
+    cells = {
+        (c, s): Data(cell["input"], cell["indexed"]) if "input" in cell else tuple(tuple(map(Fraction, row)) for row in cell["fixed"])
+        for s, slot in enumerate(layout["slots"])
+        for c, cell in enumerate(slot["holds"])
+    }
+    names, layers = [group.name for group in groups], []
+    for k, each in enumerate(documents["architecture"]):
+        heads = tuple(
+            Head(*(Sparse.of(tensors[f"layers.{k}.{name}"][m]) for name in "QKV"), merged)  # type: ignore[call-arg,arg-type]
+            for m, merged in enumerate(each["merged"])
+        )
+        mlp = None
+        if f"layers.{k}.W1" in tensors:
+            W1, W2 = (tensors[f"layers.{k}.{name}"] for name in ("W1", "W2"))
+            b1, b2 = (tensors.get(f"layers.{k}.{name}", np.zeros(len(W)))[:, None] for name, W in (("b1", W1), ("b2", W2)))
+            mlp = Perceptron(*map(Sparse.of, (W1, W2, b1, b2)))
+        divisor = None if each["divisor"] == "position" else Fraction(each["divisor"] or 1)
+        hidden = frozenset((names.index(query), names.index(key)) for query, key in each["masked"])
+        layers.append(Layer(heads, mlp, each["activation"], divisor, each["causal"], hidden))
+    schedule = tuple(((range(len(layers))[k],), len(list(run))) for k, run in itertools.groupby(documents["schedule"]))
+    row = read_out and Sparse((1, layout["dimension"]), {(0, int(c)): Fraction(v) for c, v in read_out["rows"].items()})
+    return Weights(slots, groups, cells, tuple(layers), schedule, row)

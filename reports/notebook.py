@@ -1,0 +1,47 @@
+"""Reports and traces as HTML, for Jupyter."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from attnproof.symbolic.kernel.verdicts import Verdict
+from attnproof.symbolic.printing import text
+from attnproof.symbolic.records import ResultReport
+
+from .terminal import claim_notes, derived_text, statement_text
+
+_BACKGROUNDS = {
+    Verdict.PROVED: "#1a7f37", Verdict.CONDITIONAL: "#0969da", Verdict.TESTED: "#9a6700", Verdict.UNKNOWN: "#57606a",
+    Verdict.ILL_POSED: "#8250df", Verdict.REFUTED: "#cf222e",
+}  # fmt: skip
+
+
+def _badge(verdict: Verdict) -> str:
+    return f'<span style="background:{_BACKGROUNDS[verdict]};color:white;border-radius:4px;padding:1px 6px">{verdict}</span>'
+
+
+def _code(lines: Iterable[str]) -> str:
+    # Jupyter's MathJax leaves <code> alone, so a dollar sign in an author's text stays one.
+    return "<br>".join(f'<code style="white-space:pre-wrap">{escape(line)}</code>' for line in lines)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
+    def line(cells: Sequence[str], tag: str) -> str:
+        return "<tr>" + "".join(f'<{tag} style="text-align:{align};vertical-align:top">{cell}</{tag}>' for cell in cells) + "</tr>"
+
+    return "<table>" + line([escape(title) for title in header], "th") + "".join(line(row, "td") for row in rows) + "</table>"
+
+
+def report_html(report: ResultReport) -> str:
+    result = report.result
+    rows = (
+        (_code([c.name]), _badge(c.verdict), _code([statement_text(result, c), *claim_notes(c)]), _code([derived_text(c)]))
+        for c in report.claims
+    )
+    hypotheses = _code(text(hypothesis.formula) + " (implicit)" * hypothesis.implicit for hypothesis in result.hypotheses)
+    heading = f'<h4 class="tex2jax_ignore mathjax_ignore">{escape(result.id)} {_badge(report.verdict)} {escape(result.title)}</h4>'
+    details = f"<details><summary>Hypotheses</summary>{hypotheses}</details>" if hypotheses else ""
+    return heading + details + _table(("claim", "verdict", "statement", "derived"), rows, "left")
+
+
+def table_html(title: str, rows: Sequence[Sequence[str]]) -> str:
+    return f"<h5>{escape(title)}</h5>" + _table(rows[0], ([_code([cell]) for cell in row] for row in rows[1:]), "right")

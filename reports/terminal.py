@@ -1,0 +1,167 @@
+"""Reports as lines of plain text. A line's verdict only chooses its colour, so an author's text is never markup."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from attnproof.symbolic.kernel.network import State
+from attnproof.symbolic.kernel.verdicts import Verdict
+from attnproof.symbolic.printing import plain_name, text
+from attnproof.symbolic.records import ClaimReport, Failure, ResultReport, Witness
+from attnproof.symbolic.results import Result
+
+from .parts import changed_cells, definitions, gate_place
+from .values import point_text, printable, side_value
+
+COLOURS = {
+    Verdict.PROVED: "green", Verdict.CONDITIONAL: "cyan", Verdict.TESTED: "yellow", Verdict.UNKNOWN: "yellow",
+    Verdict.ILL_POSED: "magenta", Verdict.REFUTED: "red",
+}  # fmt: skip
+SCOPES = {
+    "statement": "the statement is false",
+    "construction": "a gap in the proof: these weights miss the claim, and others might not",
+    "step": "a gap in the proof: this step is false",
+}
+
+
+class Line(NamedTuple):
+    text: str
+    verdict: Verdict | None = None
+
+
+def plain(lines: Iterable[Line]) -> str:
+    return "\n".join(printable(line.text) for line in lines)
+
+
+def _indented(lines: Iterable[str], depth: int) -> Iterator[Line]:
+    return (Line(" " * depth + line) for line in lines)
+
+
+def statement_text(result: Result, claim: ClaimReport) -> str:
+    if claim.name != "map" or result.maps is None:
+        return text(claim.statement)
+    cells = (f"{slot.name} -> {text(value)} ({', '.join(k.name for k in kinds)})" for slot, kinds, value in changed_cells(result))
+    return "; ".join((*cells, "other slots unchanged"))
+
+
+def failure_lines(failure: Failure) -> Iterator[str]:
+    heads = f"head{'s' * (len(failure.heads) > 1)} {', '.join(map(str, failure.heads))}" if failure.heads else ""
+    place = [failure.layer, heads, failure.slot and f"slot {failure.slot}", failure.tokens and f"{failure.tokens} tokens"]
+    yield ": ".join(filter(None, (failure.source, ", ".join(filter(None, place)), failure.note)))
+    if failure.expected is None or failure.obtained is None:
+        yield f"  remaining goal: {text(failure.goal)}"
+        return
+    yield f"  expected: {text(failure.expected)}"
+    yield f"  obtained: {text(failure.obtained)}"
+    for gate in failure.gates:
+        yield f"  open gate at {gate_place(gate)}: not shown that {text(gate.score)} <= 0"
+
+
+def witness_lines(witness: Witness) -> Iterator[str]:
+    yield f"witness: {point_text(witness.point)}"
+    if witness.relation is not None:
+        where = "".join(f" at {name} = {value}" for name, value in witness.where.items())
+        sides = f"{text(witness.relation.args[0])} is {side_value(witness.left)}{where}, against {side_value(witness.right)}"
+        yield f"  there, {sides}" + f"; confirmed by {witness.replayed}" * bool(witness.replayed)
+
+
+def claim_notes(claim: ClaimReport) -> Iterator[str]:
+    """Why a claim is not simply proved."""
+    if claim.scope:
+        yield f"scope {claim.scope} ({SCOPES[claim.scope]})"
+    if claim.erratum is not None:
+        yield f"known erratum: {claim.erratum}" if claim.status == 0 else f"declared as an erratum, but it no longer fails: {claim.erratum}"
+    if claim.declared_unknown is not None and claim.verdict == Verdict.UNKNOWN:
+        yield f"declared open: {claim.declared_unknown}"
+    yield from (f"premise ({p.kind}) {p.name}: {text(p.statement)}" + f" [{p.source}]" * bool(p.source) for p in claim.premises)
+    yield from failure_lines(claim.failure) if claim.failure else ()
+    yield from witness_lines(claim.witness) if claim.witness else ()
+    if sampling := claim.sampling:
+        sizes = "; ".join(" ".join(f"{name}={value}" for name, value in each.items()) for each in sampling.sizes)
+        yield f"no proof, and no violation from {sampling.draws} draws (seed {sampling.seed}" + f", sizes {sizes}" * bool(sizes) + ")"
+
+
+def derived_text(claim: ClaimReport) -> str:
+    return "" if claim.derived_term is None else "at most " * claim.derived_is_bound + text(claim.derived_term)
+
+
+def _claim_lines(report: ResultReport, full: bool) -> Iterator[Line]:
+    width = max(len(claim.name) for claim in report.claims)
+    for claim in report.claims:
+        yield Line(f"  {claim.name:<{width}}  {claim.verdict:<11}  {statement_text(report.result, claim)}", claim.verdict)
+        more = [f"derived: {derived_text(claim)}"] if claim.derived_term is not None and (full or claim.verdict != Verdict.PROVED) else []
+        more += claim_notes(claim)
+        if full:
+            more += (f"step at {step.source}: {text(step.formula)}" for step in claim.steps)
+            more += [f"uses {', '.join(f'{id} ({name})' for id, name in claim.uses)}"] if claim.uses else []
+            more += [f"the cross-checks reached {claim.closest:.3g} of the bound"] if claim.closest is not None else []
+        yield from _indented(more, 6)
+
+
+def _heading(report: ResultReport) -> Line:
+    return Line(f"{report.id}  {report.verdict}" + f"  {report.result.title}" * bool(report.result.title), report.verdict)
+
+
+def summary_lines(report: ResultReport) -> Iterator[Line]:
+    yield _heading(report)
+    yield from _claim_lines(report, full=False)
+    if report.measurements:
+        kinds = dict.fromkeys(measurement.path.split(", ", 1)[1] for measurement in report.measurements)
+        yield Line(f"  cross-checked at {report.measurements[0].points} points in {' and '.join(kinds)}")
+
+
+def _layout_lines(result: Result, state: State) -> Iterator[str]:
+    assert result.tokens is not None
+    layout = result.tokens.layout
+    rows = [["slot", "rows", *(f"{kind.name} ({text(kind.size)})" for kind in layout.classes)]]
+    rows += ([s.name, text(s.shape[0]) if s.shape else "1", *(text(state[k, s].body) for k in layout.classes)] for s in layout.slots)
+    return aligned(rows)
+
+
+def aligned(rows: Sequence[Sequence[str]], right: bool = False) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (cell.rjust(width) if right and n else cell.ljust(width) for n, (cell, width) in enumerate(zip(row, widths, strict=True)))
+        yield "  ".join(cells).rstrip()
+
+
+def detail_lines(report: ResultReport) -> Iterator[Line]:
+    result = report.result
+    yield _heading(report)
+    yield from _indented(filter(None, (result.source, result.location, *result.notes)), 2)
+    kinds: dict[str, list[str]] = {}
+    for symbol in result.parameters:
+        kind = "function" if None in symbol.ranges else "family" if symbol.ranges else "array" if symbol.shape else symbol.domain
+        kinds.setdefault(kind.replace("_", " "), []).append(plain_name(symbol))
+    sections = {
+        "For all": [f"{' '.join(names)}: {kind}" for kind, names in kinds.items()],
+        "Where": [f"{text(name)} = {text(value)}" for name, value in definitions(report)],
+        "Tokens": _layout_lines(result, result.tokens.state) if result.tokens else (),
+        "Hypotheses": [
+            f"{h.name}: " * (h.name != text(h.formula)) + text(h.formula) + " (implicit)" * h.implicit for h in result.hypotheses
+        ],
+    }
+    closing = {
+        "Derived sizes": [f"{name}: {'at most ' * (not exact)}{text(value)}" for name, (value, exact) in report.sizes.items()],
+        "Gates": [f"{gate_place(gate)}: {text(gate.sign)}" for gate in report.gates if gate.sign is not None],
+        "A point that meets the hypotheses": [point_text(report.example)] if report.example else [],
+        "Cross-checks": [f"{m.path}: {m.points} points, largest relative deviation {m.deviation:.1e}" for m in report.measurements],
+    }
+    for title, lines in (*sections.items(), ("Claims", None), *closing.items()):
+        body = list(_claim_lines(report, full=True) if lines is None else _indented(lines, 2))
+        yield from (Line(""), Line(title), *body) if body else ()
+
+
+def count_lines(reports: Sequence[ResultReport]) -> Iterator[Line]:
+    claims = [claim for report in reports for claim in report.claims]
+
+    def tally(values: Iterable[object]) -> str:
+        return ", ".join(f"{number} {value}" for value, number in Counter(values).items())
+
+    yield Line(f"{len(reports)} result{'s' * (len(reports) != 1)}, {len(claims)} claim{'s' * (len(claims) != 1)}: {tally(sorted((c.verdict for c in claims), key=lambda v: v.rank))}")
+    if scopes := [claim.scope for claim in claims if claim.scope]:
+        yield Line(f"refuted, by scope: {tally(scopes)}; {sum(c.erratum is not None and c.status == 0 for c in claims)} declared as errata")
+    if premises := {premise for claim in claims for premise in claim.premises}:
+        yield Line(f"premises: {tally(sorted(premise.kind for premise in premises))}")
+    if unexpected := [f"{report.id} ({claim.name})" for report in reports for claim in report.claims if claim.status]:
+        yield Line(f"not as declared: {', '.join(unexpected)}")

@@ -1,0 +1,86 @@
+"""Reads back any statement that `printing.source` wrote: vectors, sums, sequences and quantifiers too."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from .kernel.errors import InputError
+from .kernel.terms import Domain, Shape, Symbol, Term, fill, make, universal, use
+from .parser import Parser
+from .printing import source
+
+_OPERATIONS = {"norm": "norm", "outer": "outer", "transpose": "transpose", "dot": "matmul", "entry": "at"}
+_FOLDS = {"Sum": "sum", "MaxOver": "maximum", "ArgMax": "argmax"}
+
+
+def declaration(symbol: Symbol) -> str:
+    """Such as `positive`, `array(d)`, or for a family or function `function(array(d), N, any)`."""
+    kind = source.kind(symbol.domain, symbol.shape)
+    arguments = ("any" if limit is None else source(limit) for limit in symbol.ranges)
+    return f"function({', '.join((kind, *arguments))})" if symbol.ranges else kind
+
+
+class StatementParser(Parser):
+    most_characters = 1_000_000
+
+    def declare(self, name: str, written: str) -> Symbol:
+        with self._reading(written) as tree:
+            match tree:
+                case ast.Call(ast.Name("function"), [kind, *arguments]):
+                    ranges = tuple(None if getattr(a, "id", "") == "any" else self._term(a) for a in arguments)
+                    return Symbol(name, *self._kind(kind), ranges)
+            return Symbol(name, *self._kind(tree))
+
+    def _kind(self, node: ast.expr) -> tuple[Domain, Shape]:
+        match node:
+            case ast.Call(ast.Name("array"), sizes):
+                return Domain.REAL, tuple(map(self._term, sizes))
+            case ast.Name(domain):
+                return Domain(domain), ()
+        raise InputError("expected a domain or array(...)")
+
+    def name(self, name: str) -> Term:
+        if name not in self.symbols and name != "pi":
+            raise InputError(f"'{name}' is not declared")
+        return super().name(name)
+
+    @contextmanager
+    def _binding(self, names: Sequence[ast.expr], kinds: Sequence[tuple[Domain, Shape]]) -> Iterator[tuple[Term, ...]]:
+        before = dict(self.symbols)
+        labels = [getattr(node, "id", "").removesuffix("_keyword") for node in names]
+        for label, (domain, shape) in zip(labels, kinds, strict=True):
+            self.symbols[label] = Symbol(label, domain, shape, role="index" if domain.integer else "bound")
+        try:
+            yield tuple(use(self.symbols[label]) for label in labels)
+        finally:
+            self.symbols = before
+
+    def call(self, name: str, args: list[ast.expr]) -> Term:
+        name, index = name.removesuffix("_keyword"), (Domain.POSITIVE_INTEGER, ())
+        if name in self.symbols and self.symbols[name].ranges:
+            return use(self.symbols[name], *map(self._term, args))
+        match name, args:
+            case operation, _ if operation in _OPERATIONS:
+                return make(_OPERATIONS[operation], *map(self._term, args))
+            case "fill", [value, *sizes]:
+                return fill(self._term(value), tuple(map(self._term, sizes)))
+            case fold, [body, ast.Tuple([j, _, count])] if fold in _FOLDS:
+                size = self._term(count)
+                with self._binding([j], [index]) as bound:
+                    return make(_FOLDS[fold], size, self._term(body), bound=bound)
+            case "Array", [body, *ranges]:
+                triples = [getattr(each, "elts", ()) for each in ranges]
+                shape = tuple(self._term(size) for _, _, size in triples)
+                with self._binding([j for j, _, _ in triples], [index] * len(triples)) as bound:
+                    return make("array", self._term(body), shape=shape, bound=bound)
+            case "ForAll", [x, kind, body]:
+                with self._binding([x], [self._kind(kind)]) as bound:
+                    return universal(bound[0], self.visit(body))
+            case "Iterate", [which, counter, count, *rules]:
+                triples = [getattr(each, "elts", ()) for each in rules]
+                outside = [self._term(count), *(self._term(start) for _, start, _ in triples)]
+                kinds = [(Domain.NATURAL, ()), *((Domain.REAL, start.shape) for start in outside[1:])]
+                with self._binding([counter, *(state for state, _, _ in triples)], kinds) as bound:
+                    steps = [self._term(step) for _, _, step in triples]
+                    return make("iterate", *outside, *steps, data=bound.index(self._term(which)) - 1, bound=bound)
+        return super().call(name, args)

@@ -1,0 +1,83 @@
+"""Terms that the toolkit derived, as one would write them: no dead parts, one fraction, like terms together.
+
+The order of the remaining factors and terms is kept. No verdict rests on this.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from .derived import replaced
+from .kernel.normal import canonical
+from .kernel.substitution import with_args
+from .kernel.terms import Term, add, fill, is_zero, make, mul, number, subterms
+
+
+def with_abbreviations(node: Term, written: Sequence[Term]) -> Term:
+    """Puts back the author's names where a normal form spelled them out."""
+    names = {canonical(n): n for n in subterms(*written) if n.op == "named" and not n.args and not n.shape}
+    return replaced(node, {form: name for form, name in names.items() if form.args})
+
+
+def tidy(node: Term) -> Term:
+    if not node.args or node.op in ("named", "var", "iterate", "fill"):
+        return node
+    args = list(map(tidy, node.args))
+    vanishing = {"mul": args, "matmul": args, "div": args[:1], "neg": args, "relu": args, "abs": args, "sum": args[1:]}
+    if any(map(is_zero, vanishing.get(node.op, ()))):
+        return fill(0, node.shape)
+    whole = with_args(node, *args)
+    if node.op == "add":
+        return _collected(add(*args))
+    if node.op == "pow" and args[1] is number(Fraction(1, 2)):
+        return make("sqrt", args[0])
+    return _product(*_factors(whole)) if node.op in ("mul", "div", "neg", "pow", "matmul", "abs", "sum") else whole
+
+
+def _factors(node: Term) -> tuple[Fraction, list[Term], list[Term]]:
+    """The number, the factors above the line, and those below."""
+    args = node.args
+    if node.op == "num":
+        return node.data, [], []
+    if node.op in ("mul", "div", "neg") and not (node.op == "div" and is_zero(args[1])):
+        coefficient, above, below = Fraction(-1 if node.op == "neg" else 1), list[Term](), list[Term]()
+        for place, (c, top, bottom) in enumerate(map(_factors, args)):
+            if node.op == "div" and place:
+                c, top, bottom = 1 / c, bottom, top
+            coefficient, above, below = coefficient * c, above + top, below + bottom
+        return coefficient, above, below
+    if node.op == "pow" and args[1].op == "num" and args[1].data < 0:
+        return Fraction(1), [], [args[0] if args[1].data == -1 else args[0] ** -args[1]]
+    if node.op == "matmul":
+        (a, left, under_left), (b, right, under_right) = map(_factors, args)
+        if not any(part.shape for part in (*under_left, *under_right)):
+            inner = (mul(*(part for part in side if part.shape)) for side in (left, right))
+            return a * b, [*(p for p in (*left, *right) if not p.shape), make("matmul", *inner)], under_left + under_right
+    if node.op in ("abs", "sum"):
+        coefficient, above, below = _factors(args[-1])
+
+        def leaves(part: Term) -> bool:
+            return not part.shape and (bool(part.sign) if node.op == "abs" else node.bound[0].data not in part.free)
+
+        inside = _product(Fraction(1), [p for p in above if not leaves(p)], [p for p in below if not leaves(p)])
+        kept = [] if node.op == "abs" and inside.op == "num" else [with_args(node, *args[:-1], inside)]
+        return abs(coefficient) if node.op == "abs" else coefficient, [*filter(leaves, above), *kept], [*filter(leaves, below)]
+    return Fraction(1), [node], []
+
+
+def _product(coefficient: Fraction, above: list[Term], below: list[Term]) -> Term:
+    for part in list(above):
+        if part in below and part.sign == 2:
+            above.remove(part)
+            below.remove(part)
+    last = [part for part in above if part.shape or part.op == "sum"]  # these stand beside the fraction
+    fraction = mul(coefficient.numerator, *(part for part in above if part not in last)) / mul(coefficient.denominator, *below)
+    return mul(fraction, *last)
+
+
+def _collected(total: Term) -> Term:
+    groups: dict[Term, tuple[Fraction, list[Term], list[Term]]] = {}
+    for part in total.args if total.op == "add" else (total,):
+        coefficient, above, below = _factors(part)
+        key = _product(Fraction(1), list(above), list(below))
+        groups[key] = (coefficient + (groups[key][0] if key in groups else 0), above, below)
+    return add(fill(0, total.shape), *(_product(*group) for group in groups.values() if group[0]))
