@@ -21,8 +21,12 @@ app = typer.Typer(
 Targets = Annotated[list[str] | None, typer.Argument(metavar="[TARGET]...", show_default=False)]
 OneTarget = Annotated[str, typer.Argument(metavar="TARGET", show_default=False)]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-At = Annotated[list[str] | None, typer.Option("--at", metavar="NAME=VALUE,...", help="Exact values: 3, 0.1, 1e-6, 1/3, [1, -1].")]
-Device = Annotated[str, typer.Option(help="Where the float cross-checks run: auto, cpu, or a torch device such as cuda.")]
+At = Annotated[
+    list[str] | None, typer.Option("--at", metavar="NAME=VALUE,...", help="Exact values: 3, 0.1, 1e-6, 1/3, [1, -1].")
+]
+Device = Annotated[
+    str, typer.Option(help="Where the float cross-checks run: auto, cpu, or a torch device such as cuda.")
+]
 LockFile = Annotated[Path, typer.Option("--file", help="The lock file.")]
 
 
@@ -65,7 +69,11 @@ def _version(wanted: bool) -> None:
 
 
 @app.callback()
-def _options(version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")] = False) -> None:
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
     pass
 
 
@@ -83,9 +91,13 @@ def list_results(targets: Targets = None, as_json: Json = False) -> None:
 @app.command()
 def check(
     targets: Targets = None,
-    thorough: Annotated[bool, typer.Option("--thorough", help="Cross-check at more points, and search against proved claims too.")] = False,
+    thorough: Annotated[
+        bool, typer.Option("--thorough", help="Cross-check at more points, and search against proved claims too.")
+    ] = False,
     device: Device = "auto",
-    reproduce: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a standalone script for each refuted claim.")] = None,
+    reproduce: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a standalone script for each refuted claim.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Prove or refute each claim, and cross-check it against the weights."""
@@ -139,25 +151,36 @@ def export(
 
     model = build(target, **read_assignments(at or []))
     model.export(output)
-    found = {"id": model.result.id, "file": str(output), "layers": model.weights.depth, "dimension": model.weights.dimension}
+    found = {
+        "id": model.result.id,
+        "file": str(output),
+        "layers": model.weights.depth,
+        "dimension": model.weights.dimension,
+    }
     _finish(found, as_json, [(f"wrote {output}: {repr(model)[1:-1]}", None)])
 
 
 @app.command(context_settings={"ignore_unknown_options": True})  # a claim may start with a minus sign
 def prove(
     claim: Annotated[str | None, typer.Argument(metavar="[CLAIM]", show_default=False)] = None,
-    given: Annotated[list[str] | None, typer.Option("--given", metavar="G", help="A hypothesis; may be repeated.")] = None,
+    given: Annotated[
+        list[str] | None, typer.Option("--given", metavar="G", help="A hypothesis; may be repeated.")
+    ] = None,
     positive: Annotated[list[str] | None, _names("Positive variables. Those not named are real.")] = None,
     nonnegative: Annotated[list[str] | None, _names("Variables that are at least 0.")] = None,
     integer: Annotated[list[str] | None, _names("Integer variables.")] = None,
     positive_integer: Annotated[list[str] | None, _names("Integers from 1.")] = None,
     constants: Annotated[list[str] | None, _names("What the constant in a << b may depend on.")] = None,
     logs: Annotated[list[str] | None, _names("Variables whose logarithms a << b hides.")] = None,
-    hint: Annotated[list[str] | None, typer.Option("--hint", help="A bound, 'cases x <= 1' or 'let t = log(x)'.")] = None,
+    hint: Annotated[
+        list[str] | None, typer.Option("--hint", help="A bound, 'cases x <= 1' or 'let t = log(x)'.")
+    ] = None,
     file: Annotated[Path | None, typer.Option("--file", metavar="F.jsonl", help="One claim a line.")] = None,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For each claim.")] = 10.0,
     steps: Annotated[bool, typer.Option("--steps", help="Show the steps of each proof.")] = False,
-    smtlib: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the solver queries behind each proof.")] = None,
+    smtlib: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the solver queries behind each proof.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Decide an inequality, or an order claim a << b."""
@@ -165,20 +188,34 @@ def prove(
     from .symbolic.kernel.errors import InputError
     from .symbolic.records import exit_status
 
-    options = {"positive": positive, "nonnegative": nonnegative, "integer": integer, "positive_integer": positive_integer}
+    options = {
+        "positive": positive,
+        "nonnegative": nonnegative,
+        "integer": integer,
+        "positive_integer": positive_integer,
+    }
     options |= {"given": given, "constants": constants, "logs": logs, "hints": hint}
     if (claim is None) == (file is None) or (file is not None and any(options.values())):
         raise InputError("give either a CLAIM with its options, or --file alone")
     if claim is not None and claim.startswith("--"):
         raise InputError(f"there is no option {claim}")
-    answers = [] if claim is None else [proving.prove(claim, timeout=timeout, **{name: value or [] for name, value in options.items()})]
+    answers = (
+        []
+        if claim is None
+        else [proving.prove(claim, timeout=timeout, **{name: value or [] for name, value in options.items()})]
+    )
     for number, question in enumerate(questions := proving.read_questions(file) if file else [], 1):
         _progress(f"[{number}/{len(questions)}] {question.id}")
         answers.append(question.answer(timeout))
     if smtlib is not None:
         proving.write_queries(answers, smtlib)
     results = [answer.to_json() | ({"steps": answer.steps()} if steps else {}) for answer in answers]
-    _finish({"results": results}, as_json, proving.answer_lines(answers, steps), exit_status([answer.status for answer in answers]))
+    _finish(
+        {"results": results},
+        as_json,
+        proving.answer_lines(answers, steps),
+        exit_status([answer.status for answer in answers]),
+    )
 
 
 @app.command()
@@ -195,7 +232,12 @@ def report(
     found = runner.check(*(targets or []), progress=_progress)
     if verify:
         stale = outputs.stale_files(found, output)
-        _finish({"stale": stale}, as_json, [(f"stale: {', '.join(stale)}" if stale else "up to date", None)], 1 if stale else found.status)
+        _finish(
+            {"stale": stale},
+            as_json,
+            [(f"stale: {', '.join(stale)}" if stale else "up to date", None)],
+            1 if stale else found.status,
+        )
     path = outputs.write_appendix(found, output, pdf)
     _finish({"file": str(path)}, as_json, [*found.counts(), (f"wrote {path}", None)], found.status)
 
@@ -238,5 +280,10 @@ def main() -> None:
 
         _progress("")
         bug = isinstance(error, InternalError)
-        typer.echo(printable(f"{'INTERNAL ERROR, a bug in attnproof; trust no verdict of this run' if bug else 'error'}: {error}"), err=True)
+        typer.echo(
+            printable(
+                f"{'INTERNAL ERROR, a bug in attnproof; trust no verdict of this run' if bug else 'error'}: {error}"
+            ),
+            err=True,
+        )
         sys.exit(4 if bug else 2)

@@ -17,7 +17,11 @@ def states_results(path: Path) -> bool:
 def theorem_files(folder: Path) -> list[Path]:
     found = []
     for parent, folders, names in os.walk(folder):
-        own = (name for name in folders if not name.startswith(".") and name not in ("__pycache__", "node_modules", "build"))
+        own = (
+            name
+            for name in folders
+            if not name.startswith(".") and name not in ("__pycache__", "node_modules", "build")
+        )
         folders[:] = sorted(name for name in own if not Path(parent, name, "pyvenv.cfg").exists())
         found += filter(states_results, (Path(parent, name) for name in sorted(names) if not name.startswith(".")))
     return found

@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 
 from attnproof.numeric import storage
+from attnproof.numeric.building import realise
 from attnproof.numeric.transformer import Runnable, is_tensor
-from attnproof.numeric.weights import Weights, realise
+from attnproof.numeric.weights import Weights
 from attnproof.reports.values import point_json
 from attnproof.symbolic.kernel.balls import Undecided
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.evaluate import Point
+from attnproof.symbolic.kernel.network import weight_terms
 from attnproof.symbolic.kernel.terms import free_symbols
 from attnproof.symbolic.printing import plain_name
-from attnproof.symbolic.results import Result, weight_terms
+from attnproof.symbolic.results import Result
 from attnproof.symbolic.search.floats import Floats
 from attnproof.symbolic.search.limits import limits
 from attnproof.symbolic.search.region import minimiser
@@ -59,7 +61,10 @@ class Model(Runnable):
         arrays = {name: value.detach().cpu().double() if is_tensor(value) else value for name, value in given.items()}
         cloud = {symbol: np.asarray(arrays[plain_name(symbol)], float) for symbol in inputs}
         batch = len(next(iter(cloud.values()), [0]))
-        cloud |= {s: np.broadcast_to(table := np.array(value, float), (batch, *table.shape)) for s, value in self._point.items()}
+        cloud |= {
+            s: np.broadcast_to(table := np.array(value, float), (batch, *table.shape))
+            for s, value in self._point.items()
+        }
         hypotheses = [h for h in self.result.hypotheses if not h.formula.free <= self._point.keys()]
         for limit in limits([hypothesis.formula for hypothesis in hypotheses], frozenset(cloud)) if batch else ():
             if limit.kind == "minimiser" and limit.bound.free - {limit.symbol} <= cloud.keys():
@@ -69,7 +74,9 @@ class Model(Runnable):
         for name, formula, _ in (h for h in hypotheses if not h.formula.free.isdisjoint(inputs)):
             if batch and (missing := [plain_name(s) for s in free_symbols(formula) if s not in cloud]):
                 raise InputError(f"the hypothesis '{name}' needs {' '.join(missing)}; give that to build()")
-            found[name] = np.broadcast_to(Floats(cloud).margin(formula) >= -ROUNDING, batch).copy() if batch else np.ones(0, bool)
+            found[name] = (
+                np.broadcast_to(Floats(cloud).margin(formula) >= -ROUNDING, batch).copy() if batch else np.ones(0, bool)
+            )
         return found
 
     def export(self, path: str | os.PathLike[str]) -> None:
@@ -87,7 +94,12 @@ class Model(Runnable):
 def model_at(result: Result, point: Point) -> Model:
     assert result.construction is not None and result.tokens is not None
     network, data = result.construction.network, {each.symbol for each in result.tokens.inputs}
-    terms = [network.layout.tokens, network.layout.dimension, *weight_terms(network.parts), *(c.body for c in network.start.values())]
+    terms = [
+        network.layout.tokens,
+        network.layout.dimension,
+        *weight_terms(network.parts),
+        *(c.body for c in network.start.values()),
+    ]
     needed = frozenset().union(*(part.free for part in (*terms, *(result.read_out.terms() if result.read_out else ()))))
     if missing := [plain_name(symbol) for symbol in result.parameters if symbol in needed and symbol not in point]:
         raise InputError(f"{result.id} also needs the parameter{'s' * (len(missing) > 1)} {' '.join(missing)}")
@@ -95,7 +107,11 @@ def model_at(result: Result, point: Point) -> Model:
         weights = realise(network, result.tokens.inputs, result.read_out, point)
     except Undecided:
         raise InputError(f"a weight or size of {result.id} is undefined or too large at these parameters") from None
-    return Model(result, {symbol: value for symbol, value in point.items() if symbol not in data and None not in symbol.ranges}, weights)
+    return Model(
+        result,
+        {symbol: value for symbol, value in point.items() if symbol not in data and None not in symbol.ranges},
+        weights,
+    )
 
 
 def build(target: Target, /, **parameters: Any) -> Model:

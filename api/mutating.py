@@ -47,8 +47,16 @@ class Mutations:
             counts = ", ".join(f"{n} {outcome}" for outcome, n in Counter(fate.outcome for fate in own).most_common())
             lines.append(f"{id}: {len(own)} mutants: {counts}")
             lines += (f"  survived ({fate.kind}): {fate.mutation}" for fate in own if fate.outcome == "survived")
-            lines += (f"  '{f.claim}' only {f.outcome} ({f.kind}): {f.mutation}" for f in own if f.outcome in ("tested", "unknown"))
-        closing = "Each survivor is still proved, and numerics agree: it marks slack in the result." if self.survivors else "Nothing survived."
+            lines += (
+                f"  '{f.claim}' only {f.outcome} ({f.kind}): {f.mutation}"
+                for f in own
+                if f.outcome in ("tested", "unknown")
+            )
+        closing = (
+            "Each survivor is still proved, and numerics agree: it marks slack in the result."
+            if self.survivors
+            else "Nothing survived."
+        )
         return printable("\n".join((*lines, closing if self.fates else "There is no proved claim to mutate.")))
 
     def to_json(self) -> dict[str, Any]:
@@ -62,13 +70,23 @@ def fate_of(result: Result, mutant: Mutant, names: Sequence[str]) -> Fate:
     derivation_of(result).share_with(twin)
     claims = []
     for name in names:
-        claims.append(check_claim(derivation_of(twin), twin.claims[name], counterexample, thorough=True, seconds=SECONDS_PER_PROOF))
+        claims.append(
+            check_claim(
+                derivation_of(twin), twin.claims[name], counterexample, thorough=True, seconds=SECONDS_PER_PROOF
+            )
+        )
         if claims[-1].verdict in (Verdict.REFUTED, Verdict.ILL_POSED):
             break
     cross_check(ResultReport(twin, claims), Arrays(), thorough=False)
     worst = max(claims, key=lambda claim: claim.verdict.rank)
     survived = worst.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)
-    return Fate(result.id, mutant.kind, mutant.description, "survived" if survived else str(worst.verdict), "" if survived else worst.name)
+    return Fate(
+        result.id,
+        mutant.kind,
+        mutant.description,
+        "survived" if survived else str(worst.verdict),
+        "" if survived else worst.name,
+    )
 
 
 def mutate(*targets: Target, progress: Progress = None) -> Mutations:
@@ -76,7 +94,9 @@ def mutate(*targets: Target, progress: Progress = None) -> Mutations:
     fates = []
     for result in resolve(targets):
         settled = [c for c in check_one(result, Arrays()).claims if c.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)]
-        names = [claim.name for claim in sorted(settled, key=lambda claim: not result.problem(claim.statement).about_output)]
+        names = [
+            claim.name for claim in sorted(settled, key=lambda claim: not result.problem(claim.statement).about_output)
+        ]
         twins = [m for m in mutants(result) if m.claim in ("", *names)] if names else []
         for number, mutant in enumerate(twins, 1):
             if progress is not None:

@@ -21,7 +21,11 @@ PathLike = str | os.PathLike[str]
 
 
 def stale_files(report: Report, folder: Path) -> list[str]:
-    return [name for name, content in appendix.files(report.results).items() if not (folder / name).is_file() or read_text(folder / name) != content]
+    return [
+        name
+        for name, content in appendix.files(report.results).items()
+        if not (folder / name).is_file() or read_text(folder / name) != content
+    ]
 
 
 def write_appendix(report: Report, folder: PathLike, pdf: bool = False) -> Path:
@@ -33,12 +37,22 @@ def write_appendix(report: Report, folder: PathLike, pdf: bool = False) -> Path:
     if not pdf:
         return target / "appendix.tex"
     if shutil.which("pdflatex") is None:
-        raise InputError(f"{target / 'appendix.tex'} is written, but the PDF needs pdflatex: install TeX Live (on Debian, texlive-latex-base)")
+        raise InputError(
+            f"{target / 'appendix.tex'} is written, but the PDF needs pdflatex: install TeX Live (on Debian, texlive-latex-base)"
+        )
     with tempfile.TemporaryDirectory() as scratch:
         write_all(Path(scratch), files, MARK)
         command = ["pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "appendix.tex"]
         for _ in range(2):  # the second run resolves the references
-            run = subprocess.run(command, cwd=scratch, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL, check=False)
+            run = subprocess.run(
+                command,
+                cwd=scratch,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                stdin=subprocess.DEVNULL,
+                check=False,
+            )
             if run.returncode:
                 raise InputError("pdflatex failed:\n" + "\n".join(run.stdout.splitlines()[-12:]))
         write_atomically(target / "appendix.pdf", Path(scratch, "appendix.pdf").read_bytes())
@@ -47,7 +61,12 @@ def write_appendix(report: Report, folder: PathLike, pdf: bool = False) -> Path:
 
 def write_reproductions(report: Report, folder: PathLike) -> list[Path]:
     """One standalone script for each refuted claim."""
-    refuted = {f"{r.id}-{c.name}": (r.result, c) for r in report for c in r.claims if c.witness and c.witness.relation is not None}
+    refuted = {
+        f"{r.id}-{c.name}": (r.result, c)
+        for r in report
+        for c in r.claims
+        if c.witness and c.witness.relation is not None
+    }
     stems, files = file_stems(list(refuted)), {}
     for key, (result, claim) in refuted.items():
         assert claim.witness is not None
@@ -71,7 +90,9 @@ def require_lock_place(path: Path) -> None:
     """A lock of a later version is kept: this one could not write back all that it holds."""
     require_own(path, lock_format.FORMAT)
     if path.is_file() and (version := lock_format.version_in(read_text(path))) > lock_format.VERSION:
-        raise InputError(f"{path} has format version {version}, and this attnproof writes {lock_format.VERSION}; upgrade it")
+        raise InputError(
+            f"{path} has format version {version}, and this attnproof writes {lock_format.VERSION}; upgrade it"
+        )
 
 
 def lock(*targets: Target, file: PathLike = LOCK_FILE, progress: Progress = None) -> Report:

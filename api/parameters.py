@@ -62,7 +62,9 @@ def exact_number(name: str, value: Any) -> Any:
             return canonical(found).data
     elif isinstance(value, float | Decimal) and math.isfinite(value):
         return Fraction(str(value))
-    elif (isinstance(value, int | Fraction) and not isinstance(value, bool)) or (hasattr(value, "_mpf_") and math.isfinite(value)):
+    elif (isinstance(value, int | Fraction) and not isinstance(value, bool)) or (
+        hasattr(value, "_mpf_") and math.isfinite(value)
+    ):
         return to_fraction(value)
     raise InputError(f"{name} must be a finite rational number such as 3, 0.1, 1e-6 or 1/3, not {value!r}")
 
@@ -73,13 +75,17 @@ def point_from(result: Result, values: Mapping[str, Any]) -> dict[Symbol, Any]:
     for name, value in values.items():
         symbol = result.symbol(name)
         if symbol in point or None in symbol.ranges:
-            raise InputError(f"{name} is given twice" if symbol in point else f"{name} is a function, and the weights do not need it")
+            raise InputError(
+                f"{name} is given twice" if symbol in point else f"{name} is a function, and the weights do not need it"
+            )
         point[symbol] = exact_number(name, value)
     for symbol, value in sorted(point.items(), key=lambda item: type(item[1]) is tuple):
         name, sizes = plain_name(symbol), [size for size in (*symbol.ranges, *symbol.shape) if size is not None]
         if not sizes and (type(value) is tuple or not Evaluator({symbol: value}).is_valid()):
             kind = symbol.domain.replace("_", " ") + " number" * (not symbol.domain.integer)
-            raise InputError(f"{name} must be a{'n' * (kind[0] == 'i')} {kind}, not {'a list' if type(value) is tuple else values.get(name, value)}")
+            raise InputError(
+                f"{name} must be a{'n' * (kind[0] == 'i')} {kind}, not {'a list' if type(value) is tuple else values.get(name, value)}"
+            )
         try:
             wanted = tuple(map(Evaluator(point).count, sizes))
         except Undecided:

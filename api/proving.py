@@ -46,7 +46,12 @@ class Question:
 def _names(names: Names) -> list[str]:
     if not isinstance(names, str | list | tuple | set | frozenset):
         raise InputError(f"expected names such as 'x y', found {names!r}")
-    found = [name for part in ([names] if isinstance(names, str) else names) for name in re.split(r"[\s,]+", str(part)) if name]
+    found = [
+        name
+        for part in ([names] if isinstance(names, str) else names)
+        for name in re.split(r"[\s,]+", str(part))
+        if name
+    ]
     for name in found:
         if not name_of(name).isidentifier():
             raise InputError(f"'{name}' cannot be the name of a variable")
@@ -72,7 +77,13 @@ def _domains(declared: Iterable[tuple[Domain, Names]]) -> dict[str, Symbol]:
 
 
 def question(
-    id: str, claim: str | Term, given: Any, declared: Iterable[tuple[Domain, Names]], constants: Names, logs: Names, hints: Any
+    id: str,
+    claim: str | Term,
+    given: Any,
+    declared: Iterable[tuple[Domain, Names]],
+    constants: Names,
+    logs: Names,
+    hints: Any,
 ) -> Question:
     terms = [part for part in (claim, *_listed(given)) if isinstance(part, Term)]
     if any(node.shape or node.bound or (node.op == "var" and node.args) for node in subterms(*map(expand, terms))):
@@ -95,12 +106,16 @@ def question(
         hidden = tuple(dict.fromkeys((*stated.logs, *(use(parser.symbols[name]) for name in _names(logs)))))
         if stated.hides_logs and not hidden:
             raise InputError("name the variables whose logarithms Õ hides, as in Otilde(d/N, d, N)")
-        problem = OrderProblem(hypotheses, stated.small, stated.large, frozenset(parser.symbols[n] for n in _names(constants)), hidden)
+        problem = OrderProblem(
+            hypotheses, stated.small, stated.large, frozenset(parser.symbols[n] for n in _names(constants)), hidden
+        )
     elif _names(logs):
         raise InputError("only an order claim, such as a << b, can hide logarithms")
     else:
         problem = Problem(hypotheses, stated)
-    return Question(id, text(claim) if isinstance(claim, Term) else claim, problem, [read_hint(h, parser) for h in _listed(hints)])
+    return Question(
+        id, text(claim) if isinstance(claim, Term) else claim, problem, [read_hint(h, parser) for h in _listed(hints)]
+    )
 
 
 def prove(
@@ -117,7 +132,11 @@ def prove(
     timeout: float = DEFAULT_SECONDS,
 ) -> Answer:
     """Decide an inequality, or an order claim `a << b`, for all values that meet `given`. Other variables are real."""
-    declared = zip((Domain.POSITIVE, Domain.NONNEGATIVE, Domain.INTEGER, Domain.POSITIVE_INTEGER), (positive, nonnegative, integer, positive_integer), strict=True)
+    declared = zip(
+        (Domain.POSITIVE, Domain.NONNEGATIVE, Domain.INTEGER, Domain.POSITIVE_INTEGER),
+        (positive, nonnegative, integer, positive_integer),
+        strict=True,
+    )
     return question("claim", claim, given, declared, constants, logs, hints).answer(timeout)
 
 
@@ -164,7 +183,9 @@ def _from_json(line: str, number: int) -> Question:
             raise InputError(f"the domain of {name} is one of {', '.join(Domain)}, not {domain!r}")
         declared.append((Domain(spelt), name))
     lists = (fields.get(name, ()) for name in ("constants", "logs", "hints"))
-    found = question(str(fields.get("id", f"line {number}")), record["claim"], fields.get("given", ()), declared, *lists)
+    found = question(
+        str(fields.get("id", f"line {number}")), record["claim"], fields.get("given", ()), declared, *lists
+    )
     kind = "order" if isinstance(found.problem, OrderProblem) else "inequality"
     if str(fields.get("kind", kind)).strip().lower() != kind:
         raise InputError(f'the claim is of the kind "{kind}", not {json.dumps(fields["kind"])}')
@@ -176,7 +197,11 @@ def write_queries(answers: Sequence[Answer], folder: Path) -> None:
 
     names = [f"{number}-{answer.id}" for number, answer in enumerate(answers, 1)]
     stems = file_stems(names)
-    files = {f"{stems[name]}-{n}.smt2": query for name, a in zip(names, answers, strict=True) for n, query in enumerate(a.smtlib(), 1)}
+    files = {
+        f"{stems[name]}-{n}.smt2": query
+        for name, a in zip(names, answers, strict=True)
+        for n, query in enumerate(a.smtlib(), 1)
+    }
     write_all(folder, files, MARK)
 
 

@@ -18,7 +18,9 @@ _locks_seen = pytest.StashKey[set[Path]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("attnproof").addoption("--attnproof-lock", type=Path, help=f"the lock file; by default, the nearest {LOCK_FILE}")
+    parser.getgroup("attnproof").addoption(
+        "--attnproof-lock", type=Path, help=f"the lock file; by default, the nearest {LOCK_FILE}"
+    )
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -91,12 +93,18 @@ class ClaimItem(_Item):
                 self._result.cache[key] = changes.result_changes(locked, report) if locked else []
             names = [claim.name for claim in report.claims]
             own = ("", self._claim, *(c.claim for c in self._result.cache[key] if c.claim not in names))
-            if regressions := [str(change) for change in self._result.cache[key] if change.status and change.claim in own]:
+            if regressions := [
+                str(change) for change in self._result.cache[key] if change.status and change.claim in own
+            ]:
                 raise ClaimFailure("\n".join((f"against {self._lock.name}:", *regressions)))
-        claim = next((claim for claim in report.claims if claim.name == self._claim), None)  # None: an unrefuted premise
+        claim = next(
+            (claim for claim in report.claims if claim.name == self._claim), None
+        )  # None: an unrefuted premise
         if claim is None:
             return
-        message = terminal.plain(map(terminal.Line, (f"{report.id}, {claim.name}: {claim.verdict}", *terminal.claim_notes(claim))))
+        message = terminal.plain(
+            map(terminal.Line, (f"{report.id}, {claim.name}: {claim.verdict}", *terminal.claim_notes(claim)))
+        )
         if claim.verdict in ("refuted", "ill-posed"):
             raise Refuted(message)
         if claim.verdict == "unknown" and claim.declared_unknown is not None:
@@ -114,7 +122,9 @@ class LockItem(_Item):
         from .outputs import read_lock
         from .targets import catalogue, load
 
-        missing = read_lock(self._lock).keys() - {item._result.id for item in self.session.items if isinstance(item, ClaimItem)}
+        missing = read_lock(self._lock).keys() - {
+            item._result.id for item in self.session.items if isinstance(item, ClaimItem)
+        }
         for file in theorem_files(self._lock.parent) if missing else ():  # this run may have left some files out
             missing -= {result.id for result in load([file], file.parent)}
         if missing := missing and missing - catalogue().keys():

@@ -28,7 +28,10 @@ _serial = itertools.count()
 
 def results_in(module: types.ModuleType) -> list[Result]:
     """Those that the module makes itself and keeps in a variable, alone or in a list or dict."""
-    held = (value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value] for value in vars(module).values())
+    held = (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
+        for value in vars(module).values()
+    )
     found = (item for items in held for item in items if isinstance(item, Result) and item.module == module.__name__)
     return list(dict.fromkeys(found))
 
@@ -40,7 +43,9 @@ def _in_order(id: str) -> list[str | int]:
 @cache
 def catalogue() -> dict[str, Result]:
     package = importlib.import_module("attnproof.theorems")
-    modules = (importlib.import_module(each.name) for each in pkgutil.walk_packages(package.__path__, "attnproof.theorems."))
+    modules = (
+        importlib.import_module(each.name) for each in pkgutil.walk_packages(package.__path__, "attnproof.theorems.")
+    )
     found = _distinct(result for module in modules for result in results_in(module))
     return {result.id: result for result in sorted(found, key=lambda result: _in_order(result.id))}
 
@@ -58,7 +63,8 @@ def authors_code(fallback: str) -> Iterator[None]:
         lines = [
             describe(frame.f_code.co_filename, line)
             for frame, line in traceback.walk_tb(error.__traceback__)
-            if not is_toolkit(frame.f_globals.get("__name__", "")) and not frame.f_code.co_filename.startswith((*libraries, "<"))
+            if not is_toolkit(frame.f_globals.get("__name__", ""))
+            and not frame.f_code.co_filename.startswith((*libraries, "<"))
         ]
         message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         if isinstance(error, SyntaxError) and error.filename:
@@ -95,7 +101,11 @@ def load(files: Sequence[Path], folder: Path) -> list[Result]:
         sys.path[:], sys.dont_write_bytecode = path, bytecode
         for name in sys.modules.keys() - modules.keys():
             origin = Path(getattr(sys.modules[name], "__file__", None) or "/")
-            if name.startswith(package.__name__) or (origin.is_relative_to(root) and "site-packages" not in origin.parts and not name.startswith("attnproof.")):
+            if name.startswith(package.__name__) or (
+                origin.is_relative_to(root)
+                and "site-packages" not in origin.parts
+                and not name.startswith("attnproof.")
+            ):
                 del sys.modules[name]
 
 
@@ -110,10 +120,17 @@ def _imported(package: str, file: Path, root: Path) -> types.ModuleType:
 
 
 def _selected(results: dict[str, Result], name: str, where: str) -> list[Result]:
-    found = [results[name]] if name in results else [r for id, r in results.items() if id.startswith(name.rstrip("/") + "/")]
+    found = (
+        [results[name]]
+        if name in results
+        else [r for id, r in results.items() if id.startswith(name.rstrip("/") + "/")]
+    )
     if not found:
         close = difflib.get_close_matches(name, results, 3, 0.6)
-        raise InputError(f"'{name}' is {where}; " + (f"did you mean {' or '.join(close)}?" if close else "`attnproof list` shows the ids"))
+        raise InputError(
+            f"'{name}' is {where}; "
+            + (f"did you mean {' or '.join(close)}?" if close else "`attnproof list` shows the ids")
+        )
     return found
 
 

@@ -44,17 +44,32 @@ def trace(target: Target, /, *, seed: int = 0, all_layers: bool = False, **value
 def trace_at(target: Target, values: Mapping[str, Any], seed: int, all_layers: bool) -> Trace:
     result = resolve_network(target)
     given = point_from(result, values)
-    if seed < 0 or any(symbol.domain.integer and value > 2000 and symbol in explorer_for(result, []).size_symbols for symbol, value in given.items()):
+    if seed < 0 or any(
+        symbol.domain.integer and value > 2000 and symbol in explorer_for(result, []).size_symbols
+        for symbol, value in given.items()
+    ):
         raise InputError("a trace takes a seed from 0, and sizes up to 2,000; run a larger network with forward()")
     point = _filled_in(result, given, seed)
     model = model_at(result, point)
     weights = model.weights
-    if weights.depth * weights.tokens * weights.dimension * (weights.tokens + weights.dimension) > MOST_WORK or weights.depth > 10**6:
+    if (
+        weights.depth * weights.tokens * weights.dimension * (weights.tokens + weights.dimension) > MOST_WORK
+        or weights.depth > 10**6
+    ):
         raise InputError(f"{model!r} is too large to trace; run it with forward()")
     data = {name: np.asarray(value, float) for name, value in data_at(result, point).items()}
     kept = {n: H[0] for n, H in enumerate(model.states(**data)) if all_layers or n <= FIRST or n > weights.depth - LAST}
-    notes = [f"{weights.depth + 1 - len(kept)} layers are left out; --all-layers shows them"] * (len(kept) <= weights.depth)
-    notes += [f"this point breaks the hypothesis '{h.name}'" for h in result.hypotheses if holds(h.formula, point) is False]
-    shown = {symbol: value for symbol, value in point.items() if symbol in result.parameters and None not in symbol.ranges}
-    slots, classes = {slot.name: slot.rows for slot in weights.slots}, {group.name: group.columns for group in weights.groups}
+    notes = [f"{weights.depth + 1 - len(kept)} layers are left out; --all-layers shows them"] * (
+        len(kept) <= weights.depth
+    )
+    notes += [
+        f"this point breaks the hypothesis '{h.name}'" for h in result.hypotheses if holds(h.formula, point) is False
+    ]
+    shown = {
+        symbol: value for symbol, value in point.items() if symbol in result.parameters and None not in symbol.ranges
+    }
+    slots, classes = (
+        {slot.name: slot.rows for slot in weights.slots},
+        {group.name: group.columns for group in weights.groups},
+    )
     return Trace(result.id, shown, slots, classes, kept, weights.depth, notes)

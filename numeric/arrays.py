@@ -64,7 +64,10 @@ class Arrays:
             length = shape[axis]
             shape[:] = common
             shape[axis] = length
-        spread = [part if list(part.shape) == shape else self.xp.broadcast_to(part, shape) for part, shape in zip(parts, shapes, strict=True)]
+        spread = [
+            part if list(part.shape) == shape else self.xp.broadcast_to(part, shape)
+            for part, shape in zip(parts, shapes, strict=True)
+        ]
         return self.xp.concatenate(spread, axis=axis)
 
 
@@ -141,7 +144,9 @@ class MpmathArrays(RationalArrays):
 
     def _number(self, value: Any) -> Any:
         exact = to_fraction(value)
-        return self._mpmath.mp.make_mpf(self._mpmath.libmp.from_rational(exact.numerator, exact.denominator, self._bits, "n"))
+        return self._mpmath.mp.make_mpf(
+            self._mpmath.libmp.from_rational(exact.numerator, exact.denominator, self._bits, "n")
+        )
 
     def active(self) -> AbstractContextManager[Any]:
         context: AbstractContextManager[Any] = self._mpmath.workprec(self._bits)
@@ -204,5 +209,7 @@ def on_device(device: str) -> Arrays:
     try:
         torch.zeros(1, dtype=torch.float64, device=device).item()
     except (RuntimeError, AssertionError, TypeError, ImportError):
-        raise InputError(f"the device '{device}' is not available; use auto, cpu or a CUDA device that torch can see") from None
+        raise InputError(
+            f"the device '{device}' is not available; use auto, cpu or a CUDA device that torch can see"
+        ) from None
     return TorchArrays(device)

@@ -27,9 +27,10 @@ from attnproof.symbolic.records import ClaimReport, Measurement, ResultReport
 from attnproof.symbolic.results import Result
 
 from .arrays import Arrays, to_fraction
+from .building import IRRATIONAL_BITS, exact, realise
 from .search import DEPTHS, shallow
 from .transformer import Runnable
-from .weights import IRRATIONAL_BITS, Layer, Sparse, Weights, exact, realise
+from .weights import Layer, Sparse, Weights
 
 DIGITS = 50
 PRECISE, FLOAT = 1e-35, 1e-9  # relative tolerances
@@ -50,7 +51,9 @@ def data_at(result: Result, point: Point) -> dict[str, Any]:
 
 def runnable_at(result: Result, point: Point) -> tuple[Runnable, dict[str, Any]]:
     assert result.construction and result.tokens
-    return Runnable(realise(result.construction.network, result.tokens.inputs, result.read_out, point)), data_at(result, point)
+    return Runnable(realise(result.construction.network, result.tokens.inputs, result.read_out, point)), data_at(
+        result, point
+    )
 
 
 def operator_norm(matrix: Sparse) -> Any:
@@ -87,7 +90,10 @@ def _blurred(value: Any, radius: Any) -> Any:
 
 def _size_symbols(weights: Weights) -> dict[Symbol, Any]:
     tolerance = PRECISE if weights.dimension <= 30 else FLOAT
-    return {SIZES[name].data: _blurred(v, v * tolerance if name == "norm" else 0) for name, v in measured_sizes(weights).items()}
+    return {
+        SIZES[name].data: _blurred(v, v * tolerance if name == "norm" else 0)
+        for name, v in measured_sizes(weights).items()
+    }
 
 
 def _output_symbols(layout: Layout, weights: Weights, H: np.ndarray, tolerance: float) -> dict[Symbol, Any]:
@@ -107,7 +113,9 @@ def _deviation(H: np.ndarray, expected: np.ndarray) -> float:
     """NaN is as far off as can be."""
     if not all(mpmath.isfinite(value) for value in H.flat if not isinstance(value, Fraction)):
         return np.inf
-    return _largest(np.frompyfunc(lambda a, b: to_fraction(a) - to_fraction(b), 2, 1)(H, expected)) / (1 + _largest(expected))
+    return _largest(np.frompyfunc(lambda a, b: to_fraction(a) - to_fraction(b), 2, 1)(H, expected)) / (
+        1 + _largest(expected)
+    )
 
 
 def _literal_work(weights: Weights) -> int:
@@ -122,8 +130,13 @@ def _kernel_output(result: Result, point: Point) -> np.ndarray | None:
     layout = construction.network.layout
     with precision(256):
         try:
-            tables = concrete.tables(obligations(construction.network, construction.outline)[1], Evaluator(point), "output")
-            cells = [[np.array(each(exact, tables[cell_symbol(kind, slot, "output")]), object) for slot in layout.slots] for kind in layout.classes]
+            tables = concrete.tables(
+                obligations(construction.network, construction.outline)[1], Evaluator(point), "output"
+            )
+            cells = [
+                [np.array(each(exact, tables[cell_symbol(kind, slot, "output")]), object) for slot in layout.slots]
+                for kind in layout.classes
+            ]
         except Undecided:
             return None
     return np.vstack([np.column_stack(group) for group in cells]).T
@@ -163,7 +176,9 @@ def cross_check(report: ResultReport, floats: Arrays, thorough: bool) -> None:
             deviation = _deviation(H, expected)
             deviations.setdefault(path, []).append(deviation)
             if deviation > tolerance and not _is_rounding(model, data, expected, deviation, tolerance):
-                raise InternalError(f"{result.id}: the forward pass ({path}) is off by {deviation:.1e} at {_describe(point)}")
+                raise InternalError(
+                    f"{result.id}: the forward pass ({path}) is off by {deviation:.1e} at {_describe(point)}"
+                )
             if deviation <= tolerance and path.startswith("fast"):
                 values = {**point, **sizes, **_output_symbols(result.tokens.layout, model.weights, H, tolerance)}
                 for claim in settled:
@@ -175,11 +190,15 @@ def _points(result: Result, thorough: bool) -> Iterator[Point]:
     assert result.construction is not None
     explorer = derivation_of(result).points
     for pattern, wanted in THOROUGH_POINTS if thorough else POINTS:
-        found = (explorer.points(pattern, wanted, shallow(result.construction.network, most), tight=True) for most in DEPTHS)
+        found = (
+            explorer.points(pattern, wanted, shallow(result.construction.network, most), tight=True) for most in DEPTHS
+        )
         yield from next(filter(None, found), [])
 
 
-def _is_rounding(model: Runnable, data: dict[str, Any], expected: np.ndarray, deviation: float, tolerance: float) -> bool:
+def _is_rounding(
+    model: Runnable, data: dict[str, Any], expected: np.ndarray, deviation: float, tolerance: float
+) -> bool:
     """Whether these weights lose as much on this input, whatever runs them at this precision."""
     digits = DIGITS if tolerance == PRECISE else 15
     finer = model.forward(precision=4 * DIGITS, **data)[0]
@@ -191,7 +210,13 @@ def _check_sizes(report: ResultReport, point: Point, measured: dict[Symbol, Any]
     result = report.result
     assert result.construction is not None
     for name, (value, is_exact) in (*measures(result.construction.network).items(), *report.sizes.items()):
-        if holds((SIZES[name] <= value) & (SIZES[name] >= value) if is_exact else SIZES[name] <= value, {**point, **measured}) is False:
+        if (
+            holds(
+                (SIZES[name] <= value) & (SIZES[name] >= value) if is_exact else SIZES[name] <= value,
+                {**point, **measured},
+            )
+            is False
+        ):
             raise InternalError(f"{result.id}: the derived {name} is not that of the weights at {_describe(point)}")
 
 

@@ -25,7 +25,12 @@ def linear_map(matrix: Sparse, arrays: Arrays) -> Callable[[Any], Any]:
     by_row: list[list[tuple[int, Fraction]]] = [[] for _ in range(height)]
     for (row, column), value in sorted(matrix.entries.items()):
         by_row[row].append((column, value))
-    if height == width and all(line == [(row, by_row[0][0][1])] for row, line in enumerate(by_row) if by_row[0]) and height and by_row[0]:
+    if (
+        height == width
+        and all(line == [(row, by_row[0][0][1])] for row, line in enumerate(by_row) if by_row[0])
+        and height
+        and by_row[0]
+    ):
         factor = arrays.convert([by_row[0][0][1]])
         return (lambda x: x) if by_row[0][0][1] == 1 else (lambda x: x * factor)
     most = max(map(len, by_row), default=0)
@@ -33,8 +38,12 @@ def linear_map(matrix: Sparse, arrays: Arrays) -> Callable[[Any], Any]:
         dense = arrays.convert(matrix.dense().T)
         return lambda x: (x.reshape(x.shape[0] * x.shape[1], width) @ dense).reshape(*x.shape[:2], height)
     picks = [[line[n] if n < len(line) else (0, Fraction(0)) for line in by_row] for n in range(most)]
-    terms = [(arrays.index(np.array([column for column, _ in pick])), arrays.convert([v for _, v in pick])) for pick in picks]
-    return lambda x: sum((x[..., columns] * factors for columns, factors in terms[1:]), x[..., terms[0][0]] * terms[0][1])
+    terms = [
+        (arrays.index(np.array([column for column, _ in pick])), arrays.convert([v for _, v in pick])) for pick in picks
+    ]
+    return lambda x: sum(
+        (x[..., columns] * factors for columns, factors in terms[1:]), x[..., terms[0][0]] * terms[0][1]
+    )
 
 
 class Executor:
@@ -91,7 +100,9 @@ class Executor:
             if isinstance(term, Direct):
                 mixed = self.features(own, term.value)
             elif isinstance(term, Rectify):
-                mixed = self.arrays.join([self.arrays.relu(self.times(term.first, self.features(own, term.read))), self.one])
+                mixed = self.arrays.join(
+                    [self.arrays.relu(self.times(term.first, self.features(own, term.read))), self.one]
+                )
             else:
                 queries = self.times(term.score, self.features(own, term.query))
                 mixed = self.attend(term, update.group or 0, queries, *self.keys_and_values(term, tokens, memo))
@@ -128,7 +139,11 @@ class Executor:
         (_, n, width), rows, transposed = keys.shape, queries.shape[1], keys.swapaxes(1, 2)
         stacked = queries.reshape(len(queries), rows * term.heads, width)
         through_scores = rows * term.heads * n * (width + values.shape[2])
-        if term.activation == "linear" and not term.causal and width * values.shape[2] * (n + rows * term.heads) < through_scores:
+        if (
+            term.activation == "linear"
+            and not term.causal
+            and width * values.shape[2] * (n + rows * term.heads) < through_scores
+        ):
             mixed = stacked @ (transposed @ values)
         else:
             chunk = max(1, MOST_SCORES // (max(len(queries), len(keys)) * term.heads * n))
@@ -137,7 +152,9 @@ class Executor:
                 stop = min(start + chunk, rows)
                 reach = n - rows + stop if term.causal else n  # the query's class is the last that it sees
                 scores = stacked[:, start * term.heads : stop * term.heads] @ transposed[..., :reach]
-                parts.append(self._activated(term, scores, np.arange(n - rows + start, n - rows + stop)) @ values[:, :reach])
+                parts.append(
+                    self._activated(term, scores, np.arange(n - rows + start, n - rows + stop)) @ values[:, :reach]
+                )
             mixed = self.arrays.join(parts, 1)
         return mixed.reshape(len(mixed), rows, term.heads * values.shape[2])
 

@@ -130,7 +130,9 @@ class _Compiler:
         own = {slot for update in updates if update.group is not None for slot in update.written}
         for slot in {slot for update in updates for slot in update.written}:
             shared = slot not in own and self.is_shared(slot)
-            touched = {c for u in updates if slot in u.written for c in (self._groups if u.group is None else (u.group,))}
+            touched = {
+                c for u in updates if slot in u.written for c in (self._groups if u.group is None else (u.group,))
+            }
             for c in self._groups:
                 if c in touched or self.kinds[c, slot] == Varies.BY_PROMPT:
                     self.kinds[c, slot] = Varies.BY_PROMPT if shared else Varies.BY_TOKEN
@@ -179,17 +181,31 @@ class _Compiler:
                     found.append(((k,), activation, scores, {place: value * scale for place, value in values.items()}))
         written = self._slots(row for *_, values in found for row, _ in values)
         direct: Entries = {}
-        stacks: dict[tuple[tuple[int, ...], Features, Features, Features, str, bool], list[tuple[Entries, Entries]]] = {}
+        stacks: dict[
+            tuple[tuple[int, ...], Features, Features, Features, str, bool], list[tuple[Entries, Entries]]
+        ] = {}
         for classes, activation, scores, values in found:
             causal, reads = layer.causal and query in classes, self._slots(column for _, column in values)
-            if activation == "linear" and set(scores) == {(ONE, ONE)} and not causal and all(map(self.is_shared, reads)):
+            if (
+                activation == "linear"
+                and set(scores) == {(ONE, ONE)}
+                and not causal
+                and all(map(self.is_shared, reads))
+            ):
                 _added(direct, values, scores[ONE, ONE] * len(self._weights.groups[classes[0]].columns))
             else:
                 sides = (self._slots(place[axis] for place in scores) or (ONE,) for axis in (0, 1))
-                stacks.setdefault((classes, next(sides), next(sides), reads, activation, causal), []).append((scores, values))
+                stacks.setdefault((classes, next(sides), next(sides), reads, activation, causal), []).append(
+                    (scores, values)
+                )
         terms: list[Attend | Direct | Rectify] = []
         for (classes, query_slots, key, value, activation, causal), stack in stacks.items():
-            score = _side_by_side([{(c, r): v for (r, c), v in scores.items()} for scores, _ in stack], self._places(key), self._places(query_slots), 0)
+            score = _side_by_side(
+                [{(c, r): v for (r, c), v in scores.items()} for scores, _ in stack],
+                self._places(key),
+                self._places(query_slots),
+                0,
+            )
             write = _side_by_side([values for _, values in stack], self._places(written), self._places(value), 1)
             terms.append(Attend(classes, query_slots, key, value, len(stack), score, write, activation, causal))
         if direct := _nonzero(direct):
@@ -237,7 +253,11 @@ def _merged(heads: Iterable[tuple[Entries, Entries]], activation: str) -> Iterab
                 _added(rising if leading > 0 else falling, values, abs(leading))
     for unit, (rising, falling) in alike.items():
         scores, rising, falling = dict(sorted(unit)), _nonzero(rising), _nonzero(falling)
-        if activation == "linear" or set(scores) == {(ONE, ONE)} or rising == {place: -v for place, v in falling.items()}:
+        if (
+            activation == "linear"
+            or set(scores) == {(ONE, ONE)}
+            or rising == {place: -v for place, v in falling.items()}
+        ):
             yield from [("linear", scores, rising)] if rising else []
         else:
             opposite = {place: -value for place, value in scores.items()}
@@ -247,5 +267,7 @@ def _merged(heads: Iterable[tuple[Entries, Entries]], activation: str) -> Iterab
 def _side_by_side(parts: Sequence[Entries], rows: Mapping[int, int], columns: Mapping[int, int], axis: int) -> Sparse:
     """The parts in new coordinates, stacked downwards (axis 0) or to the right (axis 1)."""
     down, right = (len(rows), 0) if axis == 0 else (0, len(columns))
-    entries = {(rows[r] + n * down, columns[c] + n * right): v for n, part in enumerate(parts) for (r, c), v in part.items()}
+    entries = {
+        (rows[r] + n * down, columns[c] + n * right): v for n, part in enumerate(parts) for (r, c), v in part.items()
+    }
     return Sparse((len(rows) + down * (len(parts) - 1), len(columns) + right * (len(parts) - 1)), entries)

@@ -38,13 +38,21 @@ class Recurrence:
         for term in update.terms:
             if isinstance(term, Direct):
                 continue
-            if not isinstance(term, Attend) or term.activation == "softmax" or {*term.key, *term.value} & {*update.written}:
+            if (
+                not isinstance(term, Attend)
+                or term.activation == "softmax"
+                or {*term.key, *term.value} & {*update.written}
+            ):
                 return None
             count = len(weights.groups[term.keys[0]].columns)
             key, value = term.score.shape[0] // term.heads, term.write.shape[1] // term.heads
             units += term.heads * count * (term.activation == "relu")
             plain += term.heads * count * (key + value)
-            setup += key * value * (count + size * term.heads) if term.activation == "linear" else 2 * size * term.heads * count * key
+            setup += (
+                key * value * (count + size * term.heads)
+                if term.activation == "linear"
+                else 2 * size * term.heads * count * key
+            )
         fits = stage.shared.issuperset(update.written) and units <= 2 * size + 16
         return cls(executor, update, stage.times, size, units, plain, setup) if fits else None
 
@@ -62,7 +70,9 @@ class Recurrence:
             carried = arrays.join([step, *outputs], 1)
             # The rectified scores ride along in the state, so that one product serves both.
             step, state = arrays.join([carried, carried @ A]), arrays.join([state, arrays.relu(state @ A)])
-            floor = executor.kept((self.size, step.shape[2]), lambda: arrays.floor_of(self.size, step.shape[2] - self.size))
+            floor = executor.kept(
+                (self.size, step.shape[2]), lambda: arrays.floor_of(self.size, step.shape[2] - self.size)
+            )
             maximum = arrays.xp.maximum
             for _ in range(self.times):
                 state = maximum(state @ step, floor)
@@ -89,7 +99,9 @@ class Recurrence:
             (_, count, width), heads = keys.shape, term.heads
             each = queries.reshape(len(queries), self.size * heads, width) @ keys.swapaxes(1, 2)
             scores.append(each.reshape(len(each), self.size, heads * count))
-            choice = executor.kept(("heads", heads), lambda heads=heads: arrays.convert(np.eye(heads, dtype=int)[:, None, :, None]))  # type: ignore[misc]
+            choice = executor.kept(
+                ("heads", heads), lambda heads=heads: arrays.convert(np.eye(heads, dtype=int)[:, None, :, None])
+            )  # type: ignore[misc]
             placed = (choice * values[:, None, :, None, :]).reshape(len(values), heads * count, heads * values.shape[2])
             outputs.append(arrays.join([executor.times(term.write, placed), 0 * executor.one]))
         return arrays.join([change, identity[..., -1:]]), scores, outputs
@@ -99,5 +111,8 @@ class Recurrence:
         for slot in self.update.written:
             starts[slot] = slice(start, start := start + len(self.executor.weights.slots[slot].rows))
         constant = identity[..., -1:]
-        parts = [identity[..., starts[s]] if s in starts else constant if s == ONE else constant * tokens[0][s] for s in features]
+        parts = [
+            identity[..., starts[s]] if s in starts else constant if s == ONE else constant * tokens[0][s]
+            for s in features
+        ]
         return self.executor.arrays.join(parts)

@@ -13,7 +13,9 @@ from .weights import Layer, Weights
 def visible(weights: Weights, layer: Layer) -> np.ndarray:
     """Whether key j (row) reaches query i (column)."""
     group = np.repeat(np.arange(len(weights.groups)), [len(g.columns) for g in weights.groups])
-    mask = np.array([[(i, j) not in layer.hidden for i in range(len(weights.groups))] for j in range(len(weights.groups))])
+    mask = np.array(
+        [[(i, j) not in layer.hidden for i in range(len(weights.groups))] for j in range(len(weights.groups))]
+    )
     return np.triu(mask[group][:, group]) if layer.causal else mask[group][:, group]  # type: ignore[no-any-return]
 
 
@@ -34,7 +36,9 @@ def states(weights: Weights, H: Any, arrays: Arrays) -> Iterator[Any]:
             if layer.activation == "softmax":
                 attention = softmax(arrays, scores.swapaxes(-1, -2), mask.T).swapaxes(-1, -2)
             else:
-                attention = arrays.xp.where(mask, arrays.relu(scores) if layer.activation == "relu" else scores, 0) / divisors
+                attention = (
+                    arrays.xp.where(mask, arrays.relu(scores) if layer.activation == "relu" else scores, 0) / divisors
+                )
             update = update + matrix(V) @ H @ attention
         H = H + update
         if layer.mlp:

@@ -34,7 +34,9 @@ class _Run:
 
     def _tables(self, state: State, cloud: Cloud, role: str) -> Cloud:
         at, rows = Floats(cloud), count(cloud)
-        tables = {cell_symbol(kind, slot, role): at.table(content, kind.size) for (kind, slot), content in state.items()}
+        tables = {
+            cell_symbol(kind, slot, role): at.table(content, kind.size) for (kind, slot), content in state.items()
+        }
         return {symbol: np.broadcast_to(table, (rows, *table.shape[1:])) for symbol, table in tables.items()}
 
     def _run(self, parts: Sequence[Part], cloud: Cloud, tokens: Cloud, functions: Bindings) -> Cloud:
@@ -62,10 +64,14 @@ def counterexample(problem: Problem, explorer: Explorer) -> Point | None:
     def margin(cloud: Cloud, functions: Bindings) -> Array:
         output = run.output(cloud, functions) if problem.about_output else {}
         slack = Floats(cloud | output).margin(substitute(claim, functions))
-        return np.where(slack > -1e-9, np.abs(slack), slack) if problem.about_output else slack  # rounding is no violation
+        return (
+            np.where(slack > -1e-9, np.abs(slack), slack) if problem.about_output else slack
+        )  # rounding is no violation
 
     if not problem.about_output:
-        return explorer.counterexample(problem.claim, problem.is_refuted_by, margin, (), (*SMALL_SIZES, *LARGE_SIZES), 48)
+        return explorer.counterexample(
+            problem.claim, problem.is_refuted_by, margin, (), (*SMALL_SIZES, *LARGE_SIZES), 48
+        )
     for most in DEPTHS:
         point = explorer.counterexample(problem.claim, problem.is_refuted_by, margin, shallow(network, most), steps=12)
         if point is not None or explorer.draws:

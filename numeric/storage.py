@@ -20,9 +20,13 @@ MOST_BYTES, MOST_LAYERS = 4 * 2**30, 10_000_000
 
 
 def to_bytes(weights: Weights, about: Mapping[str, str]) -> bytes:
-    matrices = [m for layer in weights.layers for m in (*(m for head in layer.heads for m in head[:3]), *(layer.mlp or ()))]
+    matrices = [
+        m for layer in weights.layers for m in (*(m for head in layer.heads for m in head[:3]), *(layer.mlp or ()))
+    ]
     if sum(8 * matrix.shape[0] * matrix.shape[1] for matrix in matrices) > MOST_BYTES or weights.depth > MOST_LAYERS:
-        raise InputError(f"an exported network has at most {MOST_BYTES >> 30} GiB of weights and {MOST_LAYERS:,} layers")
+        raise InputError(
+            f"an exported network has at most {MOST_BYTES >> 30} GiB of weights and {MOST_LAYERS:,} layers"
+        )
     tensors = {}
     try:
         for k, layer in enumerate(weights.layers):
@@ -33,7 +37,10 @@ def to_bytes(weights: Weights, about: Mapping[str, str]) -> bytes:
                     tensors[f"layers.{k}.{name}"] = matrix.dense(np.float64)[:, 0 if name[0] == "b" else slice(None)]
     except OverflowError:
         raise InputError("a weight is too large for float64") from None
-    read_out = weights.read_out and {"token": weights.tokens - 1, "rows": {str(c): str(v) for (_, c), v in weights.read_out.entries.items()}}
+    read_out = weights.read_out and {
+        "token": weights.tokens - 1,
+        "rows": {str(c): str(v) for (_, c), v in weights.read_out.entries.items()},
+    }
     documents = {
         "schedule": list(weights.order()),
         "layout": _layout(weights),
@@ -46,7 +53,11 @@ def to_bytes(weights: Weights, about: Mapping[str, str]) -> bytes:
 
 def _layout(weights: Weights) -> dict[str, Any]:
     def content(cell: Any) -> dict[str, Any]:
-        return {"input": cell.name, "indexed": cell.indexed} if isinstance(cell, Data) else {"fixed": [list(map(str, row)) for row in cell]}
+        return (
+            {"input": cell.name, "indexed": cell.indexed}
+            if isinstance(cell, Data)
+            else {"fixed": [list(map(str, row)) for row in cell]}
+        )
 
     return {
         "dimension": weights.dimension,
@@ -64,7 +75,11 @@ def _layout(weights: Weights) -> dict[str, Any]:
 def _architecture(layer: Layer, weights: Weights) -> dict[str, Any]:
     return {
         "activation": layer.activation,
-        "divisor": None if layer.activation == "softmax" else "position" if layer.divisor is None else str(layer.divisor),
+        "divisor": None
+        if layer.activation == "softmax"
+        else "position"
+        if layer.divisor is None
+        else str(layer.divisor),
         "causal": layer.causal,
         "masked": [[weights.groups[c].name for c in pair] for pair in sorted(layer.hidden)],
         "merged": [head.merged for head in layer.heads],
@@ -80,9 +95,13 @@ def read(path: Path) -> Weights:
     if metadata.get("format") != FORMAT:
         raise InputError(f"{path} was not exported by attnproof")
     if metadata.get("version") != str(VERSION):
-        raise InputError(f"{path} has format version {metadata.get('version')}, and this attnproof reads {VERSION}; upgrade it")
+        raise InputError(
+            f"{path} has format version {metadata.get('version')}, and this attnproof reads {VERSION}; upgrade it"
+        )
     try:
-        return _weights({name: json.loads(metadata[name]) for name in ("schedule", "layout", "architecture", "read_out")}, tensors)
+        return _weights(
+            {name: json.loads(metadata[name]) for name in ("schedule", "layout", "architecture", "read_out")}, tensors
+        )
     except (KeyError, ValueError, TypeError, IndexError, OverflowError) as error:
         raise InputError(f"{path} is damaged: {error!r}") from None
 
@@ -92,7 +111,9 @@ def _weights(documents: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) ->
     groups = tuple(Group(each["name"], range(each["start"], each["stop"])) for each in layout["classes"])
     slots = tuple(Slot(each["name"], range(each["start"], each["stop"]), each["vector"]) for each in layout["slots"])
     cells = {
-        (c, s): Data(cell["input"], cell["indexed"]) if "input" in cell else tuple(tuple(map(Fraction, row)) for row in cell["fixed"])
+        (c, s): Data(cell["input"], cell["indexed"])
+        if "input" in cell
+        else tuple(tuple(map(Fraction, row)) for row in cell["fixed"])
         for s, slot in enumerate(layout["slots"])
         for c, cell in enumerate(slot["holds"])
     }
@@ -105,7 +126,9 @@ def _weights(documents: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) ->
         mlp = None
         if f"layers.{k}.W1" in tensors:
             W1, W2 = (tensors[f"layers.{k}.{name}"] for name in ("W1", "W2"))
-            b1, b2 = (tensors.get(f"layers.{k}.{name}", np.zeros(len(W)))[:, None] for name, W in (("b1", W1), ("b2", W2)))
+            b1, b2 = (
+                tensors.get(f"layers.{k}.{name}", np.zeros(len(W)))[:, None] for name, W in (("b1", W1), ("b2", W2))
+            )
             mlp = Perceptron(*map(Sparse.of, (W1, W2, b1, b2)))
         divisor = None if each["divisor"] == "position" else Fraction(each["divisor"] or 1)
         hidden = frozenset((names.index(query), names.index(key)) for query, key in each["masked"])

@@ -71,7 +71,9 @@ def _arrays_for(data: Mapping[str, Any], precision: Precision, literal: bool) ->
     if precision == "exact":
         return RationalArrays()
     if type(precision) is not int or not 1 <= precision <= MOST_DIGITS:
-        raise InputError(f'the precision is "float64", "float32", "exact" or 1 to {MOST_DIGITS} digits, not {precision!r}')
+        raise InputError(
+            f'the precision is "float64", "float32", "exact" or 1 to {MOST_DIGITS} digits, not {precision!r}'
+        )
     return MpmathArrays(precision) if literal else FastMpmathArrays(precision)
 
 
@@ -112,8 +114,14 @@ class Runnable:
         for name, value in data.items():
             if tuple(value.shape) != (*batch, *self.inputs[name]) or not batch:
                 expected = ", ".join(map(str, ("B", *self.inputs[name]))) + "," * (not self.inputs[name])
-                same = f", with the same batch size B = {batch[0]}" if batch and tuple(value.shape[1:]) == self.inputs[name] else ""
-                raise InputError(f"{'X' if name == 'x' else name} has shape {tuple(value.shape)}, and the network needs ({expected}){same}")
+                same = (
+                    f", with the same batch size B = {batch[0]}"
+                    if batch and tuple(value.shape[1:]) == self.inputs[name]
+                    else ""
+                )
+                raise InputError(
+                    f"{'X' if name == 'x' else name} has shape {tuple(value.shape)}, and the network needs ({expected}){same}"
+                )
         return data
 
     def predict(self, *data: Any, precision: Precision = None, literal: bool = False, **named: Any) -> Any:
@@ -132,7 +140,9 @@ class Runnable:
             rows = [column for _, column in read_out.entries]
             factors = executor.kept("read-out", lambda: arrays.convert(list(read_out.entries.values())))
             predictions = last[:, 0, rows] @ factors
-            return arrays.result(predictions if len(predictions) == _batch(given) else arrays.join([predictions] * _batch(given)))
+            return arrays.result(
+                predictions if len(predictions) == _batch(given) else arrays.join([predictions] * _batch(given))
+            )
 
     def forward(self, *data: Any, precision: Precision = None, literal: bool = False, **named: Any) -> Any:
         """The output tokens, of shape (B, D, tokens). With `literal`, by the dense definition."""
@@ -178,7 +188,10 @@ class Runnable:
 
     def _matrix(self, tokens: Tokens, arrays: Arrays, data: Mapping[str, Any]) -> Any:
         columns = [
-            arrays.xp.concatenate([arrays.xp.broadcast_to(part, (_batch(data), len(group.columns), part.shape[2])) for part in parts], axis=2)
+            arrays.xp.concatenate(
+                [arrays.xp.broadcast_to(part, (_batch(data), len(group.columns), part.shape[2])) for part in parts],
+                axis=2,
+            )
             for group, parts in zip(self.weights.groups, tokens, strict=True)
         ]
         return arrays.xp.concatenate(columns, axis=1).swapaxes(1, 2)

@@ -31,7 +31,10 @@ def files(reports: Sequence[ResultReport]) -> dict[str, str]:
     """By file name."""
     stems = file_stems([report.id for report in reports])
     found = {f"{stems[report.id]}.tex": _fragment(report, reports, stems) for report in reports}
-    rows = [{"id": escape(r.id), "verdict": r.verdict, "stem": stems[r.id], "label": f"attnproof:{stems[r.id]}"} for r in reports]
+    rows = [
+        {"id": escape(r.id), "verdict": r.verdict, "stem": stems[r.id], "label": f"attnproof:{stems[r.id]}"}
+        for r in reports
+    ]
     return found | {"appendix.tex": render("appendix.tex.j2", results=rows)}
 
 
@@ -43,7 +46,9 @@ def _math(formula: Term | str) -> str:
 def _fragment(report: ResultReport, reports: Sequence[ResultReport], stems: dict[str, str]) -> str:
     result = report.result
     repair = next((other for other in reports if other.id == f"{report.id}/repaired"), None)
-    kinds = dict.fromkeys(escape(measurement.path.split(", ", 1)[1].split(" (")[0]) for measurement in report.measurements)
+    kinds = dict.fromkeys(
+        escape(measurement.path.split(", ", 1)[1].split(" (")[0]) for measurement in report.measurements
+    )
     return render(
         "result.tex.j2",
         id=escape(result.id),
@@ -56,19 +61,31 @@ def _fragment(report: ResultReport, reports: Sequence[ResultReport], stems: dict
         definitions=[_math(f"{latex(name)} = {latex(value)}") for name, value in definitions(report)],
         tokens=result.tokens and _tokens(result),
         hypotheses=[
-            ", ".join(map(_math, conjuncts([h.formula]))) + f" ({escape(h.name)})" * (h.name != text(h.formula)) + " (implicit)" * h.implicit
+            ", ".join(map(_math, conjuncts([h.formula])))
+            + f" ({escape(h.name)})" * (h.name != text(h.formula))
+            + " (implicit)" * h.implicit
             for h in result.hypotheses
         ],
-        layers=list(_layers(result.construction.network.parts, result.construction.network.layout)) if result.construction else [],
-        gates=[f"{escape(gate_place(gate).capitalize())}: {_math(gate.sign)}" for gate in report.gates if gate.sign is not None],
+        layers=list(_layers(result.construction.network.parts, result.construction.network.layout))
+        if result.construction
+        else [],
+        gates=[
+            f"{escape(gate_place(gate).capitalize())}: {_math(gate.sign)}"
+            for gate in report.gates
+            if gate.sign is not None
+        ],
         claims=[_claim(result, claim, repair, stems) for claim in report.claims],
         cross_checks=kinds and f"The weights were run in {' and in '.join(kinds)}, and agreed with every proved claim.",
     )
 
 
 def _parameter(symbol: Symbol) -> str:
-    name = name_in_math(symbol.name, bool(symbol.shape), ("m",) * (len(symbol.ranges) == 1 and None not in symbol.ranges))
-    return f"functions ${name}$" if None in symbol.ranges else f"${name} {latex.membership(symbol.domain, symbol.shape)}$"
+    name = name_in_math(
+        symbol.name, bool(symbol.shape), ("m",) * (len(symbol.ranges) == 1 and None not in symbol.ranges)
+    )
+    return (
+        f"functions ${name}$" if None in symbol.ranges else f"${name} {latex.membership(symbol.domain, symbol.shape)}$"
+    )
 
 
 def _column(entries: Sequence[str]) -> str:
@@ -79,10 +96,14 @@ def _tokens(result: Result) -> dict[str, list[str]]:
     assert result.tokens is not None
     layout, state = result.tokens.layout, result.tokens.state
     return {
-        "counts": [f"${latex(kind.size)}$ {escape(kind.name)} token{'s' * (not kind.single)}" for kind in layout.classes],
+        "counts": [
+            f"${latex(kind.size)}$ {escape(kind.name)} token{'s' * (not kind.single)}" for kind in layout.classes
+        ],
         "slots": [f"\\texttt{{{escape(slot.name)}}}" for slot in layout.slots],
         "columns": [
-            name_in_math(f"h_{kind.name}", True, ("i",) * (not kind.single)) + " = " + _column([latex(state[kind, s].body) for s in layout.slots])
+            name_in_math(f"h_{kind.name}", True, ("i",) * (not kind.single))
+            + " = "
+            + _column([latex(state[kind, s].body) for s in layout.slots])
             for kind in layout.classes
         ],
     }
@@ -92,7 +113,10 @@ def _block(block: Block | None, row: Shape) -> str:
     parts = []
     if block is not None and not is_zero(scale := tidy(block.scale)):
         identity = r"\mathbf{I}" if row else ""
-        parts.append({"1": identity or "1", "-1": "-" + (identity or "1")}.get(latex(scale)) or (latex.within(scale, Level.PRODUCT if row and scale.op == "add" else 0) + identity))
+        parts.append(
+            {"1": identity or "1", "-1": "-" + (identity or "1")}.get(latex(scale))
+            or (latex.within(scale, Level.PRODUCT if row and scale.op == "add" else 0) + identity)
+        )
     if block is not None and block.dense is not None:
         dense = with_plain_binders(tidy(block.dense))
         parts.append(latex(dense) if row else f"{{{latex.within(dense, Level.ATOM)}}}^{{\\top}}")
@@ -100,17 +124,31 @@ def _block(block: Block | None, row: Shape) -> str:
 
 
 def _matrix(name: str, matrix: Matrix) -> str:
-    rows = (" & ".join(_block(matrix.blocks.get((r, c)), shape) for c in range(len(matrix.columns))) for r, shape in enumerate(matrix.rows))
+    rows = (
+        " & ".join(_block(matrix.blocks.get((r, c)), shape) for c in range(len(matrix.columns)))
+        for r, shape in enumerate(matrix.rows)
+    )
     body = r" \\ ".join(f"{{}}{row}" for row in rows)
     return f"{name} = \\left[\\begin{{array}}{{{'c' * max(len(matrix.columns), 1)}}} {body} \\end{{array}}\\right]"
 
 
 def _architecture(architecture: Architecture, layout: Layout) -> str:
     normaliser = architecture.normaliser
-    divisor = f"${latex(layout.tokens if normaliser == 'tokens' else normaliser)}$" if normaliser != "position" else "the token's position"  # type: ignore[arg-type]
+    divisor = (
+        f"${latex(layout.tokens if normaliser == 'tokens' else normaliser)}$"
+        if normaliser != "position"
+        else "the token's position"
+    )  # type: ignore[arg-type]
     kind = {"relu": "ReLU", "linear": "Linear", "softmax": "Softmax"}[architecture.activation]
-    masks = ["a causal mask"] * architecture.causal + [escape(f"{q} tokens not attending to {k} tokens") for q, k in sorted(architecture.hidden)]
-    return f"{kind} attention" + f", divided by {divisor}" * (kind != "Softmax") + f", with {' and '.join(masks)}" * bool(masks) + "."
+    masks = ["a causal mask"] * architecture.causal + [
+        escape(f"{q} tokens not attending to {k} tokens") for q, k in sorted(architecture.hidden)
+    ]
+    return (
+        f"{kind} attention"
+        + f", divided by {divisor}" * (kind != "Softmax")
+        + f", with {' and '.join(masks)}" * bool(masks)
+        + "."
+    )
 
 
 def _layers(parts: Sequence[Part], layout: Layout, outer: str = "", repeats: str = "") -> Iterator[dict[str, Any]]:
@@ -129,13 +167,25 @@ def _layer(layer: LayerWeights, layout: Layout, title: str) -> dict[str, Any]:
     parts = []
     for number, head in enumerate(layer.heads, 1):
         family = f", for each ${latex(head.family.index)} \\le {latex(head.family.size)}$" if head.family else ""
-        scoring = [_matrix("W_{KQ}", head.Q)] if head.merged else [_matrix("Q", head.Q) + r", \quad " + _matrix("K", head.K)]
+        scoring = (
+            [_matrix("W_{KQ}", head.Q)] if head.merged else [_matrix("Q", head.Q) + r", \quad " + _matrix("K", head.K)]
+        )
         parts.append({"title": f"Head {number}{family}:", "matrices": [*scoring, _matrix("V", head.V)]})
     if mlp := layer.mlp:
-        biases = [f"{name} = {_column([latex(tidy(b)) for b in bias])}" for name, bias in (("b_1", mlp.b1), ("b_2", mlp.b2)) if bias]
+        biases = [
+            f"{name} = {_column([latex(tidy(b)) for b in bias])}"
+            for name, bias in (("b_1", mlp.b1), ("b_2", mlp.b2))
+            if bias
+        ]
         parts.append({"title": "The MLP:", "matrices": [_matrix("W_1", mlp.W1), _matrix("W_2", mlp.W2), *biases]})
-    padding = " Columns follow the token's rows; $Q$ and $K$ end in rows of zeros." * any(not head.merged for head in layer.heads)
-    return {"title": f"Layer {title}", "architecture": _architecture(layer.architecture, layout) * bool(layer.heads) + padding, "parts": parts}
+    padding = " Columns follow the token's rows; $Q$ and $K$ end in rows of zeros." * any(
+        not head.merged for head in layer.heads
+    )
+    return {
+        "title": f"Layer {title}",
+        "architecture": _architecture(layer.architecture, layout) * bool(layer.heads) + padding,
+        "parts": parts,
+    }
 
 
 def _value(value: Any) -> str:
@@ -157,13 +207,29 @@ def _claim(result: Result, claim: ClaimReport, repair: ResultReport | None, stem
             for slot, kinds, value in changed_cells(result)
         )
         statement = "The slot " * bool(changed_cells(result)) + "; ".join((*cells, "no other slot changes")) + "."
-    lines = [] if claim.derived_term is None else [f"The weights give {'at most ' * claim.derived_is_bound}{_math(claim.derived_term)}."]
-    lines += (f"Premise ({p.kind}), {escape(p.name)}: {_math(p.statement)}" + f" ({escape(p.source)})" * bool(p.source) + "." for p in claim.premises)
+    lines = (
+        []
+        if claim.derived_term is None
+        else [f"The weights give {'at most ' * claim.derived_is_bound}{_math(claim.derived_term)}."]
+    )
+    lines += (
+        f"Premise ({p.kind}), {escape(p.name)}: {_math(p.statement)}" + f" ({escape(p.source)})" * bool(p.source) + "."
+        for p in claim.premises
+    )
     if witness := claim.witness:
-        names = {s: latex(use(s, *v.parameters)) if isinstance(v, Lambda) else name_in_math(s.name, bool(s.shape)) for s, v in witness.point.items()}
+        names = {
+            s: latex(use(s, *v.parameters)) if isinstance(v, Lambda) else name_in_math(s.name, bool(s.shape))
+            for s, v in witness.point.items()
+        }
         point = ", ".join(f"${names[symbol]} = {_value(value)}$" for symbol, value in witness.point.items())
-        sides = f" the left side is ${_value(witness.left)}$ and the right side ${_value(witness.right)}$" if witness.relation is not None else " it fails"
-        lines.append(f"{_SCOPES.get(claim.scope or '', '')} At {point}, the hypotheses hold and{sides}. {escape(claim.erratum or '')}")
+        sides = (
+            f" the left side is ${_value(witness.left)}$ and the right side ${_value(witness.right)}$"
+            if witness.relation is not None
+            else " it fails"
+        )
+        lines.append(
+            f"{_SCOPES.get(claim.scope or '', '')} At {point}, the hypotheses hold and{sides}. {escape(claim.erratum or '')}"
+        )
     if claim.verdict == Verdict.REFUTED and repair is not None:
         lines.append(f"{reference(repair.id)} gives a repair, whose verdict is {repair.verdict}.")
     if claim.failure is not None and claim.verdict != Verdict.REFUTED:
@@ -172,11 +238,20 @@ def _claim(result: Result, claim: ClaimReport, repair: ResultReport | None, stem
         lines.append(f"No violation was found in {claim.sampling.draws} draws with seed {claim.sampling.seed}.")
     if claim.uses or claim.steps:
         used = " and ".join(f"the claim ``{escape(name)}'' of {reference(id)}" for id, name in claim.uses)
-        lines.append("The proof " + " and ".join(filter(None, (used and f"uses {used}", "has these steps" * bool(claim.steps)))) + ".")
+        lines.append(
+            "The proof "
+            + " and ".join(filter(None, (used and f"uses {used}", "has these steps" * bool(claim.steps))))
+            + "."
+        )
     how = {"induct": " (by induction)", "invariant": " (the loop's invariant)", "use": " (from the claim used)"}
     return {
         "title": f"Claim ``{escape(claim.name)}'': {claim.verdict}.",
-        "statement": statement if claim.verdict in (Verdict.PROVED, Verdict.CONDITIONAL) else f"\\emph{{As stated, and not established:}} {statement}",
+        "statement": statement
+        if claim.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)
+        else f"\\emph{{As stated, and not established:}} {statement}",
         "lines": lines,
-        "steps": [_math(tidy(step.formula) if step.kind == "use" else step.formula) + how.get(step.kind, "") for step in claim.steps],
+        "steps": [
+            _math(tidy(step.formula) if step.kind == "use" else step.formula) + how.get(step.kind, "")
+            for step in claim.steps
+        ],
     }

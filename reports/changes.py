@@ -44,7 +44,10 @@ class Change:
         return _STATUS.get(self.relation, 0)
 
     def __str__(self) -> str:
-        lines = [f"{self.id}{' ' * bool(self.claim)}{self.claim}: {self.relation}" + f" ({self.subject})" * bool(self.subject)]
+        lines = [
+            f"{self.id}{' ' * bool(self.claim)}{self.claim}: {self.relation}"
+            + f" ({self.subject})" * bool(self.subject)
+        ]
         lines += (f"{label}: {value}" for label, value in (("locked", self.old), ("now", self.new)) if value)
         lines += [f"witness: {point_text(self.witness)}"] if self.witness else []
         lines += [f"depends on this: {', '.join(self.dependents)}"] if self.dependents else []
@@ -79,7 +82,13 @@ def diff(locked: Mapping[str, lock.Entry], reports: Sequence[ResultReport]) -> D
     for id, report in current.items():
         changes += result_changes(locked[id], report) if id in locked else [Change(id, "", "", "new result")]
     entries = (*locked.items(), *((id, lock.entry(report)) for id, report in current.items()))
-    edges = [((used[0], used[-1]), (id, name)) for id, e in entries for name, c in e["claims"].items() for used in c["uses"] if used]
+    edges = [
+        ((used[0], used[-1]), (id, name))
+        for id, e in entries
+        for name, c in e["claims"].items()
+        for used in c["uses"]
+        if used
+    ]
     for change in changes:
         nodes = [node for node, _ in edges if node[0] == change.id and change.claim in ("", node[1])]
         change.dependents = dependents(edges, nodes) if nodes else []
@@ -93,7 +102,11 @@ def result_changes(old: lock.Entry, report: ResultReport) -> list[Change]:
     try:
         return list(_Comparison(old, new, report).changes())
     except InputError as error:
-        return [Change(report.id, "", f"the locked formulas do not fit the result as it is now: {error}", Relation.INCOMPARABLE)]
+        return [
+            Change(
+                report.id, "", f"the locked formulas do not fit the result as it is now: {error}", Relation.INCOMPARABLE
+            )
+        ]
 
 
 class _Comparison:
@@ -105,7 +118,9 @@ class _Comparison:
         for name, written in (*new["symbols"].items(), *old["symbols"].items()):
             if name not in self._parser.symbols:
                 self._parser.symbols[name] = self._parser.declare(name, written)
-        self._before, self._after = ({self._parser.formula(h["statement"]): h["name"] for h in e["hypotheses"]} for e in (old, new))
+        self._before, self._after = (
+            {self._parser.formula(h["statement"]): h["name"] for h in e["hypotheses"]} for e in (old, new)
+        )
         self._region = list(self._before | self._after)
 
     def changes(self) -> Iterator[Change]:
@@ -128,19 +143,25 @@ class _Comparison:
             symbol = self._parser.symbols[name]
             if declaration(symbol) != written:
                 before = Domain(written) if written in list(Domain) and not (symbol.shape or symbol.ranges) else None
-                wider = before is not None and symbol.domain.integer <= before.integer and symbol.domain.sign <= before.sign
+                wider = (
+                    before is not None and symbol.domain.integer <= before.integer and symbol.domain.sign <= before.sign
+                )
                 relation = "weaker hypothesis" if wider else "stronger hypothesis"
                 yield Change(self._id, "", f"the domain of {name}", relation, written, declaration(symbol))
 
     def _claim(self, name: str, old: lock.Entry, new: lock.Entry) -> Iterator[Change]:
         if (step := Verdict(new["verdict"]).rank - Verdict(old["verdict"]).rank) != 0:
-            yield Change(self._id, name, "", "weaker verdict" if step > 0 else "stronger verdict", old["verdict"], new["verdict"])
+            yield Change(
+                self._id, name, "", "weaker verdict" if step > 0 else "stronger verdict", old["verdict"], new["verdict"]
+            )
         for ours, theirs, relation in ((new, old, "new premise"), (old, new, "dropped premise")):
             for premise in ours["premises"]:
                 if not any(self._same_premise(premise, other) for other in theirs["premises"]):
                     yield Change(self._id, name, f"{premise['kind']}: {premise['name']}", relation)
         if old["derived"] != new["derived"] and old["derived"] and new["derived"]:
-            yield self._bound(name, "derived bound", self._parser.term(old["derived"]), self._parser.term(new["derived"]))
+            yield self._bound(
+                name, "derived bound", self._parser.term(old["derived"]), self._parser.term(new["derived"])
+            )
         if old["statement"] != new["statement"]:
             before, after = (conjunction(map(self._parser.formula, claim["statement"])) for claim in (old, new))
             bounds = [s.args[1] if s.op == "eq" and old["derived"] else bound_in(s) for s in (before, after)]

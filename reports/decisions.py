@@ -70,16 +70,26 @@ class Answer:
             if proof.rule == "detach" and proof.statement.op in ("implies", "eq") and proof is not self.decision.proof:
                 continue
             if proof.statement not in numbers:
-                facts = dict.fromkeys(step.detail for step in steps_of(proof) if step.rule == "fact") if proof.rule != "arithmetic" else {}
+                facts = (
+                    dict.fromkeys(step.detail for step in steps_of(proof) if step.rule == "fact")
+                    if proof.rule != "arithmetic"
+                    else {}
+                )
                 reason = _REASONS.get(proof.rule) or (", ".join(facts) if len(facts) in (1, 2, 3) else "rewriting")
                 numbers[proof.statement] = len(lines) + 1
-                lines.append(f"{len(lines) + 1}. {text(tidy(proof.statement))}   [{reason}{': ' * bool(used)}{', '.join(map(str, used))}]")
+                lines.append(
+                    f"{len(lines) + 1}. {text(tidy(proof.statement))}   [{reason}{': ' * bool(used)}{', '.join(map(str, used))}]"
+                )
             behind[proof] = [numbers[proof.statement]]
         return lines
 
     def smtlib(self) -> list[str]:
         """Every query that the proof rests on, as a script whose answer is `unsat`."""
-        queries = {step.detail: step.statement for step in steps_of(*filter(None, [self.decision.proof])) if step.rule == "arithmetic"}
+        queries = {
+            step.detail: step.statement
+            for step in steps_of(*filter(None, [self.decision.proof]))
+            if step.rule == "arithmetic"
+        }
         return [
             f"; Written by attnproof. The answer must be unsat.\n; goal: {source(goal)}\n(set-logic QF_NRA)\n{query}(check-sat)\n"
             for query, goal in queries.items()
@@ -88,12 +98,20 @@ class Answer:
     def to_json(self) -> dict[str, Any]:
         decision, found = self.decision, dict[str, Any](id=self.id, verdict=str(self.verdict), claim=self.claim)
         if decision.constant is not None:
-            found |= {"constant": source(decision.constant), "log_power": decision.log_power, "inequality": source(decision.claim)}
+            found |= {
+                "constant": source(decision.constant),
+                "log_power": decision.log_power,
+                "inequality": source(decision.claim),
+            }
         if decision.witness is not None:
             found["witness"] = point_json(decision.witness.point)
         if decision.path is not None:
             path = decision.path
-            found |= {"witness_path": point_json(path.values), "path_from": path.start, "ratio_at_least": source(path.rate)}
+            found |= {
+                "witness_path": point_json(path.values),
+                "path_from": path.start,
+                "ratio_at_least": source(path.rate),
+            }
         if self.verdict == Verdict.REFUTED:
             found["scope"] = "statement"
         if decision.remaining is not None:
@@ -107,10 +125,14 @@ class Answer:
         if (witness := decision.witness) is not None:
             lines += [f"at {point_text(witness.point)}"] if witness.point else []
             if witness.relation is not None:
-                lines.append(f"the left side is {side_value(witness.left)} and the right side {side_value(witness.right)}")
+                lines.append(
+                    f"the left side is {side_value(witness.left)} and the right side {side_value(witness.right)}"
+                )
         if (path := decision.path) is not None:
             lines.append(f"along {point_text(path.values)}")
-            lines.append(f"the ratio of the sides is at least {text(tidy(path.rate))} for every whole t >= {path.start}")
+            lines.append(
+                f"the ratio of the sides is at least {text(tidy(path.rate))} for every whole t >= {path.start}"
+            )
         if decision.remaining is not None:
             lines.append(f"remaining goal: {text(tidy(decision.remaining))}")
         return list(map(printable, (*lines, *decision.notes)))

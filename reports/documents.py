@@ -19,7 +19,12 @@ def _source(node: Any) -> str | None:
 
 
 def premise_json(premise: Premise) -> dict[str, str]:
-    return {"name": premise.name, "kind": premise.kind, "statement": source(premise.statement), "source": premise.source}
+    return {
+        "name": premise.name,
+        "kind": premise.kind,
+        "statement": source(premise.statement),
+        "source": premise.source,
+    }
 
 
 def listing_json(result: Result) -> dict[str, Any]:
@@ -30,7 +35,10 @@ def listing_json(result: Result) -> dict[str, Any]:
 
 
 def _failure_json(failure: Failure) -> dict[str, Any]:
-    gates = [{"head": g.head, "query": g.query, "key": g.key, "unmet": source(g.score <= 0), "at": g.source} for g in failure.gates]
+    gates = [
+        {"head": g.head, "query": g.query, "key": g.key, "unmet": source(g.score <= 0), "at": g.source}
+        for g in failure.gates
+    ]
     return _present(
         remaining=source(failure.goal), at=failure.source, layer=failure.layer, heads=list(failure.heads) or None,
         slot=failure.slot, tokens=failure.tokens, expected=_source(failure.expected), obtained=_source(failure.obtained),
@@ -43,8 +51,14 @@ def claim_json(claim: ClaimReport) -> dict[str, Any]:
     witness, violation = claim.witness, None
     if witness is not None and witness.relation is not None:
         sides = {"left": exact_value(witness.left), "right": exact_value(witness.right)}
-        violation = _present(relation=source(witness.relation), **sides, where=dict(witness.where) or None, replayed=witness.replayed)
-    sampling = claim.sampling and {"sizes": list(map(dict, claim.sampling.sizes)), "draws": claim.sampling.draws, "seed": claim.sampling.seed}
+        violation = _present(
+            relation=source(witness.relation), **sides, where=dict(witness.where) or None, replayed=witness.replayed
+        )
+    sampling = claim.sampling and {
+        "sizes": list(map(dict, claim.sampling.sizes)),
+        "draws": claim.sampling.draws,
+        "seed": claim.sampling.seed,
+    }
     return found | _present(
         statement=source(claim.statement), claimed=_source(claim.claimed), derived=_source(claim.derived_term),
         derived_is_upper_bound=claim.derived_is_bound or None, scope=claim.scope,
@@ -58,7 +72,9 @@ def report_json(report: ResultReport) -> dict[str, Any]:
     result = report.result
     return listing_json(result) | {
         "verdict": str(report.verdict),
-        "hypotheses": [{"name": h.name, "statement": source(h.formula), "implicit": h.implicit} for h in result.hypotheses],
+        "hypotheses": [
+            {"name": h.name, "statement": source(h.formula), "implicit": h.implicit} for h in result.hypotheses
+        ],
         "claims": list(map(claim_json, report.claims)),
         "sizes": {name: source(value) for name, (value, _) in report.sizes.items()},
         "example": None if report.example is None else point_json(report.example),

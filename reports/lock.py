@@ -84,7 +84,9 @@ def from_text(text: str, name: str) -> dict[str, Entry]:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{name} is not a lock file of attnproof")
     if document.get("version") != VERSION:
-        raise InputError(f"{name} has format version {document.get('version')}, and this attnproof reads {VERSION}; upgrade it")
+        raise InputError(
+            f"{name} has format version {document.get('version')}, and this attnproof reads {VERSION}; upgrade it"
+        )
     results = document.get("results")
     if not isinstance(results, dict):
         raise InputError(f"{name} is damaged: it lists no results")

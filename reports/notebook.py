@@ -26,18 +26,34 @@ def _code(lines: Iterable[str]) -> str:
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> str:
     def line(cells: Sequence[str], tag: str) -> str:
-        return "<tr>" + "".join(f'<{tag} style="text-align:{align};vertical-align:top">{cell}</{tag}>' for cell in cells) + "</tr>"
+        return (
+            "<tr>"
+            + "".join(f'<{tag} style="text-align:{align};vertical-align:top">{cell}</{tag}>' for cell in cells)
+            + "</tr>"
+        )
 
-    return "<table>" + line([escape(title) for title in header], "th") + "".join(line(row, "td") for row in rows) + "</table>"
+    return (
+        "<table>"
+        + line([escape(title) for title in header], "th")
+        + "".join(line(row, "td") for row in rows)
+        + "</table>"
+    )
 
 
 def report_html(report: ResultReport) -> str:
     result = report.result
     rows = (
-        (_code([c.name]), _badge(c.verdict), _code([statement_text(result, c), *claim_notes(c)]), _code([derived_text(c)]))
+        (
+            _code([c.name]),
+            _badge(c.verdict),
+            _code([statement_text(result, c), *claim_notes(c)]),
+            _code([derived_text(c)]),
+        )
         for c in report.claims
     )
-    hypotheses = _code(text(hypothesis.formula) + " (implicit)" * hypothesis.implicit for hypothesis in result.hypotheses)
+    hypotheses = _code(
+        text(hypothesis.formula) + " (implicit)" * hypothesis.implicit for hypothesis in result.hypotheses
+    )
     heading = f'<h4 class="tex2jax_ignore mathjax_ignore">{escape(result.id)} {_badge(report.verdict)} {escape(result.title)}</h4>'
     details = f"<details><summary>Hypotheses</summary>{hypotheses}</details>" if hypotheses else ""
     return heading + details + _table(("claim", "verdict", "statement", "derived"), rows, "left")

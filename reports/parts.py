@@ -46,7 +46,11 @@ def _recursion(node: Term) -> list[tuple[Term, Term]]:
 
     now = {counter.data: t} | {state.data: at(place, t) for place, state in enumerate(states)}
     rules = zip(node.args[1:], node.args[1 + len(states) :], strict=False)
-    return [pair for n, (start, step) in enumerate(rules) for pair in ((at(n, ZERO), start), (at(n, t + 1), substitute(step, now)))]
+    return [
+        pair
+        for n, (start, step) in enumerate(rules)
+        for pair in ((at(n, ZERO), start), (at(n, t + 1), substitute(step, now)))
+    ]
 
 
 def gate_place(gate: Gate) -> str:

@@ -32,7 +32,10 @@ class _Python(Source):
 
     def _var(self, node: Term) -> Piece:
         name, args = _name(node.data), ", ".join(map(self.show, node.args))
-        return f"{name}({args})" if None in node.data.ranges else f"_entry({name}, {args})" if args else name, Level.ATOM
+        return (
+            f"{name}({args})" if None in node.data.ranges else f"_entry({name}, {args})" if args else name,
+            Level.ATOM,
+        )
 
     def _implies(self, node: Term) -> Piece:
         return f"(not ({self.show(node.args[0])}) or ({self.show(node.args[1])}))", Level.ATOM
@@ -42,14 +45,18 @@ class _Python(Source):
 
     def _fill(self, node: Term) -> Piece:
         body = self.show(node.args[0])
-        for index, size in reversed(list(zip(map(self.show, node.bound) if node.bound else "__", node.shape, strict=False))):
+        for index, size in reversed(
+            list(zip(map(self.show, node.bound) if node.bound else "__", node.shape, strict=False))
+        ):
             body = "_Array" + self._over(body, index, size)
         return body, Level.ATOM
 
     _array = _fill
 
     def _sum(self, node: Term) -> Piece:
-        return ("_sum" if node.op == "sum" else "_largest") + self._over(self.show(node.args[1]), self.show(node.bound[0]), node.args[0]), Level.ATOM
+        return ("_sum" if node.op == "sum" else "_largest") + self._over(
+            self.show(node.args[1]), self.show(node.bound[0]), node.args[0]
+        ), Level.ATOM
 
     _maximum = _sum
 
@@ -79,7 +86,9 @@ def _assignments(claim: ClaimReport, values: Mapping[str, str]) -> Iterator[str]
         if isinstance(value, Lambda):
             yield f"{_name(symbol)} = lambda {', '.join(map(_python, value.parameters))}: {_python(value.body)}"
         else:
-            yield f"{_name(symbol)} = " + (_python(value) if isinstance(value, Term) else f"_read({exact_value(value)!r})")
+            yield f"{_name(symbol)} = " + (
+                _python(value) if isinstance(value, Term) else f"_read({exact_value(value)!r})"
+            )
     for symbol in free_symbols(claim.witness.relation):
         if symbol.name in claim.witness.where and symbol not in claim.witness.point:
             yield f"{_name(symbol)} = _F({claim.witness.where[symbol.name]})"
@@ -123,7 +132,9 @@ def script(result: Result, claim: ClaimReport, weights: Any = None, tokens: Sequ
         for group in weights.groups:
             for slot in weights.slots:
                 part = f"_Array(h[{slot.rows.start}:{slot.rows.stop}])" if slot.vector else f"h[{slot.rows.start}]"
-                values[f"out_{group.name}_{slot.name}"] = f"[{part} for h in _TOKENS[{group.columns.start}:{group.columns.stop}]]"
+                values[f"out_{group.name}_{slot.name}"] = (
+                    f"[{part} for h in _TOKENS[{group.columns.start}:{group.columns.stop}]]"
+                )
     return render(
         "witness.py.j2",
         network=network,

@@ -40,13 +40,21 @@ def _indented(lines: Iterable[str], depth: int) -> Iterator[Line]:
 def statement_text(result: Result, claim: ClaimReport) -> str:
     if claim.name != "map" or result.maps is None:
         return text(claim.statement)
-    cells = (f"{slot.name} -> {text(value)} ({', '.join(k.name for k in kinds)})" for slot, kinds, value in changed_cells(result))
+    cells = (
+        f"{slot.name} -> {text(value)} ({', '.join(k.name for k in kinds)})"
+        for slot, kinds, value in changed_cells(result)
+    )
     return "; ".join((*cells, "other slots unchanged"))
 
 
 def failure_lines(failure: Failure) -> Iterator[str]:
     heads = f"head{'s' * (len(failure.heads) > 1)} {', '.join(map(str, failure.heads))}" if failure.heads else ""
-    place = [failure.layer, heads, failure.slot and f"slot {failure.slot}", failure.tokens and f"{failure.tokens} tokens"]
+    place = [
+        failure.layer,
+        heads,
+        failure.slot and f"slot {failure.slot}",
+        failure.tokens and f"{failure.tokens} tokens",
+    ]
     yield ": ".join(filter(None, (failure.source, ", ".join(filter(None, place)), failure.note)))
     if failure.expected is None or failure.obtained is None:
         yield f"  remaining goal: {text(failure.goal)}"
@@ -70,15 +78,25 @@ def claim_notes(claim: ClaimReport) -> Iterator[str]:
     if claim.scope:
         yield f"scope {claim.scope} ({SCOPES[claim.scope]})"
     if claim.erratum is not None:
-        yield f"known erratum: {claim.erratum}" if claim.status == 0 else f"declared as an erratum, but it no longer fails: {claim.erratum}"
+        yield (
+            f"known erratum: {claim.erratum}"
+            if claim.status == 0
+            else f"declared as an erratum, but it no longer fails: {claim.erratum}"
+        )
     if claim.declared_unknown is not None and claim.verdict == Verdict.UNKNOWN:
         yield f"declared open: {claim.declared_unknown}"
-    yield from (f"premise ({p.kind}) {p.name}: {text(p.statement)}" + f" [{p.source}]" * bool(p.source) for p in claim.premises)
+    yield from (
+        f"premise ({p.kind}) {p.name}: {text(p.statement)}" + f" [{p.source}]" * bool(p.source) for p in claim.premises
+    )
     yield from failure_lines(claim.failure) if claim.failure else ()
     yield from witness_lines(claim.witness) if claim.witness else ()
     if sampling := claim.sampling:
         sizes = "; ".join(" ".join(f"{name}={value}" for name, value in each.items()) for each in sampling.sizes)
-        yield f"no proof, and no violation from {sampling.draws} draws (seed {sampling.seed}" + f", sizes {sizes}" * bool(sizes) + ")"
+        yield (
+            f"no proof, and no violation from {sampling.draws} draws (seed {sampling.seed}"
+            + f", sizes {sizes}" * bool(sizes)
+            + ")"
+        )
 
 
 def derived_text(claim: ClaimReport) -> str:
@@ -88,8 +106,14 @@ def derived_text(claim: ClaimReport) -> str:
 def _claim_lines(report: ResultReport, full: bool) -> Iterator[Line]:
     width = max(len(claim.name) for claim in report.claims)
     for claim in report.claims:
-        yield Line(f"  {claim.name:<{width}}  {claim.verdict:<11}  {statement_text(report.result, claim)}", claim.verdict)
-        more = [f"derived: {derived_text(claim)}"] if claim.derived_term is not None and (full or claim.verdict != Verdict.PROVED) else []
+        yield Line(
+            f"  {claim.name:<{width}}  {claim.verdict:<11}  {statement_text(report.result, claim)}", claim.verdict
+        )
+        more = (
+            [f"derived: {derived_text(claim)}"]
+            if claim.derived_term is not None and (full or claim.verdict != Verdict.PROVED)
+            else []
+        )
         more += claim_notes(claim)
         if full:
             more += (f"step at {step.source}: {text(step.formula)}" for step in claim.steps)
@@ -99,7 +123,9 @@ def _claim_lines(report: ResultReport, full: bool) -> Iterator[Line]:
 
 
 def _heading(report: ResultReport) -> Line:
-    return Line(f"{report.id}  {report.verdict}" + f"  {report.result.title}" * bool(report.result.title), report.verdict)
+    return Line(
+        f"{report.id}  {report.verdict}" + f"  {report.result.title}" * bool(report.result.title), report.verdict
+    )
 
 
 def summary_lines(report: ResultReport) -> Iterator[Line]:
@@ -114,14 +140,20 @@ def _layout_lines(result: Result, state: State) -> Iterator[str]:
     assert result.tokens is not None
     layout = result.tokens.layout
     rows = [["slot", "rows", *(f"{kind.name} ({text(kind.size)})" for kind in layout.classes)]]
-    rows += ([s.name, text(s.shape[0]) if s.shape else "1", *(text(state[k, s].body) for k in layout.classes)] for s in layout.slots)
+    rows += (
+        [s.name, text(s.shape[0]) if s.shape else "1", *(text(state[k, s].body) for k in layout.classes)]
+        for s in layout.slots
+    )
     return aligned(rows)
 
 
 def aligned(rows: Sequence[Sequence[str]], right: bool = False) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        cells = (cell.rjust(width) if right and n else cell.ljust(width) for n, (cell, width) in enumerate(zip(row, widths, strict=True)))
+        cells = (
+            cell.rjust(width) if right and n else cell.ljust(width)
+            for n, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
         yield "  ".join(cells).rstrip()
 
 
@@ -131,21 +163,34 @@ def detail_lines(report: ResultReport) -> Iterator[Line]:
     yield from _indented(filter(None, (result.source, result.location, *result.notes)), 2)
     kinds: dict[str, list[str]] = {}
     for symbol in result.parameters:
-        kind = "function" if None in symbol.ranges else "family" if symbol.ranges else "array" if symbol.shape else symbol.domain
+        kind = (
+            "function"
+            if None in symbol.ranges
+            else "family"
+            if symbol.ranges
+            else "array"
+            if symbol.shape
+            else symbol.domain
+        )
         kinds.setdefault(kind.replace("_", " "), []).append(plain_name(symbol))
     sections = {
         "For all": [f"{' '.join(names)}: {kind}" for kind, names in kinds.items()],
         "Where": [f"{text(name)} = {text(value)}" for name, value in definitions(report)],
         "Tokens": _layout_lines(result, result.tokens.state) if result.tokens else (),
         "Hypotheses": [
-            f"{h.name}: " * (h.name != text(h.formula)) + text(h.formula) + " (implicit)" * h.implicit for h in result.hypotheses
+            f"{h.name}: " * (h.name != text(h.formula)) + text(h.formula) + " (implicit)" * h.implicit
+            for h in result.hypotheses
         ],
     }
     closing = {
-        "Derived sizes": [f"{name}: {'at most ' * (not exact)}{text(value)}" for name, (value, exact) in report.sizes.items()],
+        "Derived sizes": [
+            f"{name}: {'at most ' * (not exact)}{text(value)}" for name, (value, exact) in report.sizes.items()
+        ],
         "Gates": [f"{gate_place(gate)}: {text(gate.sign)}" for gate in report.gates if gate.sign is not None],
         "A point that meets the hypotheses": [point_text(report.example)] if report.example else [],
-        "Cross-checks": [f"{m.path}: {m.points} points, largest relative deviation {m.deviation:.1e}" for m in report.measurements],
+        "Cross-checks": [
+            f"{m.path}: {m.points} points, largest relative deviation {m.deviation:.1e}" for m in report.measurements
+        ],
     }
     for title, lines in (*sections.items(), ("Claims", None), *closing.items()):
         body = list(_claim_lines(report, full=True) if lines is None else _indented(lines, 2))
@@ -158,9 +203,13 @@ def count_lines(reports: Sequence[ResultReport]) -> Iterator[Line]:
     def tally(values: Iterable[object]) -> str:
         return ", ".join(f"{number} {value}" for value, number in Counter(values).items())
 
-    yield Line(f"{len(reports)} result{'s' * (len(reports) != 1)}, {len(claims)} claim{'s' * (len(claims) != 1)}: {tally(sorted((c.verdict for c in claims), key=lambda v: v.rank))}")
+    yield Line(
+        f"{len(reports)} result{'s' * (len(reports) != 1)}, {len(claims)} claim{'s' * (len(claims) != 1)}: {tally(sorted((c.verdict for c in claims), key=lambda v: v.rank))}"
+    )
     if scopes := [claim.scope for claim in claims if claim.scope]:
-        yield Line(f"refuted, by scope: {tally(scopes)}; {sum(c.erratum is not None and c.status == 0 for c in claims)} declared as errata")
+        yield Line(
+            f"refuted, by scope: {tally(scopes)}; {sum(c.erratum is not None and c.status == 0 for c in claims)} declared as errata"
+        )
     if premises := {premise for claim in claims for premise in claim.premises}:
         yield Line(f"premises: {tally(sorted(premise.kind for premise in premises))}")
     if unexpected := [f"{report.id} ({claim.name})" for report in reports for claim in report.claims if claim.status]:

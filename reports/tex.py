@@ -11,14 +11,21 @@ _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega "
     "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega ell"
 )
-_WORDS = {name: f"\\{name}" for name in _GREEK.split()} | {"lam": r"\lambda", "lamda": r"\lambda", "eps": r"\varepsilon", "grad": r"\nabla"}
+_WORDS = {name: f"\\{name}" for name in _GREEK.split()} | {
+    "lam": r"\lambda",
+    "lamda": r"\lambda",
+    "eps": r"\varepsilon",
+    "grad": r"\nabla",
+}
 _ESCAPES = {c: "\\" + c for c in "_%&#${}"} | {
     "\\": r"\ensuremath{\backslash}", "^": r"\^{}", "~": r"\~{}", "<": r"\ensuremath{<}", ">": r"\ensuremath{>}",
     "|": r"\ensuremath{|}", "[": "{[}", "]": "{]}", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}",
     "æ": r"\ae{}", "œ": r"\oe{}", "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "≤": r"\ensuremath{\le}",
     "≥": r"\ensuremath{\ge}", "‖": r"\ensuremath{\|}", "⟨": r"\ensuremath{\langle}", "⟩": r"\ensuremath{\rangle}",
 }  # fmt: skip
-_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True))
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc", strict=True)
+)
 
 
 def _greek(character: str) -> str | None:
@@ -49,7 +56,11 @@ def _word(word: str) -> str:
 
 def name_in_math(name: str, bold: bool = False, indices: tuple[str, ...] = ()) -> str:
     """`B_x` and `Bx` are B with a subscript, `w_star` has a star, and `lam` is a Greek letter."""
-    name = re.sub(r"^([A-Z])([a-z])$|^([^\W\d_]+)(\d+)$", lambda m: m[0] if m[0] in _WORDS else "_".join(filter(None, m.groups())), name)
+    name = re.sub(
+        r"^([A-Z])([a-z])$|^([^\W\d_]+)(\d+)$",
+        lambda m: m[0] if m[0] in _WORDS else "_".join(filter(None, m.groups())),
+        name,
+    )
     base, *rest = filter(None, name.rstrip("'").split("_"))
     below = ",".join((*(_word(part) for part in rest if part != "star"), *indices))
     letter = f"\\boldsymbol{{{_word(base)}}}" if bold else _word(base)
@@ -76,7 +87,9 @@ class Latex(Printer):
         return f"\\left({inner}\\right)"
 
     def product(self, factors: list[str]) -> str:
-        return "".join((r" \cdot " if factor[0].isdigit() else r"\,") * bool(n) + factor for n, factor in enumerate(factors))
+        return "".join(
+            (r" \cdot " if factor[0].isdigit() else r"\,") * bool(n) + factor for n, factor in enumerate(factors)
+        )
 
     def _num(self, node: Term) -> Piece:
         value, (_, level) = node.data, super()._num(node)
@@ -109,7 +122,11 @@ class Latex(Printer):
 
     def _fill(self, node: Term) -> Piece:
         value = node.args[0]
-        return (f"\\mathbf{{{value.data}}}", Level.ATOM) if value in (ZERO, ONE) else (self.within(value, Level.PRODUCT) + r"\,\mathbf{1}", Level.PRODUCT)
+        return (
+            (f"\\mathbf{{{value.data}}}", Level.ATOM)
+            if value in (ZERO, ONE)
+            else (self.within(value, Level.PRODUCT) + r"\,\mathbf{1}", Level.PRODUCT)
+        )
 
     def _matmul(self, node: Term) -> Piece:
         if not node.shape:
@@ -121,7 +138,10 @@ class Latex(Printer):
         return f"{{{self.within(node.args[0], Level.ATOM)}}}^{{\\top}}", Level.POWER
 
     def _outer(self, node: Term) -> Piece:
-        return f"{self.within(node.args[0], Level.POWER)}{{{self.within(node.args[1], Level.ATOM)}}}^{{\\top}}", Level.PRODUCT
+        return (
+            f"{self.within(node.args[0], Level.POWER)}{{{self.within(node.args[1], Level.ATOM)}}}^{{\\top}}",
+            Level.PRODUCT,
+        )
 
     def _at(self, node: Term) -> Piece:
         return f"\\left[{self.show(node.args[0])}\\right]_{{{', '.join(map(self.show, node.args[1:]))}}}", Level.ATOM
@@ -147,12 +167,22 @@ class Latex(Printer):
     def _forall(self, node: Term) -> Piece:
         (bound,), body, limit = node.bound, node.args[0], index_limit(node)
         if limit is not None:
-            return f"\\forall {self.show(bound)} \\le {self.show(limit)}\\colon\\ {self.show(body.args[1])}", Level.QUANTIFIER
-        return f"\\forall {self.show(bound)} {self.membership(bound.data.domain, bound.shape)}\\colon\\ {self.show(body)}", Level.QUANTIFIER
+            return (
+                f"\\forall {self.show(bound)} \\le {self.show(limit)}\\colon\\ {self.show(body.args[1])}",
+                Level.QUANTIFIER,
+            )
+        return (
+            f"\\forall {self.show(bound)} {self.membership(bound.data.domain, bound.shape)}\\colon\\ {self.show(body)}",
+            Level.QUANTIFIER,
+        )
 
     def membership(self, domain: Domain, shape: tuple[Term, ...]) -> str:
         if shape:
-            return r"\in \mathbb{R}^{" + r" \times ".join(self.within(size, Level.PRODUCT if shape[1:] else 0) for size in shape) + "}"
+            return (
+                r"\in \mathbb{R}^{"
+                + r" \times ".join(self.within(size, Level.PRODUCT if shape[1:] else 0) for size in shape)
+                + "}"
+            )
         if domain.integer:
             return (r"\in \mathbb{Z}", r"\in \mathbb{Z}_{\ge 0}", r"\in \mathbb{Z}_{\ge 1}")[domain.sign]
         return (r"\in \mathbb{R}", r"\ge 0", "> 0")[domain.sign]

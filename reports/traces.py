@@ -24,7 +24,11 @@ class Trace:
     notes: Sequence[str]
 
     def _tables(self) -> Iterator[tuple[str, list[list[str]]]]:
-        tokens = {column: f"{name} {n}" if len(columns) > 1 else name for name, columns in self.classes.items() for n, column in enumerate(columns, 1)}
+        tokens = {
+            column: f"{name} {n}" if len(columns) > 1 else name
+            for name, columns in self.classes.items()
+            for n, column in enumerate(columns, 1)
+        }
         shown = _ends(list(tokens))
         for layer, H in self.layers.items():
             rows, before = [["", *("..." if c is None else tokens[c] for c in shown)]], self.layers.get(layer - 1)
@@ -40,7 +44,9 @@ class Trace:
 
     def __repr__(self) -> str:
         tables = ("\n".join((title, *aligned(rows, right=True))) for title, rows in self._tables())
-        return "\n\n".join((f"{self.id} at {point_text(self.point)}", *tables, "\n".join(("* changed by this layer", *self.notes))))
+        return "\n\n".join(
+            (f"{self.id} at {point_text(self.point)}", *tables, "\n".join(("* changed by this layer", *self.notes)))
+        )
 
     def _repr_html_(self) -> str:
         return "".join(table_html(title, rows) for title, rows in self._tables())
@@ -51,7 +57,13 @@ class Trace:
             for layer, H in self.layers.items()
         ]
         classes = {name: [columns.start, columns.stop] for name, columns in self.classes.items()}
-        return {"id": self.id, "at": point_json(self.point), "classes": classes, "layers": layers, "notes": list(self.notes)}
+        return {
+            "id": self.id,
+            "at": point_json(self.point),
+            "classes": classes,
+            "layers": layers,
+            "notes": list(self.notes),
+        }
 
 
 def _ends(items: list[int]) -> list[int | None]:

@@ -24,7 +24,13 @@ def exact_value(value: Any) -> Any:
         return f"({', '.join(map(source, value.parameters))}) -> {source(value.body)}"
     if isinstance(value, Fraction):
         value = fmpq(value.numerator, value.denominator)
-    return source(value) if isinstance(value, Term) else value.str(15, radius=False) if isinstance(value, arb) else str(value)
+    return (
+        source(value)
+        if isinstance(value, Term)
+        else value.str(15, radius=False)
+        if isinstance(value, arb)
+        else str(value)
+    )
 
 
 def point_json(point: Point) -> dict[str, Any]:

@@ -55,6 +55,8 @@ def blocks_of(action: Term, roles: tuple[str, ...]) -> Blocks:
             return {node.data: Block(ONE)}
         if node.op == "add":
             return _merged([visit(arg) for arg in node.args])
+        if node.op == "fill":
+            return {key: _times(fill(1, node.shape), block) for key, block in visit(node.args[0]).items()}
         if len(moving) == 1 and len(node.args[moving[0]].shape) < 2:
             inner, others = node.args[moving[0]], [arg for arg in node.args if not varies(arg)]
             if node.op in ("neg", "mul") or (node.op == "div" and moving == [0]):

@@ -39,7 +39,9 @@ def check_result(result: Result, search: Search, thorough: bool = False) -> Resu
     return ResultReport(result, claims, derivation.sizes, gates, derivation.example)
 
 
-def check_claim(derivation: Derivation, claim: Claim, search: Search, thorough: bool, seconds: float = math.inf) -> ClaimReport:
+def check_claim(
+    derivation: Derivation, claim: Claim, search: Search, thorough: bool, seconds: float = math.inf
+) -> ClaimReport:
     """`seconds` limits the attempt at a proof."""
     result, problem = derivation.result, derivation.result.problem(claim.formula)
     defined, open_conditions = derivation.open_conditions(claim.formula)
@@ -49,9 +51,13 @@ def check_claim(derivation: Derivation, claim: Claim, search: Search, thorough: 
         evidence.proofs.append(derivation.contradiction)
         attempt.failure = Failure(conjunction(derivation.usable), result.location, note="no point meets the hypotheses")
     elif open_conditions:
-        evidence.undefined = undefined_point(derivation.hypotheses, derivation.usable, open_conditions, derivation.explorer)
+        evidence.undefined = undefined_point(
+            derivation.hypotheses, derivation.usable, open_conditions, derivation.explorer
+        )
         need = evidence.undefined[0] if evidence.undefined else open_conditions[0]
-        attempt.failure = Failure(need.formula, result.location, note=f"this is needed for {text(need.subject)} to be defined")
+        attempt.failure = Failure(
+            need.formula, result.location, note=f"this is needed for {text(need.subject)} to be defined"
+        )
     else:
         searched = claim.name in result.errata  # a known erratum is quicker to refute than to fail to prove
         if searched:
@@ -69,10 +75,19 @@ def check_claim(derivation: Derivation, claim: Claim, search: Search, thorough: 
 
     verdict, used = judge(problem, evidence)
     stated = {premise.name: premise for premise in result.premises}
-    premises = tuple(sorted({stated.get(p.name, p) if p.source == stated.get(p.name, p).source else p for p in used}, key=lambda p: (p.name, p.source)))
+    premises = tuple(
+        sorted(
+            {stated.get(p.name, p) if p.source == stated.get(p.name, p).source else p for p in used},
+            key=lambda p: (p.name, p.source),
+        )
+    )
     report = ClaimReport(claim.name, verdict, claim.formula, claim.claimed, premises=premises, failure=attempt.failure)
     if verdict in (Verdict.PROVED, Verdict.CONDITIONAL):
-        report.proofs, report.steps, report.uses = tuple(attempt.proofs), tuple(attempt.steps), tuple(dict.fromkeys(attempt.uses))
+        report.proofs, report.steps, report.uses = (
+            tuple(attempt.proofs),
+            tuple(attempt.steps),
+            tuple(dict.fromkeys(attempt.uses)),
+        )
     elif verdict == Verdict.TESTED:
         report.sampling = sampling
     elif verdict == Verdict.REFUTED and evidence.witness is not None:

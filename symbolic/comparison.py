@@ -58,14 +58,18 @@ def _relation(no_worse: Outcome, no_better: Outcome) -> tuple[Relation, Point | 
     return Relation.LOOSER if no_better.witness is None else Relation.INCOMPARABLE, no_worse.witness
 
 
-def compare_bounds(old: Term, new: Term, hypotheses: Sequence[Term], instances: Sequence[Bindings]) -> tuple[Relation, Point | None]:
+def compare_bounds(
+    old: Term, new: Term, hypotheses: Sequence[Term], instances: Sequence[Bindings]
+) -> tuple[Relation, Point | None]:
     """The witness is a point where the new bound is the larger."""
     if same(old, new):
         return Relation.EQUAL, None
     return _relation(follows(new <= old, hypotheses, instances), follows(old <= new, hypotheses, instances))
 
 
-def compare_statements(old: Term, new: Term, hypotheses: Sequence[Term], instances: Sequence[Bindings]) -> tuple[Relation, Point | None]:
+def compare_statements(
+    old: Term, new: Term, hypotheses: Sequence[Term], instances: Sequence[Bindings]
+) -> tuple[Relation, Point | None]:
     """The witness is a point where the new statement holds and the old one does not."""
     if same(old, new):
         return Relation.EQUAL, None

@@ -82,7 +82,9 @@ class Construction:
 def assemble(written: Any, tokens: Tokens, final: State | None, alter: Alter = lambda path, part: part) -> Construction:
     """With `final`, a last layer that states nothing itself is taken to give that state."""
     construction = Construction(Network(tokens.layout, tokens.state, ()))
-    parts, construction.outline, _ = _Assembler(tokens, construction, alter).sequence([written], tokens.state, (), final)
+    parts, construction.outline, _ = _Assembler(tokens, construction, alter).sequence(
+        [written], tokens.state, (), final
+    )
     if not parts:
         raise InputError("the network has no layer")
     construction.network = Network(tokens.layout, tokens.state, tuple(parts))
@@ -142,7 +144,9 @@ class _Assembler:
     def _loop(self, repeat: Repeat, state: State, path: tuple[int, ...]) -> tuple[Part, Stage]:
         t = repeat.counter
         now, following = (self.tokens.updated(state, repeat.slots(turn)) for turn in (t, t + 1))
-        body, stages, _ = self.sequence([repeat.body(t) if callable(repeat.body) else repeat.body], now, path, following)
+        body, stages, _ = self.sequence(
+            [repeat.body(t) if callable(repeat.body) else repeat.body], now, path, following
+        )
         if repeat.invariant is not None:
             self.construction.invariants[path] = (self.tokens.about_every_token(repeat.invariant(t)), repeat.source)
         return self.alter(path, Loop(tuple(body), repeat.times, t)), Stage(now, tuple(stages))
@@ -168,7 +172,9 @@ class _Assembler:
 
     def _altered(self, path: tuple[int, ...], part: Part) -> Part:
         if isinstance(part, Loop):
-            part = replace(part, body=tuple(self._altered((*path, place), inner) for place, inner in enumerate(part.body)))
+            part = replace(
+                part, body=tuple(self._altered((*path, place), inner) for place, inner in enumerate(part.body))
+            )
         return self.alter(path, part)
 
 

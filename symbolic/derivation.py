@@ -123,7 +123,9 @@ class Derivation:
         premises = [premise for premise in self.result.premises if premise not in self.refuted_premises]
         facts = list(self._facts)
         for premise in premises:  # each is taken only where the hypotheses hold
-            admitted = rules.admit(Premise(premise.name, premise.kind, implies(region, premise.statement), premise.source))
+            admitted = rules.admit(
+                Premise(premise.name, premise.kind, implies(region, premise.statement), premise.source)
+            )
             facts.append(rules.detach(admitted, rules.arithmetic(region, self._facts)) if self.usable else admitted)
         script = Script(self.result, Context(facts), _proof_of)
         self._running = True
@@ -188,7 +190,7 @@ class Derivation:
         return {name: (tidy(self._resolved(with_abbreviations(value, terms))), exact) for name, (value, exact) in found}
 
     def _resolved(self, node: Term) -> Term:
-        if node.op == "named" or node.bound or not node.args or node.op == "var":
+        if node.op in ("named", "var") or node.bound or not node.args:
             return node
         args = list(map(self._resolved, node.args))
         if node.op == "abs" and _prove(args[0] >= 0, self._facts, EFFORTS[:1]):
@@ -197,7 +199,10 @@ class Derivation:
             args = [piece for arg in args for piece in (arg.args if arg.op == node.op else (arg,))]
             for place in reversed(range(len(args))):
                 others = args[:place] + args[place + 1 :]
-                if any(_prove(args[place] <= o if node.op == "max" else args[place] >= o, self._facts, EFFORTS[:1]) for o in others):
+                if any(
+                    _prove(args[place] <= o if node.op == "max" else args[place] >= o, self._facts, EFFORTS[:1])
+                    for o in others
+                ):
                     args = others
             return args[0] if len(args) == 1 else with_args(node, *args)
         return tidy(with_args(node, *args))

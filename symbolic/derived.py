@@ -45,7 +45,10 @@ def cut(proof: Proof, hypothesis: Term, support: Proof) -> Proof:
 
 def by_cases(condition: Term, if_true: Proof, if_false: Proof, otherwise: Term | None = None) -> Proof:
     """From the same statement under `condition` and under `otherwise`, which by default is its negation."""
-    branches = [rules.discharge(condition, if_true), rules.discharge(~condition if otherwise is None else otherwise, if_false)]
+    branches = [
+        rules.discharge(condition, if_true),
+        rules.discharge(~condition if otherwise is None else otherwise, if_false),
+    ]
     return by_arithmetic(if_true.statement, branches)
 
 
@@ -62,7 +65,9 @@ class Rule:
             for condition in reversed(self._conditions):
                 proof = rules.discharge(condition, proof)
             self._proof = proof
-        result = rules.instantiate(self._proof, {v.data: value for v, value in zip(self._variables, values, strict=True)})
+        result = rules.instantiate(
+            self._proof, {v.data: value for v, value in zip(self._variables, values, strict=True)}
+        )
         for support in supports:
             result = rules.detach(result, support)
         return result

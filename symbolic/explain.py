@@ -23,7 +23,11 @@ def explain(claim: Term, point: Point, completed: Point) -> Witness:
 def largest_share(claim: Term, at: Evaluator) -> float | None:
     """How much of its bound the left side of a claim uses up."""
     with suppress(Undecided):
-        sides = (map(inner.value, relation.args) for relation, inner, _ in _relations(claim, at, {}) if relation.op in ("le", "lt"))
+        sides = (
+            map(inner.value, relation.args)
+            for relation, inner, _ in _relations(claim, at, {})
+            if relation.op in ("le", "lt")
+        )
         return max((float(left / right) for left, right in sides if right > 0), default=None)
     return None
 

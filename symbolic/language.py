@@ -33,7 +33,11 @@ pi = make("pi")
 
 
 def checked_name(name: str) -> str:
-    if not isinstance(name, str) or not re.fullmatch(r"[^\W\d_]\w*", name) or name != unicodedata.normalize("NFKC", name):
+    if (
+        not isinstance(name, str)
+        or not re.fullmatch(r"[^\W\d_]\w*", name)
+        or name != unicodedata.normalize("NFKC", name)
+    ):
         raise InputError(f"{name!r} cannot be a name: use a letter followed by letters, digits or underscores")
     return name
 

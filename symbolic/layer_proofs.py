@@ -33,7 +33,9 @@ class LayerProofs:
 
 
 class LayerProver:
-    def __init__(self, construction: Construction, context: Context, proofs_of: Callable[[Result], LayerProofs]) -> None:
+    def __init__(
+        self, construction: Construction, context: Context, proofs_of: Callable[[Result], LayerProofs]
+    ) -> None:
         self._construction, self._proofs_of = construction, proofs_of
         self._contexts: dict[tuple[int, ...], Context] = {(): context}
         self._lent: dict[tuple[int, ...], list[Proof]] = {}
@@ -43,7 +45,9 @@ class LayerProver:
         for step in obligations(self._construction.network, self._construction.outline)[0]:
             loops = step.path if step.moment == "turn" else step.path[:-1]
             trail = Trail()
-            context = Context((*self._inside(loops).facts, *(self._borrowed(step.path) if step.moment == "layer" else ())), trail)
+            context = Context(
+                (*self._inside(loops).facts, *(self._borrowed(step.path) if step.moment == "layer" else ())), trail
+            )
             goal = step.formula
             for _ in loops:
                 goal = goal.args[0].args[1]
@@ -74,7 +78,9 @@ class LayerProver:
             parts, stages, state = loop.body, stages[place].body, stages[place].state
         if path[-1]:
             earlier, state = parts[path[-1] - 1], stages[path[-1] - 1].state
-            state = substitute_state(state, {earlier.counter.data: earlier.times}) if isinstance(earlier, Loop) else state
+            state = (
+                substitute_state(state, {earlier.counter.data: earlier.times}) if isinstance(earlier, Loop) else state
+            )
         return parts[path[-1]], stages[path[-1]], state
 
     def _loop(self, path: tuple[int, ...]) -> Loop:
@@ -95,7 +101,9 @@ class LayerProver:
                 self.found.steps.append(Step("invariant", goal, source, proof))
                 if proof is None:
                     remaining = goal if attempt.trail.remaining is None else attempt.trail.remaining
-                    self.found.failure = Failure(remaining, source, self._name(path), note="the invariant was not shown")
+                    self.found.failure = Failure(
+                        remaining, source, self._name(path), note="the invariant was not shown"
+                    )
                 else:
                     known = [proof, rules.specialise(proof, t)]
                     outer = self._contexts[path[:-1]] = outer.knowing(known[:1])
@@ -108,7 +116,9 @@ class LayerProver:
 
     def _borrowed(self, path: tuple[int, ...]) -> list[Proof]:
         """The equations that a result proved for this layer, at our values."""
-        start = next((path[:level] for level in range(1, len(path) + 1) if path[:level] in self._construction.borrowed), None)
+        start = next(
+            (path[:level] for level in range(1, len(path) + 1) if path[:level] in self._construction.borrowed), None
+        )
         if start is None:
             return []
         if start not in self._lent:
@@ -118,7 +128,9 @@ class LayerProver:
                 if (ours := carried_over(context, proof, instance)) is None:
                     note = f"a hypothesis of {instance.result.id} was not shown"
                     assert context.trail.remaining is not None
-                    self.found.failure = self.found.failure or Failure(context.trail.remaining, instance.result.location, self._name(start), note=note)
+                    self.found.failure = self.found.failure or Failure(
+                        context.trail.remaining, instance.result.location, self._name(start), note=note
+                    )
                     break
                 self._lent[start].append(ours)
             if theirs.complete and (instance.result.id, "map") not in self.found.uses:
@@ -140,14 +152,24 @@ class LayerProver:
         layout = self._construction.network.layout
         query = token(layout, state, step.kind, ONE if step.kind.single else index("i"))
         scores = {
-            (number, keys.name): blurred(score(head, query, token(layout, state, keys, ONE if keys.single else index("j"))))
+            (number, keys.name): blurred(
+                score(head, query, token(layout, state, keys, ONE if keys.single else index("j")))
+            )
             for number, head in enumerate(layer.heads, 1)
             for keys in layer.architecture.keys(layout, step.kind)
         }
         for written, sign in met:
             places = [place for place, pattern in scores.items() if pattern is blurred(written)]
             for number, key in places:
-                yield Gate(self._name(step.path), number, step.kind.name, key, tidy(written), sign, layer.heads[number - 1].source)
+                yield Gate(
+                    self._name(step.path),
+                    number,
+                    step.kind.name,
+                    key,
+                    tidy(written),
+                    sign,
+                    layer.heads[number - 1].source,
+                )
             if not places and layer.mlp:
                 yield Gate(self._name(step.path), None, step.kind.name, "", tidy(written), sign, layer.mlp.source)
 
@@ -164,7 +186,11 @@ class LayerProver:
             gates=tuple(gate for gate in gates if gate.sign is None),
         )
         if isinstance(part, Loop):
-            note = "the tokens do not start as slots(0) says" if step.moment == "entry" else "a turn does not lead to slots(t + 1)"
+            note = (
+                "the tokens do not start as slots(0) says"
+                if step.moment == "entry"
+                else "a turn does not lead to slots(t + 1)"
+            )
             return replace(failure, note=note)
         row = self._construction.network.layout.slots.index(step.slot)
         writers = [(n, head) for n, head in enumerate(part.heads, 1) if any(r == row for r, _ in head.V.blocks)]

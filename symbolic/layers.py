@@ -49,7 +49,9 @@ def _writes(given: Mapping[Term, Operand]) -> dict[Term, Term]:
             raise InputError(f"{slot!r} is not a slot; write the key as H.slot")
         writes[slot] = fill(0, slot.shape) if term(value) is ZERO else term(value)
         if writes[slot].shape != slot.shape:
-            raise InputError(f"slot {slot!r} is {describe(slot.shape)}, but {value!r} is {describe(writes[slot].shape)}")
+            raise InputError(
+                f"slot {slot!r} is {describe(slot.shape)}, but {value!r} is {describe(writes[slot].shape)}"
+            )
     return writes
 
 
@@ -189,8 +191,12 @@ class Layer:
         except InputError as error:
             raise LocatedError(self.mlp.source if self.mlp else "", error) from None
         source = self.mlp.source if self.mlp and not self.attention else attention.source
-        layer = LayerWeights(tuple(head.weights(columns) for head in attention.heads), mlp, attention.architecture, source)
-        if attention.architecture.activation == "softmax" and not all(layer.architecture.keys(layout, k) for k in layout.classes):
+        layer = LayerWeights(
+            tuple(head.weights(columns) for head in attention.heads), mlp, attention.architecture, source
+        )
+        if attention.architecture.activation == "softmax" and not all(
+            layer.architecture.keys(layout, k) for k in layout.classes
+        ):
             raise LocatedError(source, InputError("the mask leaves a softmax with no token to attend to"))
         return layer
 
@@ -205,7 +211,9 @@ def substitute_part(part: Part, bindings: Bindings) -> Part:
         return None if nodes is None else tuple(map(value, nodes))
 
     def matrix(old: Matrix) -> Matrix:
-        blocks = {at: Block(value(b.scale), None if b.dense is None else value(b.dense)) for at, b in old.blocks.items()}
+        blocks = {
+            at: Block(value(b.scale), None if b.dense is None else value(b.dense)) for at, b in old.blocks.items()
+        }
         rows, columns = (tuple(tuple(map(value, shape)) for shape in shapes) for shapes in (old.rows, old.columns))
         return Matrix(rows, columns, blocks)
 
@@ -214,10 +222,18 @@ def substitute_part(part: Part, bindings: Bindings) -> Part:
             raise InputError(f"two nested loops count with '{part.counter!r}'; name one of them differently")
         return Loop(tuple(substitute_part(inner, bindings) for inner in part.body), value(part.times), part.counter)
     new_heads = tuple(
-        replace(h, Q=matrix(h.Q), K=matrix(h.K), V=matrix(h.V), family=h.family and Family(h.family.index, value(h.family.size)))
+        replace(
+            h,
+            Q=matrix(h.Q),
+            K=matrix(h.K),
+            V=matrix(h.V),
+            family=h.family and Family(h.family.index, value(h.family.size)),
+        )
         for h in part.heads
     )
-    mlp = part.mlp and replace(part.mlp, W1=matrix(part.mlp.W1), W2=matrix(part.mlp.W2), b1=values(part.mlp.b1), b2=values(part.mlp.b2))
+    mlp = part.mlp and replace(
+        part.mlp, W1=matrix(part.mlp.W1), W2=matrix(part.mlp.W2), b1=values(part.mlp.b1), b2=values(part.mlp.b2)
+    )
     divisor = part.architecture.normaliser
     architecture = replace(part.architecture, normaliser=value(divisor) if isinstance(divisor, Term) else divisor)
     return replace(part, heads=new_heads, mlp=mlp, architecture=architecture)

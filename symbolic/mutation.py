@@ -29,20 +29,37 @@ def mutants(result: Result) -> list[Mutant]:
         network = result.construction.network
         for path, part in _parts(network.parts, ()):
             place = "layer " + ".".join(str(step + 1) for step in path)
-            for kind, description, changed in _loops(part) if isinstance(part, Loop) else _layers(part, network, result):
+            for kind, description, changed in (
+                _loops(part) if isinstance(part, Loop) else _layers(part, network, result)
+            ):
 
                 def make(path: tuple[int, ...] = path, changed: Part = changed) -> Result:
                     return result.mutated(lambda at, old: changed if at == path else old)
 
                 found.append(Mutant(kind, f"{place}: {description}", make))
     for name, claim in result.claims.items():
-        if claim.claimed is not None and bound_in(claim.formula) is not None and name not in ("layers", "heads", "width", "dimension"):
-            tighter = replace(claim, formula=with_bound(claim.formula, lambda bound: bound / NUDGE), claimed=claim.claimed / NUDGE)
+        if (
+            claim.claimed is not None
+            and bound_in(claim.formula) is not None
+            and name not in ("layers", "heads", "width", "dimension")
+        ):
+            tighter = replace(
+                claim, formula=with_bound(claim.formula, lambda bound: bound / NUDGE), claimed=claim.claimed / NUDGE
+            )
             claims = result.claims | {name: tighter}
-            found.append(Mutant("constant", f"the bound in '{name}' divided by {NUDGE}", lambda c=claims: result.mutated(claims=c), name))  # type: ignore[misc]
+            found.append(
+                Mutant(
+                    "constant",
+                    f"the bound in '{name}' divided by {NUDGE}",
+                    lambda c=claims: result.mutated(claims=c),
+                    name,
+                )
+            )  # type: ignore[misc]
     for hypothesis in result.hypotheses:
         others = [other for other in result.hypotheses if other is not hypothesis]
-        found.append(Mutant("hypothesis", f"without '{hypothesis.name}'", lambda h=others: result.mutated(hypotheses=h)))  # type: ignore[misc]
+        found.append(
+            Mutant("hypothesis", f"without '{hypothesis.name}'", lambda h=others: result.mutated(hypotheses=h))
+        )  # type: ignore[misc]
     return found
 
 
@@ -59,9 +76,14 @@ def _loops(loop: Loop) -> Iterator[tuple[str, str, Part]]:
 
 def _scaled(matrix: Matrix, places: Sequence[tuple[int, int]], factor: int | Fraction) -> Matrix:
     def scale(block: Block) -> Block:
-        return Block(block.scale if is_zero(block.scale) else factor * block.scale, None if block.dense is None else factor * block.dense)
+        return Block(
+            block.scale if is_zero(block.scale) else factor * block.scale,
+            None if block.dense is None else factor * block.dense,
+        )
 
-    return replace(matrix, blocks={place: scale(block) if place in places else block for place, block in matrix.blocks.items()})
+    return replace(
+        matrix, blocks={place: scale(block) if place in places else block for place, block in matrix.blocks.items()}
+    )
 
 
 def _blocks(name: str, matrix: Matrix, columns: Sequence[str]) -> Iterator[tuple[str, str, Matrix]]:
@@ -79,8 +101,12 @@ def _gates(name: str, matrix: Matrix, network: Network, result: Result) -> Itera
     values = [matrix.times(token(network.layout, network.start, kind, ONE)) for kind in network.layout.classes]
     for row in range(len(matrix.rows)):
         places = [place for place in matrix.blocks if place[0] == row]
-        if len({canonical(value[row]) for value in values}) > 1 and not any(network.layout.slots[c] in data for _, c in places):
-            yield from (("gate", f"{name}, part {row + 1}: gate times {f}", _scaled(matrix, places, f)) for f in LOWERINGS)
+        if len({canonical(value[row]) for value in values}) > 1 and not any(
+            network.layout.slots[c] in data for _, c in places
+        ):
+            yield from (
+                ("gate", f"{name}, part {row + 1}: gate times {f}", _scaled(matrix, places, f)) for f in LOWERINGS
+            )
 
 
 def _layers(layer: LayerWeights, network: Network, result: Result) -> Iterator[tuple[str, str, Part]]:
@@ -104,4 +130,8 @@ def _layers(layer: LayerWeights, network: Network, result: Result) -> Iterator[t
         for name in ("b1", "b2"):
             if (bias := getattr(layer.mlp, name)) is not None:
                 for kind, factor in (("sign", -1), ("constant", NUDGE)):
-                    yield kind, f"{name} times {factor}", replace(layer, mlp=replace(layer.mlp, **{name: tuple(factor * b for b in bias)}))  # type: ignore[arg-type]
+                    yield (
+                        kind,
+                        f"{name} times {factor}",
+                        replace(layer, mlp=replace(layer.mlp, **{name: tuple(factor * b for b in bias)})),
+                    )  # type: ignore[arg-type]

@@ -92,7 +92,9 @@ class Parser:
     def formula(self, text: str) -> Term:
         found = self.claim(text)
         if isinstance(found, Order):
-            raise InputError(f"'{_short(text)}': an order of growth can be claimed but not assumed; write its constant out")
+            raise InputError(
+                f"'{_short(text)}': an order of growth can be claimed but not assumed; write its constant out"
+            )
         return found
 
     def term(self, text: str) -> Term:
@@ -119,7 +121,9 @@ class Parser:
                 raise InputError("'#' has no meaning here")
             yield ast.parse(self._text, mode="eval").body
         except SyntaxError as error:
-            product = re.search(r"(?<![\w.])\d+\.?\d*(?![eE][-+]?\d)\s*[^\W\d]|[\w)]\s+(?!and|or)[\w(]|\)\s*\w", self._text)
+            product = re.search(
+                r"(?<![\w.])\d+\.?\d*(?![eE][-+]?\d)\s*[^\W\d]|[\w)]\s+(?!and|or)[\w(]|\)\s*\w", self._text
+            )
             cause = "write products with *" if product and "never closed" not in error.msg else error.msg
             cause = f"it is nested more than {MOST_NESTING} deep" if "too many nested" in error.msg else cause
             raise InputError(f"cannot read '{_short(text)}': {cause}") from None
@@ -166,7 +170,9 @@ class Parser:
                 return make("and" if isinstance(op, ast.And) else "or", *map(self.visit, values))
             case ast.Compare(left, ops, rights) if all(type(op) in _COMPARISONS for op in ops):
                 sides = list(map(self._term, (left, *rights)))
-                return conjunction(make(_COMPARISONS[type(op)], a, b) for op, a, b in zip(ops, sides, sides[1:], strict=False))
+                return conjunction(
+                    make(_COMPARISONS[type(op)], a, b) for op, a, b in zip(ops, sides, sides[1:], strict=False)
+                )
             case ast.BinOp(base, ast.Pow(), exponent):
                 return _bounded(self._term(base) ** self._term(exponent))
             case ast.BinOp(_, op, _) if type(op) in _OPERATORS:
@@ -175,7 +181,9 @@ class Parser:
                 raise InputError("<< must be the whole claim, as in a << b")
             case ast.Call(ast.Name(name), args, []):
                 return self.call(name, args)
-        raise InputError(f"'{_short(ast.get_source_segment(self._text, node) or '')}' is not part of the language of claims")
+        raise InputError(
+            f"'{_short(ast.get_source_segment(self._text, node) or '')}' is not part of the language of claims"
+        )
 
     def _number(self, node: ast.expr) -> Term:
         digits = (ast.get_source_segment(self._text, node) or "").replace("_", "")
@@ -195,7 +203,9 @@ class Parser:
         if sum(isinstance(op, ast.Div) for op, _ in links) + self._depth > 2 * MOST_NESTING:
             raise RecursionError
         combine = {ast.Add: Term.__add__, ast.Sub: Term.__sub__, ast.Mult: Term.__mul__, ast.Div: Term.__truediv__}
-        return reduce(lambda left, link: combine[type(link[0])](left, self._term(link[1])), reversed(links), self._term(node))
+        return reduce(
+            lambda left, link: combine[type(link[0])](left, self._term(link[1])), reversed(links), self._term(node)
+        )
 
     def name(self, name: str) -> Term:
         if name == "pi" and name not in self.symbols:
@@ -207,7 +217,9 @@ class Parser:
     def call(self, name: str, args: list[ast.expr]) -> Term:
         if name.lower() not in FUNCTIONS:
             place = "; O(...) must be the whole right side of the claim" if name in ("O", "Otilde") else ""
-            raise InputError(f"'{name}' is not a function{place or ' (write products with *); the functions are ' + ' '.join(FUNCTIONS)}")
+            raise InputError(
+                f"'{name}' is not a function{place or ' (write products with *); the functions are ' + ' '.join(FUNCTIONS)}"
+            )
         counts, build = FUNCTIONS[name.lower()]
         if len(args) not in counts:
             raise InputError(f"{name} cannot take {len(args)} arguments")

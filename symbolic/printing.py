@@ -50,7 +50,9 @@ def with_plain_binders(root: Term, outer: frozenset[str] = frozenset()) -> Term:
         stem = old.data.name.rstrip("'")
         stems = [stem] if stem.isidentifier() else "klpq"
         names = (stem + (str(n) if n > 1 else "") for n in itertools.count(1) for stem in stems)
-        bound.append(make("var", data=old.data._replace(name=next(n for n in names if n not in taken)), shape=old.shape))
+        bound.append(
+            make("var", data=old.data._replace(name=next(n for n in names if n not in taken)), shape=old.shape)
+        )
         taken.add(bound[-1].data.name)
     renaming = {old.data: new for old, new in zip(root.bound, bound, strict=True) if old is not new}
     inner = outer | {new.data.name for new in bound}
@@ -171,13 +173,19 @@ class Source(Printer):
 
     def _forall(self, node: Term) -> Piece:
         (bound,) = node.bound
-        return f"ForAll({self.show(bound)}, {self.kind(bound.data.domain, bound.shape)}, {self.show(node.args[0])})", Level.ATOM
+        return (
+            f"ForAll({self.show(bound)}, {self.kind(bound.data.domain, bound.shape)}, {self.show(node.args[0])})",
+            Level.ATOM,
+        )
 
     def _iterate(self, node: Term) -> Piece:
         counter, *states = node.bound
         rules = zip(states, node.args[1:], node.args[1 + len(states) :], strict=False)
         parts = (f"({', '.join(map(self.show, rule))})" for rule in rules)
-        return f"Iterate({self.show(states[node.data])}, {self.show(counter)}, {self.show(node.args[0])}, {', '.join(parts)})", Level.ATOM
+        return (
+            f"Iterate({self.show(states[node.data])}, {self.show(counter)}, {self.show(node.args[0])}, {', '.join(parts)})",
+            Level.ATOM,
+        )
 
 
 class Text(Printer):
@@ -216,7 +224,10 @@ class Text(Printer):
 
     def _sum(self, node: Term) -> Piece:
         name = {"sum": "Σ", "maximum": "max", "argmax": "argmax"}[node.op]
-        return f"{name}[{self.show(node.bound[0])}≤{self.show(node.args[0])}] {self.within(node.args[1], Level.FOLD)}", Level.FOLD
+        return (
+            f"{name}[{self.show(node.bound[0])}≤{self.show(node.args[0])}] {self.within(node.args[1], Level.FOLD)}",
+            Level.FOLD,
+        )
 
     _maximum = _argmax = _sum
 
@@ -227,7 +238,10 @@ class Text(Printer):
         return f"{self.show(node.bound[1 + node.data])}({self.show(node.args[0])})", Level.ATOM
 
     def _implies(self, node: Term) -> Piece:
-        return f"{self.within(node.args[0], Level.OR)} ⇒ {self.within(node.args[1], Level.QUANTIFIER)}", Level.QUANTIFIER
+        return (
+            f"{self.within(node.args[0], Level.OR)} ⇒ {self.within(node.args[1], Level.QUANTIFIER)}",
+            Level.QUANTIFIER,
+        )
 
     def _forall(self, node: Term) -> Piece:
         (bound,), body = node.bound, node.args[0]

@@ -12,7 +12,7 @@ from .actions import linear
 from .construction import Alter, Construction, Instance, assemble
 from .kernel.errors import InputError
 from .kernel.measures import SIZES
-from .kernel.network import Loop, Matrix, Part, State
+from .kernel.network import Matrix, State, weight_terms
 from .kernel.outline import for_each_token
 from .kernel.rules import Premise
 from .kernel.substitution import expand, with_args
@@ -164,12 +164,16 @@ class Result:
     def _claims(self, sizes: Mapping[str, Operand | exactly | None], others: Mapping[str, Any]) -> dict[str, Claim]:
         claims = {}
         if self.maps is not None and self.output is not None:
-            cells = (for_each_token(kind, self.output.state[kind, slot], value) for (kind, slot), value in self.maps.items())
+            cells = (
+                for_each_token(kind, self.output.state[kind, slot], value) for (kind, slot), value in self.maps.items()
+            )
             claims["map"] = Claim("map", conjunction(cells))
         for name, stated in sizes.items():
             if stated is not None:
                 value = term(stated.value if isinstance(stated, exactly) else stated)
-                claims[name] = Claim(name, equal(SIZES[name], value) if isinstance(stated, exactly) else SIZES[name] <= value, value)
+                claims[name] = Claim(
+                    name, equal(SIZES[name], value) if isinstance(stated, exactly) else SIZES[name] <= value, value
+                )
         for name, stated in others.items():
             if name in claims or name in SIZES or name == "map":
                 raise InputError(f"'{name}' is the name of a built-in claim")
@@ -280,11 +284,6 @@ class Theorem(Result):
 
 class Corollary(Result):
     kind = "Corollary"
-
-
-def weight_terms(parts: Sequence[Part]) -> Iterable[Term]:
-    for part in parts:
-        yield from (part.times, *weight_terms(part.body)) if isinstance(part, Loop) else (t for _, t in part.terms())
 
 
 def bound_in(formula: Term) -> Term | None:

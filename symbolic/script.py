@@ -57,6 +57,7 @@ def carried_over(context: Context, proof: Proof, instance: Instance) -> Proof | 
         support = context.prove(hypothesis)
         if support is None:
             return None
+        context.facts += [] if support in context.facts else [support]  # the next equation of the layer needs it too
         ours = cut(ours, hypothesis, support)
     return ours
 
@@ -97,7 +98,9 @@ class Script:
         proof = self._proof_of(result, name)
         note = "" if proof else f"claim '{name}' of {result.id} is not proved, so it cannot be used"
         goal = substitute(problem.claim, instance.bindings)
-        return self._record("use", goal, lambda c: proof and carried_over(c, proof, instance), f"{result.id}:{name}", note)
+        return self._record(
+            "use", goal, lambda c: proof and carried_over(c, proof, instance), f"{result.id}:{name}", note
+        )
 
     def _formula(self, formula: Any) -> Term:
         if not isinstance(formula, Term) or not formula.is_formula:
@@ -107,7 +110,9 @@ class Script:
     def _hints(self, using: Using) -> Hints:
         def hints(context: Context, fixed: Sequence[Term]) -> Iterator[Proof]:
             if callable(using) and len(parameter_names(using)) > len(fixed):
-                raise InputError(f"using= takes {len(parameter_names(using))} variables, but the formula has {len(fixed)}")
+                raise InputError(
+                    f"using= takes {len(parameter_names(using))} variables, but the formula has {len(fixed)}"
+                )
             for hint in using(*fixed[: len(parameter_names(using))]) if callable(using) else using:
                 proof = context.prove(self._formula(hint.fact if isinstance(hint, At) else hint))
                 if proof is not None:
@@ -120,7 +125,9 @@ class Script:
 
         return hints
 
-    def _record(self, kind: Any, goal: Term, attempt: Callable[[Context], Proof | None], origin: str = "", note: str = "") -> Term:
+    def _record(
+        self, kind: Any, goal: Term, attempt: Callable[[Context], Proof | None], origin: str = "", note: str = ""
+    ) -> Term:
         context, proof = Context(self.context.facts, Trail()), None
         with time_limit(SECONDS_PER_STEP):
             proof = attempt(context)

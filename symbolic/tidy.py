@@ -19,13 +19,15 @@ def with_abbreviations(node: Term, written: Sequence[Term]) -> Term:
 
 
 def tidy(node: Term) -> Term:
-    if not node.args or node.op in ("named", "var", "iterate", "fill"):
+    if not node.args or node.op in ("named", "iterate", "fill"):
         return node
     args = list(map(tidy, node.args))
     vanishing = {"mul": args, "matmul": args, "div": args[:1], "neg": args, "relu": args, "abs": args, "sum": args[1:]}
     if any(map(is_zero, vanishing.get(node.op, ()))):
         return fill(0, node.shape)
     whole = with_args(node, *args)
+    if node.op == "norm" and args[0].op in ("neg", "transpose"):
+        return tidy(make("norm", args[0].args[0]))
     if node.op == "add":
         return _collected(add(*args))
     if node.op == "pow" and args[1] is number(Fraction(1, 2)):
@@ -51,7 +53,11 @@ def _factors(node: Term) -> tuple[Fraction, list[Term], list[Term]]:
         (a, left, under_left), (b, right, under_right) = map(_factors, args)
         if not any(part.shape for part in (*under_left, *under_right)):
             inner = (mul(*(part for part in side if part.shape)) for side in (left, right))
-            return a * b, [*(p for p in (*left, *right) if not p.shape), make("matmul", *inner)], under_left + under_right
+            return (
+                a * b,
+                [*(p for p in (*left, *right) if not p.shape), make("matmul", *inner)],
+                under_left + under_right,
+            )
     if node.op in ("abs", "sum"):
         coefficient, above, below = _factors(args[-1])
 
@@ -60,7 +66,11 @@ def _factors(node: Term) -> tuple[Fraction, list[Term], list[Term]]:
 
         inside = _product(Fraction(1), [p for p in above if not leaves(p)], [p for p in below if not leaves(p)])
         kept = [] if node.op == "abs" and inside.op == "num" else [with_args(node, *args[:-1], inside)]
-        return abs(coefficient) if node.op == "abs" else coefficient, [*filter(leaves, above), *kept], [*filter(leaves, below)]
+        return (
+            abs(coefficient) if node.op == "abs" else coefficient,
+            [*filter(leaves, above), *kept],
+            [*filter(leaves, below)],
+        )
     return Fraction(1), [node], []
 
 
@@ -70,7 +80,9 @@ def _product(coefficient: Fraction, above: list[Term], below: list[Term]) -> Ter
             above.remove(part)
             below.remove(part)
     last = [part for part in above if part.shape or part.op == "sum"]  # these stand beside the fraction
-    fraction = mul(coefficient.numerator, *(part for part in above if part not in last)) / mul(coefficient.denominator, *below)
+    fraction = mul(coefficient.numerator, *(part for part in above if part not in last)) / mul(
+        coefficient.denominator, *below
+    )
     return mul(fraction, *last)
 
 

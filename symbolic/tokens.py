@@ -12,7 +12,9 @@ from .kernel.substitution import apply, substitute
 from .kernel.terms import ONE, ZERO, Lambda, Operand, Shape, Sign, Symbol, Term, conjunction, fill, term, use, variable
 from .language import bind, checked_name, forall, index, norm
 
-_RESERVED = frozenset({"all", "index", "position", "kind", "prediction", "layout", "state", "up_to", "ranges", "inputs"})
+_RESERVED = frozenset(
+    {"all", "index", "position", "kind", "prediction", "layout", "state", "up_to", "ranges", "inputs"}
+)
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,9 @@ class TokenSet:
         if name.startswith("_"):
             raise AttributeError(name)
         if len(self.counts) != 1 or self.counts[0][1] is not ONE:
-            raise NoSuchName(name, ["a slot only for each token: use total(), mean() or forall() with `lambda j: j.slot`"])
+            raise NoSuchName(
+                name, ["a slot only for each token: use total(), mean() or forall() with `lambda j: j.slot`"]
+            )
         return getattr(self[1], name)
 
 
@@ -208,14 +212,20 @@ class Tokens(View):
                 name = slot.name if spec.shared or kind == free[0] else f"{slot.name}_{kind.name}"
                 ranges = () if spec.shared or kind.single else (kind.size,)
                 symbol = Symbol(name, shape=slot.shape, ranges=ranges)
-                self.inputs += [] if spec.shared and kind != free[0] else [Input(symbol, slot, tuple(free) if spec.shared else (kind,))]
+                self.inputs += (
+                    []
+                    if spec.shared and kind != free[0]
+                    else [Input(symbol, slot, tuple(free) if spec.shared else (kind,))]
+                )
 
                 def value(token: Token, symbol: Symbol = symbol) -> Term:
                     return use(symbol, token.index) if symbol.ranges else use(symbol)
 
                 if spec.bound is not None:
                     over = ONE if spec.shared else kind.size
-                    bounds.append(forall(over, lambda j, kind=kind: norm(value(Token(self.layout, {}, kind, j))) <= spec.bound))  # noqa: B023
+                    bounds.append(
+                        forall(over, lambda j, kind=kind: norm(value(Token(self.layout, {}, kind, j))) <= spec.bound)
+                    )  # noqa: B023
             self._contents[kind, slot] = self.content(kind, slot, value)
             if kind not in free and any(each.symbol in self._contents[kind, slot].free for each in self.inputs):
                 raise InputError(f"slot {slot.name} is fixed by the input format, so it cannot depend on the data")

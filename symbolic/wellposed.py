@@ -13,7 +13,9 @@ from .search.explorer import SMALL_SIZES, Explorer
 Prove = Callable[[Term, Sequence[Proof]], Proof | None]
 
 
-def show_hypotheses_defined(hypotheses: Sequence[Term], prove: Prove) -> tuple[list[Proof], list[Term], list[Condition]]:
+def show_hypotheses_defined(
+    hypotheses: Sequence[Term], prove: Prove
+) -> tuple[list[Proof], list[Term], list[Condition]]:
     """The proofs found, the hypotheses that may be used, and the conditions left open. The order does not matter."""
     proofs: dict[Term, Proof] = {}
     usable: list[Term] = []
@@ -40,7 +42,10 @@ def show_hypotheses_defined(hypotheses: Sequence[Term], prove: Prove) -> tuple[l
 
 
 def undefined_point(
-    hypotheses: Sequence[Term], usable: Sequence[Term], needs: Sequence[Condition], explorer: Callable[[Sequence[Term]], Explorer]
+    hypotheses: Sequence[Term],
+    usable: Sequence[Term],
+    needs: Sequence[Condition],
+    explorer: Callable[[Sequence[Term]], Explorer],
 ) -> tuple[Condition, Point] | None:
     """A point where a condition fails, and every hypothesis that has a value holds."""
     for need in needs[:6]:
@@ -50,6 +55,8 @@ def undefined_point(
             return is_undefined_at(hypotheses, frozenset(usable), need, point)
 
         for extra in ([], *([equal(need.formula.args[0], 0)] for _ in range(need.formula.op == "ne"))):
-            if (point := explorer([*others, *extra]).counterexample(need.formula, accepts, patterns=SMALL_SIZES[:3])) is not None:
+            if (
+                point := explorer([*others, *extra]).counterexample(need.formula, accepts, patterns=SMALL_SIZES[:3])
+            ) is not None:
                 return need, point
     return None

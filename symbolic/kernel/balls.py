@@ -132,7 +132,9 @@ def operator_norm(rows: list[list[Number]]) -> Number:
     low, high = arb(0), ball(sum((line[i] for i, line in enumerate(gram)), fmpq(0))).upper()
     for _ in range(60):
         middle = ((low + high) / 2).mid()
-        shifted = [[(middle if i == j else 0) - ball(value) for j, value in enumerate(line)] for i, line in enumerate(gram)]
+        shifted = [
+            [(middle if i == j else 0) - ball(value) for j, value in enumerate(line)] for i, line in enumerate(gram)
+        ]
         above = is_semidefinite(shifted)
         if above is None:
             break

@@ -60,7 +60,9 @@ def each_head(layer: LayerWeights, at: Evaluator) -> Iterator[tuple[HeadWeights,
         if head.family is None:
             yield head, at
         else:
-            yield from ((head, at.bind((head.family.index,), (fmpq(m + 1),))) for m in range(at.count(head.family.size)))
+            yield from (
+                (head, at.bind((head.family.index,), (fmpq(m + 1),))) for m in range(at.count(head.family.size))
+            )
 
 
 def each_layer(parts: Sequence[Part], at: Evaluator) -> Iterator[tuple[LayerWeights, Evaluator]]:
@@ -100,7 +102,9 @@ def run(network: Network, at: Evaluator) -> dict[Symbol, Any]:
 def sizes(network: Network, at: Evaluator) -> dict[Symbol, Number]:
     """The values of the size symbols. Where the norm has no closed form, it comes from the matrices in full."""
     return {
-        SIZES[name].data: at.value(value) if exact else _largest([_layer_norm(*each) for each in each_layer(network.parts, at)])
+        SIZES[name].data: at.value(value)
+        if exact
+        else _largest([_layer_norm(*each) for each in each_layer(network.parts, at)])
         for name, (value, exact) in measures(network).items()
     }
 
@@ -118,7 +122,9 @@ def _norm(matrix: Matrix, at: Evaluator) -> Number:
 def _layer_norm(layer: LayerWeights, at: Evaluator) -> Number:
     check_time()
     heads = list(each_head(layer, at))
-    total = _largest([_norm(m, scope) for head, scope in heads for m in ((head.Q,) if head.merged else (head.Q, head.K))])
+    total = _largest(
+        [_norm(m, scope) for head, scope in heads for m in ((head.Q,) if head.merged else (head.Q, head.K))]
+    )
     total += sum(_norm(head.V, scope) for head, scope in heads)
     if mlp := layer.mlp:
         total += _norm(mlp.W1, at) + _norm(mlp.W2, at)

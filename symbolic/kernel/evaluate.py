@@ -155,7 +155,9 @@ class Evaluator:
             case op if op in COORDINATEWISE:
                 return each(lambda *values: _apply(op, *values), *map(self.value, args))
             case "fill":
-                return reduce(lambda value, size: (value,) * self.count(size), reversed(node.shape), self.value(args[0]))
+                return reduce(
+                    lambda value, size: (value,) * self.count(size), reversed(node.shape), self.value(args[0])
+                )
             case "matmul":
                 return _matmul(*map(self.value, args))
             case "transpose":

@@ -182,6 +182,11 @@ def layers_of(parts: Sequence[Part]) -> Iterator[LayerWeights]:
         yield from layers_of(part.body) if isinstance(part, Loop) else (part,)
 
 
+def weight_terms(parts: Sequence[Part]) -> Iterator[Term]:
+    for part in parts:
+        yield from (part.times, *weight_terms(part.body)) if isinstance(part, Loop) else (t for _, t in part.terms())
+
+
 def token(layout: Layout, state: State, kind: TokenClass, index: Term) -> list[Term]:
     return [apply(state[kind, slot], index) for slot in layout.slots]
 

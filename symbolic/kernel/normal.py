@@ -234,14 +234,16 @@ def _norm(whole: Term) -> Polynomial:
     if not coordinate:
         return {}
     coefficient, shared, factors = P.factorise(coordinate)
-    outside, inside = [P.constant(coefficient)], []
+    outside, inside = [P.constant(coefficient)], list[Polynomial]()
     for factor in (*(P.atom(node, e) for node, e in shared), *(P.power(factor, e) for factor, e in factors)):
         varies = any(index.data in node.free for node in P.atoms(factor) for index in indices)
         (inside if varies else outside).append(factor)
-    array = _array(whole.shape, indices, P.times(*inside))
-    # The sign and scale must not depend on what the indices were called.
-    leading = P.ordered(normal(array.args[0]))[0][1]
-    array = _array(whole.shape, indices, P.scale(P.times(*inside), 1 / leading))
+    # A matrix has the norm of its transpose; and the sign and scale must not depend on what the indices were called.
+    options = []
+    for way in (1, -1)[: len(indices)]:
+        leading = P.ordered(normal(_array(whole.shape[::way], indices[::way], P.times(*inside)).args[0]))[0][1]
+        options.append((_array(whole.shape[::way], indices[::way], P.scale(P.times(*inside), 1 / leading)), leading))
+    array, leading = min(options, key=lambda option: option[0].key)
     return P.times(*map(absolute, outside), P.scale(P.atom(make("norm", array)), abs(leading)))
 
 

@@ -67,7 +67,9 @@ class OrderProblem:
             return None
         inside = []
         for symbol, value in path.values.items():
-            if not value.free <= (set() if symbol in self.constants else {t.data}) or (symbol.domain.integer and not value.integer):
+            if not value.free <= (set() if symbol in self.constants else {t.data}) or (
+                symbol.domain.integer and not value.integer
+            ):
                 return None
             inside += (need.formula for need in conditions(value))
             inside += [value > 0 if symbol.domain.sign == Sign.POSITIVE else value >= 0] if symbol.domain.sign else []
@@ -89,7 +91,9 @@ def judge_order(problem: OrderProblem, evidence: OrderEvidence) -> Verdict:
     plain = Evidence(evidence.proofs, example=evidence.example, undefined=evidence.undefined)
     if judge(problem.inequality(ONE, 1), plain)[0] == Verdict.ILL_POSED:
         return Verdict.ILL_POSED
-    allowed = evidence.constant.free <= problem.constants and evidence.constant.sign == Sign.POSITIVE and evidence.power >= 0
+    allowed = (
+        evidence.constant.free <= problem.constants and evidence.constant.sign == Sign.POSITIVE and evidence.power >= 0
+    )
     proved = allowed and judge(problem.inequality(evidence.constant, evidence.power), plain)[0] == Verdict.PROVED
     if evidence.path is not None and any(_shows(proof, problem, evidence.path) for proof in evidence.proofs):
         if proved:

@@ -83,7 +83,10 @@ def power(p: Polynomial, exponent: int) -> Polynomial:
     """For a whole exponent that is not negative."""
     if exponent == 0:
         return constant(1)
-    if exponent * max((c.numerator.bit_length() + c.denominator.bit_length() for c in p.values()), default=0) > MOST_BITS:
+    if (
+        exponent * max((c.numerator.bit_length() + c.denominator.bit_length() for c in p.values()), default=0)
+        > MOST_BITS
+    ):
         raise TooLarge("the power is too large to expand")
     if len(p) <= 1:
         return {tuple((node, e * exponent) for node, e in monomial): c**exponent for monomial, c in p.items()}

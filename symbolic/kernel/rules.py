@@ -76,7 +76,11 @@ class NotShown(RuleError):
 
 
 def _conclude(
-    rule: str, statement: Term, parents: Sequence[Proof] = (), hypotheses: Iterable[Term] | None = None, detail: Any = None
+    rule: str,
+    statement: Term,
+    parents: Sequence[Proof] = (),
+    hypotheses: Iterable[Term] | None = None,
+    detail: Any = None,
 ) -> Proof:
     if not statement.is_formula or any(type(parent) is not Proof for parent in parents):
         raise RuleError("a rule takes proofs and concludes a formula")
@@ -103,7 +107,11 @@ def discharge(condition: Term, proof: Proof) -> Proof:
 
 
 def arithmetic(
-    goal: Term, facts: Sequence[Proof] = (), method: str = "identity", seconds: float = 0.1, opaque: Collection[Term] = ()
+    goal: Term,
+    facts: Sequence[Proof] = (),
+    method: str = "identity",
+    seconds: float = 0.1,
+    opaque: Collection[Term] = (),
 ) -> Proof:
     """The goal follows from the facts by normal forms alone, or because z3 finds no point where it fails."""
     if method == "identity":
@@ -181,7 +189,9 @@ def rewrite(equation: Proof, hole: Term, context: Term) -> Proof:
     if hole.shape and not reads_within_range(context):
         raise RuleError("equal vectors may differ in coordinates past their length")
     before, after = (substitute(context, {hole.data: side}) for side in equation.statement.args)
-    return _conclude("rewrite", make("implies", after, before) if context.is_formula else equal(before, after), [equation])
+    return _conclude(
+        "rewrite", make("implies", after, before) if context.is_formula else equal(before, after), [equation]
+    )
 
 
 def induct(n: Term, claim: Term) -> Proof:

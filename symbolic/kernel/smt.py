@@ -34,7 +34,9 @@ class Query:
     The `opaque` atoms are left without their meaning, which only makes the question harder to refuse.
     """
 
-    def __init__(self, goal: Term, facts: Iterable[Term], *, linear: bool = False, opaque: Collection[Term] = ()) -> None:
+    def __init__(
+        self, goal: Term, facts: Iterable[Term], *, linear: bool = False, opaque: Collection[Term] = ()
+    ) -> None:
         self.linear, self._opaque = linear, opaque
         self.names: dict[Term, str] = {}
         self._lines: list[str] = []

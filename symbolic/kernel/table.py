@@ -57,7 +57,9 @@ def _maximum(whole: Term) -> Term:
         raise RuleError("expected a maximum over a family")
     count, best, m = whole.args[0], make("argmax", *whole.args, bound=whole.bound), fresh_index(whole, name="m")
     attained = implies(count >= 1, (best <= count) & equal(whole, open_binder(whole, best)))
-    return conjunction((attained, implies(count <= 0, equal(whole, 0)), universal(m, open_binder(whole, m) <= whole, count)))
+    return conjunction(
+        (attained, implies(count <= 0, equal(whole, 0)), universal(m, open_binder(whole, m) <= whole, count))
+    )
 
 
 def _vector(u: Term) -> Term:
@@ -86,6 +88,6 @@ FACTS: Mapping[str, Callable[..., Term]] = MappingProxyType({
     "whole_number": _whole,
     "maximum": _maximum,
     "norm_squared": lambda u: equal(_norm(_vector(u)) * _norm(u), u @ u),
-    "operator_norm": lambda A, u: (_norm(A @ _vector(u)) <= _norm(A) * _norm(u)) & equal(_norm(A.T), _norm(A)),
+    "operator_norm": lambda A, u: _norm(A @ _vector(u)) <= _norm(A) * _norm(u),
 })  # fmt: skip
 ARRAY_FACTS = frozenset({"norm_squared", "operator_norm"})

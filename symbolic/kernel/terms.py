@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import numbers
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from enum import IntEnum, StrEnum
@@ -19,7 +20,24 @@ from weakref import WeakValueDictionary
 from .errors import InputError
 
 COORDINATEWISE = frozenset(
-    {"add", "neg", "mul", "div", "pow", "sqrt", "exp", "log", "sin", "cos", "abs", "relu", "max", "min", "floor", "ceil"}
+    {
+        "add",
+        "neg",
+        "mul",
+        "div",
+        "pow",
+        "sqrt",
+        "exp",
+        "log",
+        "sin",
+        "cos",
+        "abs",
+        "relu",
+        "max",
+        "min",
+        "floor",
+        "ceil",
+    }
 )
 RELATIONS = frozenset({"le", "lt", "ge", "gt", "eq", "ne"})
 CONNECTIVES = frozenset({"and", "or", "not", "implies", "forall"})
@@ -207,6 +225,7 @@ Shape: TypeAlias = tuple[Term, ...]
 Operand: TypeAlias = Term | int | float | Fraction
 
 _interned: WeakValueDictionary[tuple[Any, ...], Term] = WeakValueDictionary()
+_recent: deque[Term] = deque(maxlen=100_000)  # keeps short-lived terms, and their normal forms, for reuse
 
 
 def make(op: str, *args: Term, data: Any = None, shape: Shape = (), bound: tuple[Term, ...] = ()) -> Term:
@@ -238,6 +257,7 @@ def make(op: str, *args: Term, data: Any = None, shape: Shape = (), bound: tuple
     ):  # fmt: skip
         object.__setattr__(node, name, value)
     _interned[identity] = node
+    _recent.append(node)
     return node
 
 
@@ -414,6 +434,8 @@ def add(*operands: Operand) -> Term:
     if all(part.op == "num" for part in terms):
         return number(sum(part.data for part in terms))
     parts = [part for part in terms if part is not ZERO]
+    shape = next((part.shape for part in parts if part.shape), ())
+    parts = [part if part.shape or part.is_formula else fill(part, shape) for part in parts]  # w - c is coordinatewise
     if len({part.shape for part in parts}) == 1:
         parts = [part for part in parts if not is_zero(part)] or parts[:1]
     flat = [piece for part in parts for piece in (part.args if part.op == "add" else (part,))]

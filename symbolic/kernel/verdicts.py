@@ -118,12 +118,18 @@ def _network_conditions(network: Network, parts: Sequence[Part]) -> Iterator[Con
         if isinstance(part, Loop):
             yield from (*conditions(part.times), Condition(part.times >= 0, part.times))
             for need in _network_conditions(network, part.body):
-                yield Condition(during(part, need.formula), need.subject) if part.counter.data in need.formula.free else need
+                yield (
+                    Condition(during(part, need.formula), need.subject)
+                    if part.counter.data in need.formula.free
+                    else need
+                )
             continue
         for family, weight in part.terms():
             for need in conditions(weight):
                 inside = family is not None and family.index.data in need.formula.free
-                yield Condition(universal(family.index, need.formula, family.size), weight) if family and inside else need
+                yield (
+                    Condition(universal(family.index, need.formula, family.size), weight) if family and inside else need
+                )
         for head in part.heads:  # Q and K are D by D
             yield Condition(length(head.Q.rows) <= network.layout.dimension, length(head.Q.rows))
             yield from (Condition(head.family.size >= 0, head.family.size),) if head.family else ()

@@ -103,10 +103,14 @@ def by_bound(setting: Setting, goal: Term, prove: Prove) -> Proof | None:
                     options.append((size, atom, slope, rest, bound, facts, upper, sign, weaker))
     setting.cache["chained", canonical(goal)] = True
     try:
-        for _, atom, slope, rest, bound, facts, upper, sign, weaker in sorted(options, key=lambda option: option[0])[:2]:
+        for _, atom, slope, rest, bound, facts, upper, sign, weaker in sorted(options, key=lambda option: option[0])[
+            :2
+        ]:
             if (signed := easily(setting, sign)) and (proof := prove(setting, weaker)):
                 order = by_arithmetic(atom <= bound if upper else atom >= bound, facts)
-                return restate(goal, _substitution[is_strict(goal), upper]((slope, rest, atom, bound), proof, signed, order))
+                return restate(
+                    goal, _substitution[is_strict(goal), upper]((slope, rest, atom, bound), proof, signed, order)
+                )
     finally:
         setting.cache.pop(("chained", canonical(goal)), None)
     return None
@@ -121,7 +125,9 @@ def by_separation(setting: Setting, goal: Term, prove: Prove) -> Proof | None:
         symbols = P.monomial_term(monomial).free
         touching = [group for group in groups if group[0] & symbols]
         groups = [group for group in groups if not group[0] & symbols]
-        groups.append((symbols.union(*(s for s, _ in touching)), P.plus({monomial: coefficient}, *(p for _, p in touching))))
+        groups.append(
+            (symbols.union(*(s for s, _ in touching)), P.plus({monomial: coefficient}, *(p for _, p in touching)))
+        )
     parts = [P.to_term(polynomial) for symbols, polynomial in groups if symbols]
     if len(parts) < 2 or not len(setting.values(parts[0])):
         return None

@@ -52,12 +52,22 @@ def log_ratio(problem: OrderProblem, cloud: Cloud) -> Array:
 
 def _generators(problem: OrderProblem, setting: Setting) -> list[list[Term]]:
     """Terms in the constants that are at least 1: those to try first, then those that grow faster."""
-    plain = [use(symbol) for symbol in free_symbols(problem.small, problem.large, *problem.hypotheses) if symbol in problem.constants]
+    plain = [
+        use(symbol)
+        for symbol in free_symbols(problem.small, problem.large, *problem.hypotheses)
+        if symbol in problem.constants
+    ]
     gaps = [h.args[1] - h.args[0] for h in subterms(*problem.hypotheses) if h.op in ("lt", "gt")]
     inner = [n for n in subterms(problem.small, problem.large) if n.op in ("add", "log")]
     found: dict[Term, Term] = {}
     for value in (*plain, *(n for n in (*gaps, *inner) if n.free and n.free <= problem.constants)):
-        size = value if value.sign or easily(setting, value >= 0) else -value if easily(setting, value <= 0) else abs(value)
+        size = (
+            value
+            if value.sign or easily(setting, value >= 0)
+            else -value
+            if easily(setting, value <= 0)
+            else abs(value)
+        )
         options = [Max(1, size)] if value in plain else []
         options += [Max(1, 1 / size)] if easily(setting, size > 0) else []
         found |= {canonical(option): option for option in options if not easily(setting, option.args[1] <= 1)}
@@ -87,7 +97,9 @@ def _fit(problem: OrderProblem, region: Region, cloud: Cloud, terms: Sequence[Te
     def logs(points: Cloud) -> Array:
         at = Floats(points)
         with np.errstate(all="ignore"):
-            return np.array([np.log(np.broadcast_to(at.value(g), count(points))) for g in terms]).reshape(len(terms), count(points))
+            return np.array([np.log(np.broadcast_to(at.value(g), count(points))) for g in terms]).reshape(
+                len(terms), count(points)
+            )
 
     def residue(points: Cloud) -> Array:
         with np.errstate(all="ignore"):

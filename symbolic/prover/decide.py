@@ -69,25 +69,39 @@ class _Decider:
             usable, needs = self._show_defined(efforts)
             if not needs:
                 break
-            self.evidence.undefined = undefined_point(self.problem.hypotheses, usable, needs, self._explorer) or self._undefined_by_solver(usable, needs)
+            self.evidence.undefined = undefined_point(
+                self.problem.hypotheses, usable, needs, self._explorer
+            ) or self._undefined_by_solver(usable, needs)
             need = self.evidence.undefined[0] if self.evidence.undefined else needs[0]
-            self.remaining, self.notes = need.formula, [f"{text(need.subject)} is defined only where {text(need.formula)}"]
+            self.remaining, self.notes = (
+                need.formula,
+                [f"{text(need.subject)} is defined only where {text(need.formula)}"],
+            )
             if self.evidence.undefined:
                 return False
         if not needs:
             self.remaining, self.notes = self.problem.claim, []
         self.evidence.example = self.explorer.example
         for effort in EFFORTS[:4] if self.evidence.example is None else ():
-            self.evidence.example = next((p for p in self._models(FALSE, usable, effort) if self.problem.admits(p)), None)
-            if self.evidence.example is None and (proof := attempt(Setting(map(rules.assume, usable), self.symbols), FALSE, effort)):
+            self.evidence.example = next(
+                (p for p in self._models(FALSE, usable, effort) if self.problem.admits(p)), None
+            )
+            if self.evidence.example is None and (
+                proof := attempt(Setting(map(rules.assume, usable), self.symbols), FALSE, effort)
+            ):
                 self.evidence.proofs.append(proof)
                 self.remaining, self.notes = conjunction(usable), ["no point meets the hypotheses"]
                 return False
-            self.evidence.example = self.evidence.example or self._explorer(self.problem.hypotheses, effort.rounds + effort.depth).example
+            self.evidence.example = (
+                self.evidence.example or self._explorer(self.problem.hypotheses, effort.rounds + effort.depth).example
+            )
             if self.evidence.example is not None:
                 break
         if self.evidence.example is None:
-            self.remaining, self.notes = conjunction(self.problem.hypotheses), ["no point that meets the hypotheses was found"]
+            self.remaining, self.notes = (
+                conjunction(self.problem.hypotheses),
+                ["no point that meets the hypotheses was found"],
+            )
         return self.evidence.example is not None
 
     def _show_defined(self, efforts: tuple[Effort, ...]) -> tuple[list[Term], list[Condition]]:
@@ -102,9 +116,18 @@ class _Decider:
         self.evidence.proofs += proofs
         return usable, needs
 
-    def _undefined_by_solver(self, usable: Sequence[Term], needs: Sequence[Condition]) -> tuple[Condition, Point] | None:
+    def _undefined_by_solver(
+        self, usable: Sequence[Term], needs: Sequence[Condition]
+    ) -> tuple[Condition, Point] | None:
         found = ((need, point) for need in needs[:4] for point in self._models(need.formula, usable, EFFORTS[0]))
-        return next((pair for pair in found if judge(self.problem, Evidence(self.evidence.proofs, undefined=pair))[0] == Verdict.ILL_POSED), None)
+        return next(
+            (
+                pair
+                for pair in found
+                if judge(self.problem, Evidence(self.evidence.proofs, undefined=pair))[0] == Verdict.ILL_POSED
+            ),
+            None,
+        )
 
     def _models(self, goal: Term, hypotheses: Sequence[Term], effort: Effort) -> Iterator[Point]:
         """Where z3 thinks that the goal fails. With exp and log it is often wrong, so these are only candidates."""
@@ -122,7 +145,11 @@ class _Decider:
             roundings = (exact.rounded(cloud, 0, grid) for grid in exact.GRIDS)
             yield from (p for r in (*roundings, point) if (p := exact.settled(r, self.limits, 10**4)) is not None)
             yield {symbol: _as_root(value) for symbol, value in point.items()}
-            split = [rules.fact("whole_number", n - v.__floor__()) for n, v in values.items() if n.integer and v.denominator > 1]
+            split = [
+                rules.fact("whole_number", n - v.__floor__())
+                for n, v in values.items()
+                if n.integer and v.denominator > 1
+            ]
             if not split:
                 return
             facts += split
@@ -151,19 +178,27 @@ class _Decider:
         for round_, efforts in enumerate((EFFORTS[:2], EFFORTS[2:3], EFFORTS[3:4], EFFORTS[4:])):
             if self.refute(round_):
                 return
-            self.proof = self.guided.prove(self.setting, self.problem.claim, lambda s, goal, e=efforts: search(s, goal, e))  # type: ignore[misc]
+            self.proof = self.guided.prove(
+                self.setting, self.problem.claim, lambda s, goal, e=efforts: search(s, goal, e)
+            )  # type: ignore[misc]
             if self.proof is not None:
                 self.evidence.proofs.append(self.proof)
                 return
             with suppress(RuleError):
                 left = self.guided.remaining
-                self.remaining = left if left is not None and left is not self.problem.claim else simplified(self.setting, self.problem.claim)[0]
+                self.remaining = (
+                    left
+                    if left is not None and left is not self.problem.claim
+                    else simplified(self.setting, self.problem.claim)[0]
+                )
 
     def order(self, problem: OrderProblem) -> None:
         guess = constants.guess(problem, self.setting)
         worst, suspicious = guess and guess.worst, guess is None or guess.size > 1e9
         for round_, effort in enumerate(EFFORTS[1:]):
-            if (round_ < 2 and self._diverges(problem, worst, 2 if round_ or suspicious else 1, EFFORTS[1 + 2 * round_])) or guess is None:
+            if (
+                round_ < 2 and self._diverges(problem, worst, 2 if round_ or suspicious else 1, EFFORTS[1 + 2 * round_])
+            ) or guess is None:
                 return
             for constant, power in constants.candidates(problem, guess, self.setting):
                 self.remaining = problem.inequality(constant, power).claim
@@ -176,10 +211,16 @@ class _Decider:
 
         def prove(setting: Setting, goal: Term) -> Proof | None:
             whole = goal is inequality.claim
-            return constants.prove_with(problem, constant, power, setting, effort) if whole else attempt(setting, goal, effort)
+            return (
+                constants.prove_with(problem, constant, power, setting, effort)
+                if whole
+                else attempt(setting, goal, effort)
+            )
 
         proof = self.guided.prove(self.setting, inequality.claim, prove)
-        defined = [search(self.setting, need.formula, EFFORTS[:2]) for need in inequality.conditions] if proof else [None]
+        defined = (
+            [search(self.setting, need.formula, EFFORTS[:2]) for need in inequality.conditions] if proof else [None]
+        )
         if proof is None or None in defined:
             return False
         self.evidence.proofs += (proof, *filter(None, defined))
@@ -206,7 +247,11 @@ class _Decider:
 
 def _as_root(value: Fraction) -> Fraction | Term:
     square = (value**2).limit_denominator(1000)
-    return make("sqrt", ONE * square) * (1 if value > 0 else -1) if abs(square - value**2) < 1e-30 < abs(value - value.limit_denominator(1000)) else value
+    return (
+        make("sqrt", ONE * square) * (1 if value > 0 else -1)
+        if abs(square - value**2) < 1e-30 < abs(value - value.limit_denominator(1000))
+        else value
+    )
 
 
 def decide(problem: Problem | OrderProblem, seconds: float, hints: Sequence[Hint] = ()) -> Decision:
@@ -218,7 +263,9 @@ def decide(problem: Problem | OrderProblem, seconds: float, hints: Sequence[Hint
             decider.inequality() if isinstance(problem, Problem) else decider.order(problem)
         finished = True
     if decider is None:
-        return Decision(Verdict.UNKNOWN, plain.claim, plain.hypotheses, remaining=plain.claim, notes=["the claim is too large"])
+        return Decision(
+            Verdict.UNKNOWN, plain.claim, plain.hypotheses, remaining=plain.claim, notes=["the claim is too large"]
+        )
     evidence, notes = decider.evidence, [*decider.notes, *decider.guided.notes.values()]
     verdict = judge(problem, evidence)[0] if isinstance(problem, Problem) else judge_order(problem, evidence)
     decision = Decision(verdict, plain.claim, plain.hypotheses, notes=notes)

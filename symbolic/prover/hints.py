@@ -31,7 +31,9 @@ def read_hint(written: str | Term | Hint, parser: Parser) -> Hint:
         return written if isinstance(written, Hint) else Hint("have", written)
     found = re.fullmatch(r"\s*(have|cases?|split|let|substitute)\b:?\s+(?![-+*/^<>=]+\s)(.*)", written, re.DOTALL)
     word, formula = (found[1], found[2]) if found else ("have", written)
-    hint = Hint("have" if word == "have" else "let" if word in ("let", "substitute") else "cases", parser.formula(formula))
+    hint = Hint(
+        "have" if word == "have" else "let" if word in ("let", "substitute") else "cases", parser.formula(formula)
+    )
     if hint.kind == "let" and hint.formula.op != "eq":
         raise InputError(f"a substitution is an equation, such as 'let t = log(x)', not '{formula}'")
     return hint
@@ -45,7 +47,9 @@ class Guided:
         self.notes: dict[int, str] = {}
         self.remaining: Term | None = None
 
-    def prove(self, setting: Setting, goal: Term, prove: Prove, done: int = 0, hints: Sequence[Hint] | None = None) -> Proof | None:
+    def prove(
+        self, setting: Setting, goal: Term, prove: Prove, done: int = 0, hints: Sequence[Hint] | None = None
+    ) -> Proof | None:
         hints = self._hints if hints is None else hints
         if done == len(hints):
             proof = prove(setting, goal)
@@ -74,7 +78,14 @@ class Guided:
         return onwards(inner, goal)
 
     def _substitute(
-        self, setting: Setting, goal: Term, equation: Term, done: int, hints: Sequence[Hint], onwards: Callable[..., Proof | None], prove: Prove
+        self,
+        setting: Setting,
+        goal: Term,
+        equation: Term,
+        done: int,
+        hints: Sequence[Hint],
+        onwards: Callable[..., Proof | None],
+        prove: Prove,
     ) -> Proof | None:
         """Proves the goal in the new variable, for all its values, and then takes the one that gives the old back."""
         fresh = [symbol for symbol in free_symbols(equation) if symbol not in setting.symbols]
@@ -90,11 +101,16 @@ class Guided:
         old, old_value, back = new_value, new, by_arithmetic(equal(new_value, new_value))
         for symbol in (s for s in free_symbols(new_value) if not s.domain.integer):
             candidate = _solved(substitute(equation, {fresh[0]: new}), use(symbol))
-            if candidate is not None and (shown := prove(setting, equal(substitute(candidate, {new.data: new_value}), use(symbol)))):
+            if candidate is not None and (
+                shown := prove(setting, equal(substitute(candidate, {new.data: new_value}), use(symbol)))
+            ):
                 old, old_value, back = use(symbol), candidate, shown
                 break
         hole = variable("old", role="hole")
-        facts = [*setting.facts, *([by_arithmetic(old > 0 if old.sign == Sign.POSITIVE else old >= 0)] if old.sign else [])]
+        facts = [
+            *setting.facts,
+            *([by_arithmetic(old > 0 if old.sign == Sign.POSITIVE else old >= 0)] if old.sign else []),
+        ]
         contexts = [replaced(expand(formula), {old: hole}) for formula in (goal, *(fact.statement for fact in facts))]
         target, *moved = (substitute(context, {hole.data: old_value}) for context in contexts)
         link = [] if old.is_variable else [equal(new, new_value)]
@@ -105,7 +121,10 @@ class Guided:
             return None
         try:
             proof = rules.instantiate(proof, {new.data: new_value})
-            supports = [rules.detach(rules.rewrite(back, hole, c), restate(substitute(c, {hole.data: old}), f)) for c, f in zip(contexts[1:], facts, strict=True)]
+            supports = [
+                rules.detach(rules.rewrite(back, hole, c), restate(substitute(c, {hole.data: old}), f))
+                for c, f in zip(contexts[1:], facts, strict=True)
+            ]
             own = {hypothesis for fact in setting.facts for hypothesis in fact.hypotheses}
             for hypothesis in sorted(proof.hypotheses - own, key=lambda formula: formula.key):
                 support = next((s for s in supports if s.statement is hypothesis), None) or easily(setting, hypothesis)

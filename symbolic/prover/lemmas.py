@@ -76,7 +76,9 @@ class Lemmas:
         for node in self._atoms:
             if node.op == "log":
                 found.append(self._logarithm(node.args[0]))
-            elif node.op == "exp" or (node.op == "pow" and (is_transcendental(node) or _is_root_of_logged(node, logged))):
+            elif node.op == "exp" or (
+                node.op == "pow" and (is_transcendental(node) or _is_root_of_logged(node, logged))
+            ):
                 found.append(self._logarithm(node))
         # The exponents bring logarithms of their own.
         inner = atoms_in(*(p.exponent for p in found if p is not None))
@@ -142,9 +144,13 @@ class Lemmas:
             weights = [int(null[i, column]) for i in range(len(varying))]
             weights = [w // math.gcd(*weights) for w in weights]
             # Numbers cost the solver nothing, so only the other degrees are limited.
-            if max(abs(w) // (50 if not p.value.free else 1) for p, w in zip(varying, weights, strict=True)) <= MOST_RELATION_DEGREE:
+            if (
+                max(abs(w) // (50 if not p.value.free else 1) for p, w in zip(varying, weights, strict=True))
+                <= MOST_RELATION_DEGREE
+            ):
                 left, right = (
-                    powers.product([(p, s * w) for p, w in zip(varying, weights, strict=True) if s * w > 0]) for s in (1, -1)
+                    powers.product([(p, s * w) for p, w in zip(varying, weights, strict=True) if s * w > 0])
+                    for s in (1, -1)
                 )
                 yield powers.instance("exp_monotone", left, right)
 
@@ -184,7 +190,9 @@ class Lemmas:
 
     def _integers(self, model: Model) -> Iterator[Proof]:
         whole = [node for node in self._atoms if node.integer]
-        gaps = [r.args[0] - r.args[1] for f in self._formulas for r in relations_in(f) if all(a.integer for a in r.args)]
+        gaps = [
+            r.args[0] - r.args[1] for f in self._formulas for r in relations_in(f) if all(a.integer for a in r.args)
+        ]
         for n in (*gaps, *(a - b for a, b in itertools.combinations(whole, 2)), *whole):
             value = model.of(n)
             if math.isfinite(value) and 1e-9 < value % 1 < 1 - 1e-9 and abs(value) < (40 if n in whole else 1):

@@ -36,14 +36,22 @@ def logarithmic_setting(setting: Setting, goal: Term) -> Setting:
     """With those facts in logarithms that speak only of what the goal takes logarithms or powers of."""
     inside = frozenset[Symbol]().union(*(node.args[0].free for node in atoms_in(goal) if node.op in ("log", "pow")))
     if ("logarithmic", inside) not in setting.cache:
-        whole = [by_arithmetic(ONE <= use(s)) for s in setting.symbols if s.domain == Domain.POSITIVE_INTEGER and s in inside]
+        whole = [
+            by_arithmetic(ONE <= use(s)) for s in setting.symbols if s.domain == Domain.POSITIVE_INTEGER and s in inside
+        ]
         logs = {}
         for fact in (*whole, *setting.facts):
             key, free = ("in logarithms", fact.statement), fact.statement.free
-            wanted = key not in setting.cache and free & inside and all(s in inside or s.domain.sign == Sign.POSITIVE for s in free)
+            wanted = (
+                key not in setting.cache
+                and free & inside
+                and all(s in inside or s.domain.sign == Sign.POSITIVE for s in free)
+            )
             if wanted and (found := _as_powers(setting, fact.statement)) is not None:
                 op, p, q = found
-                logs[fact.statement] = powers.transfer(op, p, q, restate(make(op, p.value, q.value), fact), towards_logs=True)
+                logs[fact.statement] = powers.transfer(
+                    op, p, q, restate(make(op, p.value, q.value), fact), towards_logs=True
+                )
         result = setting.knowing([*logs.values(), *setting.facts]) if logs else setting
         # Once is enough: logarithms of logarithms come only where the goal brings them.
         for old, proof in logs.items():

@@ -16,7 +16,10 @@ _VALUE = re.compile(r"\(define-fun (v\d+) \(\) Real\s+(\(- )?(\d+\.?\d*)\??\)")
 
 
 def read_values(failure: NotShown) -> dict[Term, Fraction]:
-    found = {name: Fraction(digits[:4000]) * (-1 if minus else 1) for name, minus, digits in _VALUE.findall(failure.model or "")}
+    found = {
+        name: Fraction(digits[:4000]) * (-1 if minus else 1)
+        for name, minus, digits in _VALUE.findall(failure.model or "")
+    }
     return {node: found[name] for node, name in failure.names.items() if name in found}
 
 

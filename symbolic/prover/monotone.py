@@ -78,12 +78,16 @@ def _looks_right(setting: Setting, goal: Term, route: Route, slope: Term) -> boo
     if np.isnan(at_anchor.margin(goal)).mean() > 0.3 or at_anchor.breaks(goal):
         return False
     with np.errstate(all="ignore"):
-        rising = Cautious(setting.cloud | {route.x.data: _between(setting, route)}).margin(slope >= 0) * np.sign(end - start)
+        rising = Cautious(setting.cloud | {route.x.data: _between(setting, route)}).margin(slope >= 0) * np.sign(
+            end - start
+        )
     return not (rising < -ROUNDING).any() and np.isnan(rising).mean() < 0.3
 
 
 def follow(setting: Setting, goal: Term, route: Route, prove: Prove) -> Proof | None:
-    at_anchor = prove(setting, like(goal, *(substitute(side, {route.moving.data: route.anchor}) for side in sides(expand(goal)))))
+    at_anchor = prove(
+        setting, like(goal, *(substitute(side, {route.moving.data: route.anchor}) for side in sides(expand(goal))))
+    )
     if at_anchor is None:
         return None
     above, below = route.anchor <= route.moving, route.moving <= route.anchor
@@ -95,7 +99,9 @@ def follow(setting: Setting, goal: Term, route: Route, prove: Prove) -> Proof | 
     return by_cases(above, rising, falling, below) if rising and falling else None
 
 
-def _one_way(setting: Setting, goal: Term, route: Route, direction: int, at_anchor: Proof, prove: Prove) -> Proof | None:
+def _one_way(
+    setting: Setting, goal: Term, route: Route, direction: int, at_anchor: Proof, prove: Prove
+) -> Proof | None:
     ends = (route.anchor, route.moving)[::direction]
     theorem = rules.mean_value(direction * route.gap, route.x, *ends)
     shown = []

@@ -64,7 +64,9 @@ def _completed(values: Values, bounds: Sequence[Limit], constants: frozenset[Sym
             if limit.symbol.domain.integer and not bound.integer:
                 bound = ceil(bound) if upward else floor(bound)
             if limit.strict:
-                bound = bound + (1 if upward else -1) if limit.symbol.domain.integer else bound * 2 if upward else bound / 2
+                bound = (
+                    bound + (1 if upward else -1) if limit.symbol.domain.integer else bound * 2 if upward else bound / 2
+                )
             found[limit.symbol] = bound
     return found
 
@@ -88,7 +90,11 @@ def _bases(example: Point, worst: Cloud | None, problem: OrderProblem) -> Iterat
     yield {symbol: term(value) for symbol, value in example.items()}
     for row in range(min(count(worst), 2) if worst else 0):
         assert worst is not None
-        tame = {s: float(v[row]) for s, v in worst.items() if s in problem.constants or 1e-2 < abs(v[row]) < 1e2 or v[row] == 0}
+        tame = {
+            s: float(v[row])
+            for s, v in worst.items()
+            if s in problem.constants or 1e-2 < abs(v[row]) < 1e2 or v[row] == 0
+        }
         rounded = {s: number(round(v) if s.domain.integer else nearby(v, 4)) for s, v in tame.items()}
         yield {symbol: rounded.get(symbol, term(value)) for symbol, value in example.items()}
 
@@ -108,7 +114,9 @@ def _directions(worst: Cloud | None, free: Sequence[Symbol]) -> Iterator[dict[Sy
             }
 
 
-def divergent(problem: OrderProblem, example: Point, worst: Cloud | None, widest: int) -> Iterator[tuple[Values, list[float]]]:
+def divergent(
+    problem: OrderProblem, example: Point, worst: Cloud | None, widest: int
+) -> Iterator[tuple[Values, list[float]]]:
     """Paths that look divergent, on which up to `widest` variables move of their own accord."""
     bounds = limits(problem.hypotheses, frozenset())
     free = [symbol for symbol in example if symbol not in problem.constants]
@@ -127,7 +135,9 @@ def divergent(problem: OrderProblem, example: Point, worst: Cloud | None, widest
                     with precision(256):
                         values = _completed({**base, **choice}, bounds, problem.constants)
                         key = tuple(values.values())
-                        ratios = None if key in seen or any(v.free - {t.data} for v in key) else _log_ratios(problem, values)
+                        ratios = (
+                            None if key in seen or any(v.free - {t.data} for v in key) else _log_ratios(problem, values)
+                        )
                 except (Undecided, RuleError, InputError, OverflowError):
                     continue
                 seen.add(key)
@@ -139,19 +149,26 @@ def _rate(problem: OrderProblem, values: Values, ratios: Sequence[float]) -> Pat
     """The fastest growth that the ratio keeps ahead of, and a start from which the path looks right."""
     for name, growth in GROWTHS.items():
         with precision(256):
-            lead = [ratio - float(arb(_at({}, probe).value(growth)).log()) for ratio, probe in zip(ratios, PROBES, strict=True)]
+            lead = [
+                ratio - float(arb(_at({}, probe).value(growth)).log())
+                for ratio, probe in zip(ratios, PROBES, strict=True)
+            ]
             if lead[2] < lead[1] - 0.01 or lead[2] < -200:
                 continue
             scale = Fraction(1, 10 ** max(0, math.ceil(-min(*lead[1:], 50) / math.log(10) + 0.5)))
             for start in (10, 10**2, 10**3, 10**6):
                 path = Path(values, start, name, scale)
                 claim = problem.divergence(path)
-                if claim is not None and all(_at({}, start * step).truth(claim) is not False for step in (1, 2, 10, 1000)):
+                if claim is not None and all(
+                    _at({}, start * step).truth(claim) is not False for step in (1, 2, 10, 1000)
+                ):
                     return path
     return None
 
 
-def certify(problem: OrderProblem, values: Values, ratios: Sequence[float], effort: Effort) -> tuple[Path, Proof] | None:
+def certify(
+    problem: OrderProblem, values: Values, ratios: Sequence[float], effort: Effort
+) -> tuple[Path, Proof] | None:
     path = _rate(problem, values, ratios)
     claim = path and problem.divergence(path)
     if path is None or claim is None:

@@ -102,7 +102,9 @@ def refine(setting: Setting, goal: Term, rounds: int, seconds: float, written: S
     return None
 
 
-def _ask(goal: Term, facts: list[Proof], methods: list[str], seconds: float, opaque: set[Term]) -> Proof | NotShown | None:
+def _ask(
+    goal: Term, facts: list[Proof], methods: list[str], seconds: float, opaque: set[Term]
+) -> Proof | NotShown | None:
     """A proof, a model, or neither. A method that gives no answer goes to the back of the queue."""
     for method in list(methods):
         try:

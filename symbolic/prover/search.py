@@ -85,7 +85,9 @@ def _core(setting: Setting, goal: Term, effort: Effort, written: Sequence[Term] 
     if key not in setting.cache and not setting.cache.get(("false", canonical(goal))):
         setting.cache[key] = None
         with suppress(RuleError):
-            setting.cache[key] = at_once(goal, setting.facts) or refine(setting, goal, effort.rounds, effort.seconds, written)
+            setting.cache[key] = at_once(goal, setting.facts) or refine(
+                setting, goal, effort.rounds, effort.seconds, written
+            )
     found: Proof | None = setting.cache.get(key)
     return found and restate(goal, found)
 
@@ -170,7 +172,11 @@ def _by_bisection(setting: Setting, goal: Term) -> Proof | None:
         for side, seen in ((-1, np.min(values, initial=math.inf)), (1, np.max(values, initial=-math.inf))):
             if not abs(seen) < 1e6:
                 return None
-            options = (nearby(float(seen), 100), Fraction(math.ceil(side * seen) * side), Fraction(side * 2 * (math.ceil(abs(seen)) + 1)))
+            options = (
+                nearby(float(seen), 100),
+                Fraction(math.ceil(side * seen) * side),
+                Fraction(side * 2 * (math.ceil(abs(seen)) + 1)),
+            )
             shown = ((end, easily(setting, x <= end if side > 0 else x >= end)) for end in options)
             end, proof = next(((end, proof) for end, proof in shown if proof), (Fraction(0), None))
             if proof is None:

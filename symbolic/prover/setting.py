@@ -32,7 +32,9 @@ class Setting:
     @property
     def cloud(self) -> Cloud:
         if self._cloud is None:
-            self._cloud = Region([fact.statement for fact in self.facts], self.symbols, spreads=_SPREADS).sample(SAMPLES, 12)
+            self._cloud = Region([fact.statement for fact in self.facts], self.symbols, spreads=_SPREADS).sample(
+                SAMPLES, 12, 0.3
+            )
         return self._cloud
 
     @property

@@ -80,7 +80,10 @@ def simplified_setting(setting: Setting) -> Setting:
                     break
                 current = rewritten_fact(current, equation)
             facts.append(fact if canonical(current.statement) is TRUE else current)
-        changed = any(canonical(new.statement) is not canonical(old.statement) for new, old in zip(facts, setting.facts, strict=True))
+        changed = any(
+            canonical(new.statement) is not canonical(old.statement)
+            for new, old in zip(facts, setting.facts, strict=True)
+        )
         result = setting.knowing(facts) if changed else setting
         setting.cache["simplified"] = result.cache["simplified"] = result
     found: Setting = setting.cache["simplified"]

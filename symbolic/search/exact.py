@@ -153,7 +153,11 @@ def _simpler_values(value: Any, symbol: Symbol) -> Iterator[Any]:
         options = [*map(Fraction, (1, 0, 2, -1, 3, 4, 5, 10, 100)), Fraction(1, 2), Fraction(1, 4), Fraction(1, 10)]
         if 1e-300 < abs(value) < 1e300:
             options += (nearby(float(value) * factor, grid) for grid in GRIDS[:5] for factor in (1, 0.5, 2))
-        options = [each for each in options if _cost(each) < _cost(value) and (each.denominator == 1 or not symbol.domain.integer)]
+        options = [
+            each
+            for each in options
+            if _cost(each) < _cost(value) and (each.denominator == 1 or not symbol.domain.integer)
+        ]
         yield from sorted(dict.fromkeys(options), key=_cost)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -31,6 +32,7 @@ from .region import Region, count, take
 Margin = Callable[[Cloud, Bindings], Array]
 SMALL_SIZES = ((1, 1), (2, 2), (1, 2), (2, 3), (3, 5), (5, 3))
 LARGE_SIZES = ((30, 2), (2, 30), (400, 1), (1, 400))
+MOST_ENTRIES = 5000  # in one point, at the large sizes
 _SPREADS = (0.5, 1.5, 3, 6)
 
 
@@ -64,7 +66,9 @@ def _affine_instance(call: Term) -> Lambda:
     """A stand-in for a function of which no instance is given."""
     name = call.data.name
     parameters = tuple(variable(f"z{place}", shape=arg.shape, role="argument") for place, arg in enumerate(call.args))
-    slopes = (variable(f"{name}_{place + 1}", shape=z.shape if not call.shape else ()) for place, z in enumerate(parameters))
+    slopes = (
+        variable(f"{name}_{place + 1}", shape=z.shape if not call.shape else ()) for place, z in enumerate(parameters)
+    )
     parts = [
         slope @ z if z.shape and not call.shape else slope * z
         for slope, z in zip(slopes, parameters, strict=True)
@@ -87,7 +91,9 @@ class Explorer:
         self.hypotheses, self.seed = list(hypotheses), seed
         self._terms, self._sizes = [*hypotheses, *terms], sizes
         calls = [n for n in subterms(*map(expand, self._terms)) if n.op == "var" and None in n.data.ranges]
-        self._instances: list[Bindings] = [{n.data: _affine_instance(n) for n in calls} | dict(each) for each in instances or [{}]]
+        self._instances: list[Bindings] = [
+            {n.data: _affine_instance(n) for n in calls} | dict(each) for each in instances or [{}]
+        ]
         self._samples: dict[object, list[Sample]] = {}
         self.draws, self.sizes_tried = 0, list[Mapping[Symbol, int]]()
 
@@ -102,16 +108,30 @@ class Explorer:
         own = [h for h in conjuncts(self.hypotheses) if h.free and h.free <= set(wanted)]
         moved = exact.settled(wanted, limits(own, frozenset()), 1)
         shifts = itertools.product(range(4), repeat=min(len(wanted), 4))
-        nearby = ({s: n + step for (s, n), step in itertools.zip_longest(wanted.items(), steps, fillvalue=0)} for steps in shifts)  # type: ignore[misc]
+        nearby = (
+            {s: n + step for (s, n), step in itertools.zip_longest(wanted.items(), steps, fillvalue=0)}
+            for steps in shifts
+        )  # type: ignore[misc]
         for option in itertools.chain([moved], nearby):
-            if option is not None and holds(conjunction(own), option) and all(value <= 2000 for value in option.values()):
+            if (
+                option is not None
+                and holds(conjunction(own), option)
+                and all(value <= 2000 for value in option.values())
+            ):
                 return {symbol: int(value) for symbol, value in option.items()}
         return None
 
-    def samples(self, pattern: tuple[int, int], rows: int, extra: Sequence[Term] = (), also: Sequence[Term] = ()) -> list[Sample]:
+    def samples(
+        self,
+        pattern: tuple[int, int],
+        rows: int,
+        extra: Sequence[Term] = (),
+        also: Sequence[Term] = (),
+        enough: float = 0.5,
+    ) -> list[Sample]:
         """Admissible floating-point points that meet `extra` too, and give values to the symbols of `also`."""
         sizes = self._choose_sizes(pattern)
-        if sizes is None:
+        if sizes is None or (max(pattern) > 10 and self._entries(sizes) > MOST_ENTRIES):
             return []
         symbols = tuple(symbol for symbol in free_symbols(*self._terms, *also) if _is_coordinate(symbol, also))
         key = (tuple(sizes.items()), rows, tuple(extra), symbols)
@@ -124,19 +144,32 @@ class Explorer:
                 drawn = [s for s in dict.fromkeys((*symbols, *brought)) if s not in functions and s not in bound]
                 spreads = {"spreads": _SPREADS} if sizes else {}
                 region = Region(hypotheses, drawn, sizes, self.seed, **spreads)
-                cloud = region.sample(rows, repairs=60)
+                cloud = region.sample(rows, 60, enough)
                 self._samples[key] += [Sample(region, cloud, functions)] if count(cloud) else []
         return self._samples[key]
+
+    def _entries(self, sizes: Mapping[Symbol, int]) -> float:
+        at = Floats({symbol: np.array([float(size)]) for symbol, size in sizes.items()})
+        axes = ([n for n in (*s.ranges, *s.shape) if n is not None and n.free <= sizes.keys()] for s in free_symbols(*self._terms))
+        return sum(math.prod(float(np.max(at.value(length))) for length in lengths) for lengths in axes)
 
     def admits(self, point: Point) -> bool:
         return holds(conjunction(self.hypotheses), point) is True
 
-    def points(self, pattern: tuple[int, int], wanted: int, extra: Sequence[Term] = (), *, tight: bool = False) -> list[Point]:
+    def points(
+        self, pattern: tuple[int, int], wanted: int, extra: Sequence[Term] = (), *, tight: bool = False
+    ) -> list[Point]:
         """Certified admissible points with nonzero data; with `tight`, near the boundaries of the hypotheses."""
         found: list[Point] = []
-        for sample in self.samples(pattern, 48, extra):
-            arrays = [np.abs(values).reshape(len(values), -1).max(1) > 1e-6 for values in sample.cloud.values() if values.ndim > 1]
-            cloud = take(sample.cloud, np.flatnonzero(np.all(arrays, axis=0))[: 4 * wanted + 8]) if arrays else sample.cloud
+        for sample in self.samples(pattern, 120, extra, enough=min(0.5, (2 * wanted + 6) / 120)):
+            arrays = [
+                np.abs(values).reshape(len(values), -1).max(1) > 1e-6
+                for values in sample.cloud.values()
+                if values.ndim > 1
+            ]
+            cloud = (
+                take(sample.cloud, np.flatnonzero(np.all(arrays, axis=0))[: 4 * wanted + 8]) if arrays else sample.cloud
+            )
             if not count(cloud):
                 continue
             cloud = sample.region.tighten(cloud) if tight else _plainest_first(cloud)
@@ -146,8 +179,13 @@ class Explorer:
                 whole = {**point, **sample.functions}
                 return _has_data(point) and self.admits(whole) and holds(conjunction(extra), whole) is True
 
-            rows = (exact.certified(cloud, row, sample.region.limits, accepts, grids) for row in range(min(count(cloud), 4 * wanted + 8)))
-            found += ({**point, **sample.functions} for point in itertools.islice((p for p in rows if p is not None), wanted))
+            rows = (
+                exact.certified(cloud, row, sample.region.limits, accepts, grids)
+                for row in range(min(count(cloud), 4 * wanted + 8))
+            )
+            found += (
+                {**point, **sample.functions} for point in itertools.islice((p for p in rows if p is not None), wanted)
+            )
         return found
 
     @cached_property
@@ -183,14 +221,21 @@ class Explorer:
             self.draws += count(cloud)
             self.sizes_tried.append(sample.region.sizes)
             for moves in (0, steps):
-                cloud, values = sample.region.descend(take(cloud, slice(256 if moves else None)), objective, moves, -0.2)
+                cloud, values = sample.region.descend(
+                    take(cloud, slice(256 if moves else None)), objective, moves, -0.2
+                )
                 for row in _promising(cloud, values, last=bool(moves)):
                     if (point := exact.certified(cloud, row, sample.region.limits, certifies)) is not None:
                         keep = frozenset(sample.region.sizes)
-                        return {**exact.simplified(point, sample.region.limits, certifies, keep, 80), **sample.functions}
+                        return {
+                            **exact.simplified(point, sample.region.limits, certifies, keep, 80),
+                            **sample.functions,
+                        }
         return None
 
-    def _distinct_samples(self, patterns: Sequence[tuple[int, int]], extra: Sequence[Term], body: Term) -> Iterator[Sample]:
+    def _distinct_samples(
+        self, patterns: Sequence[tuple[int, int]], extra: Sequence[Term], body: Term
+    ) -> Iterator[Sample]:
         seen: set[int] = set()
         for pattern in patterns:
             rows = 3000 if not self.size_symbols else 96 if max(pattern) < 10 else 12
@@ -226,5 +271,9 @@ def _promising(cloud: Cloud, values: Array, last: bool) -> list[int]:
     """The plainest violations and the deepest; at the end also ties, which rounding may have hidden."""
     plain = np.argsort(_strangeness(cloud), kind="stable")
     broken = [int(row) for row in plain if values[row] < -1e-13 or values[row] == -1e-300]
-    ties = [int(row) for row in plain if abs(values[row]) <= 1e-13] if last and max(map(np.ndim, cloud.values()), default=1) == 1 else []
+    ties = (
+        [int(row) for row in plain if abs(values[row]) <= 1e-13]
+        if last and max(map(np.ndim, cloud.values()), default=1) == 1
+        else []
+    )
     return list(dict.fromkeys((*broken[:3], *sorted(broken)[:2], *ties[:4])))

@@ -154,7 +154,9 @@ class Floats:
         parts = self._full(inner._value(body), size, rank)
         if not inside.all():
             parts = np.where(_spread(inside, rank), parts, 0 if node.op == "sum" else -np.inf)
-        found: Array = parts.sum(0) if node.op == "sum" else parts.max(0) if node.op == "maximum" else parts.argmax(0) + 1
+        found: Array = (
+            parts.sum(0) if node.op == "sum" else parts.max(0) if node.op == "maximum" else parts.argmax(0) + 1
+        )
         return found
 
     def _iterate(self, node: Term) -> Array:
@@ -162,7 +164,9 @@ class Floats:
         count = self._value(node.args[0])
         values = list(map(self._value, node.args[1 : 1 + len(states)]))
         for step in range(min(self._size(node.args[0]), MOST_STEPS)):
-            inner = Floats({counter.data: np.asarray(float(step))} | {s.data: v for s, v in zip(states, values, strict=True)}, self)
+            inner = Floats(
+                {counter.data: np.asarray(float(step))} | {s.data: v for s, v in zip(states, values, strict=True)}, self
+            )
             values = [
                 np.where(_spread(step < count, len(rule.shape)), inner._value(rule), old)
                 for rule, old in zip(node.args[1 + len(states) :], values, strict=True)
@@ -197,7 +201,9 @@ class Floats:
         if not bound.integer:
             return self._for_all_reals(formula)
         limit = index_limit(formula)
-        values = np.arange(1.0 if bound.sign == Sign.POSITIVE else 0.0, max(6 if limit is None else self._size(limit), 1) + 1)
+        values = np.arange(
+            1.0 if bound.sign == Sign.POSITIVE else 0.0, max(6 if limit is None else self._size(limit), 1) + 1
+        )
         worst: Array = self._full(self._enter([bound], [self._along(values)])._margin(args[0]), len(values), 0).min(0)
         return worst
 
@@ -215,8 +221,13 @@ class Floats:
                 return lowest + 0 * size  # type: ignore[no-any-return]
         rng, count = np.random.default_rng(0), 48
         shapes = [[self._size(size) for size in v.shape] for v in bound]
-        draws = [_spread(10 ** rng.uniform(-1.5, 1.5, count), len(shape)) * rng.normal(size=(count, *shape)) for shape in shapes]
-        draws = [self._along(np.abs(draw) if v.sign else draw, len(v.shape)) for v, draw in zip(bound, draws, strict=True)]
+        draws = [
+            _spread(10 ** rng.uniform(-1.5, 1.5, count), len(shape)) * rng.normal(size=(count, *shape))
+            for shape in shapes
+        ]
+        draws = [
+            self._along(np.abs(draw) if v.sign else draw, len(v.shape)) for v, draw in zip(bound, draws, strict=True)
+        ]
         worst: Array = self._full(self._enter(bound, draws)._margin(formula), count, 0).min(0)
         return worst
 
@@ -232,10 +243,16 @@ class Floats:
         n = sum(lengths)
         probes = np.vstack([np.eye(n), np.zeros(n), np.cos(np.arange(1.0, n + 1))])
         parts = np.split(probes, np.cumsum(lengths)[:-1], axis=1)
-        inner = self._enter(variables, [self._along(p, 1) if v.shape else self._along(p[:, 0]) for v, p in zip(variables, parts, strict=True)])
+        inner = self._enter(
+            variables,
+            [self._along(p, 1) if v.shape else self._along(p[:, 0]) for v, p in zip(variables, parts, strict=True)],
+        )
         with np.errstate(all="ignore"):
             columns = [self._full(inner._value(s) if s.shape else inner._value(s)[..., None], n + 2, 1) for s in slopes]
-            origin = Floats({v.data: np.zeros(length if v.shape else ()) for v, length in zip(variables, lengths, strict=True)}, self)
+            origin = Floats(
+                {v.data: np.zeros(length if v.shape else ()) for v, length in zip(variables, lengths, strict=True)},
+                self,
+            )
             constant = origin._value(function)
             lead = np.broadcast_shapes(*(column.shape[:-1] for column in columns), (1, *constant.shape))
             found = np.concatenate([np.broadcast_to(column, lead + column.shape[-1:]) for column in columns], axis=-1)

@@ -8,7 +8,10 @@ from ..kernel.terms import ONE, Term, add, fill, make, mul, variable
 
 def gradient(function: Term, x: Term) -> Term:
     """Raises RuleError where the function is not built from smooth scalar functions and linear maps."""
-    return _pull_back(function, ONE, x)
+    if ("gradient", x) not in function.cache:
+        function.cache["gradient", x] = _pull_back(function, ONE, x)
+    found: Term = function.cache["gradient", x]
+    return found
 
 
 def _pull_back(written: Term, weight: Term, x: Term) -> Term:

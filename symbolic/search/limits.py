@@ -61,7 +61,9 @@ def _solve_linear(relation: Term, x: Term) -> Limit | None:
     small, large = relation.args if relation.op not in ("ge", "gt") else reversed(relation.args)
     for side, other, kind in ((small, large, "upper"), (large, small, "lower")):
         if side is x and x.data not in other.free:
-            return Limit("equal" if relation.op == "eq" else "upper" if kind == "upper" else "lower", x.data, other, strict)
+            return Limit(
+                "equal" if relation.op == "eq" else "upper" if kind == "upper" else "lower", x.data, other, strict
+            )
     try:
         gap = canonical(small <= large)
         polynomial = normal(gap.args[1]) if gap.op == "le" else {}
@@ -74,7 +76,9 @@ def _solve_linear(relation: Term, x: Term) -> Limit | None:
     for direction in (1, -1):
         if (divisor := P.to_term(P.scale(slope, direction))).sign == Sign.POSITIVE:
             bound = P.to_term(P.scale(rest, -direction)) / divisor
-            return Limit("equal" if relation.op == "eq" else "lower" if direction > 0 else "upper", x.data, bound, strict)
+            return Limit(
+                "equal" if relation.op == "eq" else "lower" if direction > 0 else "upper", x.data, bound, strict
+            )
     return None
 
 
@@ -107,7 +111,9 @@ def _options(formula: Term, solved: set[Symbol]) -> Iterator[Limit]:
     if formula.op not in ("le", "lt", "ge", "gt", "eq"):
         return
     small, large = map(unfold, formula.args if formula.op not in ("ge", "gt") else reversed(formula.args))
-    if formula.op == "eq" and any(a.op == "var" and len(a.shape) == 2 and b is a.T for a, b in ((small, large), (large, small))):
+    if formula.op == "eq" and any(
+        a.op == "var" and len(a.shape) == 2 and b is a.T for a, b in ((small, large), (large, small))
+    ):
         yield Limit("symmetric", (small if small.op == "var" else large).data, ZERO)
     elif formula.op != "eq" and small.op in ("norm", "abs") and (member := small.args[0]).op == "var":
         own = {member.data, *(index.data for index in indices)}

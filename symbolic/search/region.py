@@ -67,12 +67,12 @@ class Region:
             total += ~np.isfinite(values.reshape(len(total), -1)).all(1)
         return total
 
-    def sample(self, wanted: int, repairs: int = 25) -> Cloud:
-        """Up to `wanted` admissible points; there may be none."""
+    def sample(self, wanted: int, repairs: int = 25, enough: float = 0.5) -> Cloud:
+        """Up to `wanted` admissible points; there may be none. Repairs stop once the share `enough` is admissible."""
         cloud = self.settle(self._draw(wanted))
         cost = self.violation(cloud)
         for _ in range(repairs):
-            if (cost == 0).mean() > 0.6:
+            if (cost == 0).mean() > enough:
                 break
             trial = self.settle(self._mutate(cloud))
             trial_cost = self.violation(trial)
@@ -111,7 +111,7 @@ class Region:
 
             blocked = [self.violation(moved(4 * side * direction)) > 0 for side in (1, -1)]
             low, high = np.zeros(rows), np.where(blocked[0], 4 * direction, np.where(blocked[1], -4 * direction, 0))
-            for _ in range(7 if high.any() else 0):
+            for _ in range(6 if high.any() else 0):
                 middle = (low + high) / 2
                 inside = self.violation(moved(middle)) == 0
                 low, high = np.where(inside, middle, low), np.where(inside, high, middle)
@@ -160,8 +160,16 @@ class Region:
                 if symbol in self._scalars:
                     other = cloud[self._scalars[rng.integers(len(self._scalars))]]
                     nudge = np.sign(noise) if symbol.domain.integer else step * noise
-                    options = [rng.choice(self._simple, rows), other, -values, values + nudge, values * np.abs(values) ** (step * noise / 4)]
-                    new = self._in_domain(symbol, np.select([move < p for p in (0.06, 0.11, 0.14, 0.3, 0.4)], options, new))
+                    options = [
+                        rng.choice(self._simple, rows),
+                        other,
+                        -values,
+                        values + nudge,
+                        values * np.abs(values) ** (step * noise / 4),
+                    ]
+                    new = self._in_domain(
+                        symbol, np.select([move < p for p in (0.06, 0.11, 0.14, 0.3, 0.4)], options, new)
+                    )
                 else:
                     size = _by_row(np.abs(values.reshape(rows, -1)).max(1) + 1e-3, values)
                     shaken = values + size * _by_row(step, values) * rng.normal(size=values.shape)

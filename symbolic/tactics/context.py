@@ -15,9 +15,11 @@ from ..kernel.normal import canonical, cleared, coordinatewise, normal
 from ..kernel.rules import NotShown, Proof
 from ..kernel.substitution import entry, expand, fresh_indices, substitute, unfold, with_args
 from ..kernel.terms import ZERO, Domain, Term, add, equal, free_symbols, make, subterms, variable
+from ..language import norm
 from ..prover.search import EFFORTS, Effort
 from . import library
-from .quantifiers import closed_subterms, is_array_equation, is_universal, matching, specialised
+from .magnitudes import magnitude
+from .quantifiers import arguments_in, closed_subterms, is_array_equation, is_universal, matching, specialised
 from .scalars import ScalarGoal, is_scalar_formula
 
 Hints = Callable[["Context", Sequence[Term]], Iterable[Proof]]
@@ -35,7 +37,9 @@ class Trail:
 
 
 class Context:
-    def __init__(self, facts: Iterable[Proof], trail: Trail | None = None, efforts: tuple[Effort, ...] = EFFORTS[1:4]) -> None:
+    def __init__(
+        self, facts: Iterable[Proof], trail: Trail | None = None, efforts: tuple[Effort, ...] = EFFORTS[1:4]
+    ) -> None:
         self.facts = list({part.statement: part for fact in facts for part in parts(fact)}.values())
         self.trail, self.efforts = trail or Trail(), efforts
 
@@ -88,7 +92,9 @@ class Context:
         residue = cleared(normal(entry(goal.args[0], *indices) - entry(goal.args[1], *indices)))
         surviving = {blurred(n) for n in subterms(*(a for m in residue for a, _ in m)) if n.op == "abs"}
         left, right = (self._close_gates(side, surviving) if surviving else None for side in goal.args)
-        closed = equal(*(side if p is None else p.statement.args[1] for side, p in zip(goal.args, (left, right), strict=True)))
+        closed = equal(
+            *(side if p is None else p.statement.args[1] for side, p in zip(goal.args, (left, right), strict=True))
+        )
         self.trail.obtained = closed.args[0]
         proof = self._known(closed)
         if proof is None and goal.args[0].shape:
@@ -156,10 +162,11 @@ class Context:
         everything = [*self.facts, *(part for fact in more for part in parts(fact))]
         found = {fact.statement: fact for fact in everything if not is_universal(fact.statement)}
         general = [fact for fact in everything if is_universal(fact.statement) or is_array_equation(fact.statement)]
+        focus = closed_subterms(goal)
         for _ in range(2):
-            ground, known = closed_subterms(goal, *found), list(found.values())
+            available, known = arguments_in(closed_subterms(goal, *found)), list(found.values())
             for fact in general:
-                new = (part for instance in matching(fact, ground, closed_subterms(goal), known) for part in parts(instance))
+                new = (part for instance in matching(fact, available, focus, known) for part in parts(instance))
                 found |= {part.statement: part for part in new if part.statement not in found}
             if len(found) == len(known):
                 break
@@ -188,6 +195,7 @@ class Context:
         lengths = _lengths(goal, facts)
         yield ScalarGoal(goal, facts, lengths)
         own = [*self._bounds(nodes), *self._bounds_through(goal, lengths), *self._rewritings(goal, facts)]
+        own += self._bounds_on_sums(nodes)
         if own:
             facts = [*self._instances(goal, [*attained, *own]), *self._sum_facts(goal, [*facts, *own])]
             lengths = _lengths(goal, facts)
@@ -196,18 +204,44 @@ class Context:
             links = [rules.fact("norm_squared", length.args[0]) for length in lengths]
             yield ScalarGoal(goal, [*facts, *links], lengths)
             # Last, squared lengths are expanded into inner products.
-            yield ScalarGoal(goal, [*facts, *(rules.arithmetic(length**2 >= 0, [link], "cad") for length, link in zip(lengths, links, strict=True))])
-            yield ScalarGoal(goal, [*facts, *links, *self._bounds(closed_subterms(*(fact.statement for fact in facts)))])
+            yield ScalarGoal(
+                goal,
+                [
+                    *facts,
+                    *(
+                        rules.arithmetic(length**2 >= 0, [link], "cad")
+                        for length, link in zip(lengths, links, strict=True)
+                    ),
+                ],
+            )
+            yield ScalarGoal(
+                goal, [*facts, *links, *self._bounds(closed_subterms(*(fact.statement for fact in facts)))]
+            )
+
+    def _bounds_on_sums(self, nodes: Sequence[Term]) -> Iterator[Proof]:
+        """A sum is at most its number of terms times a bound on one term."""
+        for node in (node for node in nodes if node.op == "sum" and len(node.shape) < 2):
+            j, body = self.opened(node)
+            inner = Context(self.assuming(j <= node.args[0]).facts, efforts=self.efforts[:1])
+            bound = magnitude(body, inner._instances(norm(body) >= 0), j.data)
+            if bound is not None and (each := inner.prove(norm(body) <= bound)) is not None:
+                with suppress(RuleError):
+                    yield library.summed(j, node.args[0], each, self._scalar_facts())
+                    yield library.norm_of_sum(node, self._scalar_facts())
 
     def _bounds_through(self, goal: Term, lengths: Sequence[Term]) -> Iterator[Proof]:
         """Bounds on the goal's inner products and lengths by way of a length that the facts mention."""
         nodes, atoms = closed_subterms(goal), set(subterms(canonical(goal)))
-        sides = {canonical(side): side for node in nodes if node.op == "matmul" and not node.shape for side in node.args}
+        sides = {
+            canonical(side): side for node in nodes if node.op == "matmul" and not node.shape for side in node.args
+        }
         for u in (length.args[0] for length in lengths if length.args[0].op == "add"):
             if any(canonical(make("norm", part)) in atoms for part in u.args):
                 yield from _triangles(u)
             for v in sides.values():
-                if v.shape == u.shape and all(atom in atoms for monomial in normal(u @ v) for atom, _ in monomial if atom.bound):
+                if v.shape == u.shape and all(
+                    atom in atoms for monomial in normal(u @ v) for atom, _ in monomial if atom.bound
+                ):
                     yield library.cauchy_schwarz(u, v)
 
     def _bounds(self, nodes: Sequence[Term]) -> Iterator[Proof]:
@@ -266,7 +300,9 @@ class Context:
             if not node.shape and node.args[1].sign and not canonical(node).sign:
                 j, body = self.opened(node)
                 with suppress(RuleError):
-                    found.append(library.summed(j, node.args[0], by_arithmetic(make("ge", body, ZERO)), self._scalar_facts()))
+                    found.append(
+                        library.summed(j, node.args[0], by_arithmetic(make("ge", body, ZERO)), self._scalar_facts())
+                    )
         return found
 
 

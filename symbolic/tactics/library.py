@@ -81,7 +81,9 @@ def _summed_arrays(index: Term, count: Term, pointwise: Proof, known: list[Proof
 
 
 def _for_vectors(lemma: Proof, *values: Term) -> Proof:
-    return rules.instantiate(lemma, {_d.data: values[0].shape[0], **{x.data: v for x, v in zip((_u, _v), values, strict=False)}})
+    return rules.instantiate(
+        lemma, {_d.data: values[0].shape[0], **{x.data: v for x, v in zip((_u, _v), values, strict=False)}}
+    )
 
 
 @cache
@@ -124,7 +126,9 @@ def norm_of_sum(total: Term, known: list[Proof]) -> Proof:
     """The length of a sum is at most the sum of the lengths."""
     family, lemma = _norm_of_sum((_d,) if total.shape else ())
     sizes = {_d.data: total.shape[0]} if total.shape else {}
-    return _at_count(rules.instantiate(lemma, {**sizes, family: Lambda(total.bound, total.args[1])}), total.args[0], known)
+    return _at_count(
+        rules.instantiate(lemma, {**sizes, family: Lambda(total.bound, total.args[1])}), total.args[0], known
+    )
 
 
 @cache
@@ -144,7 +148,9 @@ def coordinate_bound(u: Term, k: Term) -> Proof:
     j = fresh_index(u, k)
     coordinates = Lambda((j,), entry(u, j))
     bound = rules.specialise(rules.specialise(rules.instantiate(_term_of_sum(), {_f: coordinates}), k), u.shape[0])
-    return by_arithmetic(implies(k <= u.shape[0], abs(apply(coordinates, k)) <= norm(u)), [bound, rules.fact("norm_squared", u)])
+    return by_arithmetic(
+        implies(k <= u.shape[0], abs(apply(coordinates, k)) <= norm(u)), [bound, rules.fact("norm_squared", u)]
+    )
 
 
 def opened(binder: Term, *around: Term) -> tuple[Term, Term]:

@@ -1,7 +1,7 @@
 """Instances of universal facts: at named points, or wherever their terms match the goal's."""
 
 import itertools
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from ..kernel import rules
 from ..kernel.errors import InputError, RuleError
@@ -29,7 +29,9 @@ def specialised(proof: Proof, values: Sequence[Term], known: Sequence[Proof] = (
         if proof.statement.op == "implies":
             condition = proof.statement.args[0]
             try:
-                support = rules.arithmetic(condition, [k for k in known if canonical(k.statement) is canonical(condition)][:1])
+                support = rules.arithmetic(
+                    condition, [k for k in known if canonical(k.statement) is canonical(condition)][:1]
+                )
             except NotShown:
                 support = rules.assume(condition)
                 conditions.append(condition)
@@ -67,7 +69,21 @@ def _places(node: Term) -> Iterator[tuple[Hashable, Term]]:
         yield canonical(with_args(node, _ANY_COUNT, *node.args[1:])), node.args[0]
 
 
-def matching(fact: Proof, ground: Sequence[Term], focus: Sequence[Term], known: Sequence[Proof]) -> Iterator[Proof]:
+def arguments_in(ground: Sequence[Term]) -> dict[Hashable, list[Term]]:
+    available: dict[Hashable, list[Term]] = {}
+    for node in ground:
+        for key, arg in _places(node):
+            available.setdefault(key, []).append(arg)
+            if node.op == "iterate" and (earlier := canonical(arg - 1)).sign:
+                available[key].append(earlier)
+        if node.is_variable and node.integer and node.data.role in ("index", "turn", "bound"):
+            available.setdefault("indices", []).append(node)
+    return available
+
+
+def matching(
+    fact: Proof, available: Mapping[Hashable, list[Term]], focus: Sequence[Term], known: Sequence[Proof]
+) -> Iterator[Proof]:
     """A vector that no function is applied to is tried at each vector whose length the goal (`focus`) mentions."""
     if is_array_equation(fact.statement):
         fact = rules.arithmetic(coordinatewise(fact.statement), [fact])
@@ -75,12 +91,6 @@ def matching(fact: Proof, ground: Sequence[Term], focus: Sequence[Term], known: 
     while is_universal(body):
         bound += body.bound
         body = body.args[-1]
-    available: dict[Hashable, list[Term]] = {}
-    for node in ground:
-        for key, arg in _places(node):
-            available.setdefault(key, []).append(arg)
-            if node.op == "iterate" and (earlier := canonical(arg - 1)).sign:
-                available[key].append(earlier)
     candidates: dict[Term, dict[Term, Term]] = {v: {} for v in bound}
     for node in subterms(body):
         for key, arg in _places(node):
@@ -91,10 +101,14 @@ def matching(fact: Proof, ground: Sequence[Term], focus: Sequence[Term], known: 
                     candidates[v] |= {canonical(value): value for value in values if value.shape == v.shape}
     for v in bound:
         if not candidates[v] and v.integer:
-            candidates[v] = {n: n for n in ground if n.is_variable and n.data.role in ("index", "turn", "bound") and n.integer}
+            candidates[v] = {n: n for n in available.get("indices", ())}
         elif not candidates[v] and v.shape and not any(v in node.args for node in subterms(body) if node.op == "var"):
-            candidates[v] = {canonical(n.args[0]): n.args[0] for n in focus if n.op == "norm" and n.args[0].shape == v.shape}
-    for values in itertools.islice(itertools.product(*(list(each.values()) for each in candidates.values())), MOST_INSTANCES):
+            candidates[v] = {
+                canonical(n.args[0]): n.args[0] for n in focus if n.op == "norm" and n.args[0].shape == v.shape
+            }
+    for values in itertools.islice(
+        itertools.product(*(list(each.values()) for each in candidates.values())), MOST_INSTANCES
+    ):
         try:
             yield specialised(fact, values, known)
         except (RuleError, InputError):
