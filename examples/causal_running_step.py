@@ -4,8 +4,24 @@ Token i sees tokens 1..i and divides by i, so its slot w becomes one step from 0
 """
 
 from attnproof import (
-    MLP, Attention, Head, Layer, Max, Min, Proposition, Scalar, Term, Token, Tokens, Vector,
-    forall, mean, norm, positive, relu, sizes,
+    MLP,
+    Attention,
+    Head,
+    Layer,
+    Max,
+    Min,
+    Proposition,
+    Scalar,
+    Term,
+    Token,
+    Tokens,
+    Vector,
+    forall,
+    mean,
+    norm,
+    positive,
+    relu,
+    sizes,
 )  # fmt: skip
 
 d, N = sizes("d N")

@@ -4,8 +4,23 @@ After von Oswald et al., "Transformers Learn In-Context by Gradient Descent" (20
 """
 
 from attnproof import (
-    Attention, Head, Proposition, Repeat, Scalar, Theorem, Tokens, Vector,
-    define, dot, equal, exactly, mean, positive, sequence, sizes, zeros,
+    Attention,
+    Head,
+    Proposition,
+    Repeat,
+    Scalar,
+    Theorem,
+    Tokens,
+    Vector,
+    define,
+    dot,
+    equal,
+    exactly,
+    mean,
+    positive,
+    sequence,
+    sizes,
+    zeros,
 )  # fmt: skip
 
 d, N, L = sizes("d N L")

@@ -5,8 +5,26 @@ learning" (2023), Lemma 1. The matrices need not commute with each other or with
 """
 
 from attnproof import (
-    Attention, Head, Repeat, Scalar, Term, Theorem, Tokens, Vector,
-    define, dot, equal, exactly, family, forall, mean, norm, positive, sequence, sizes, zeros,
+    Attention,
+    Head,
+    Repeat,
+    Scalar,
+    Term,
+    Theorem,
+    Tokens,
+    Vector,
+    define,
+    dot,
+    equal,
+    exactly,
+    family,
+    forall,
+    mean,
+    norm,
+    positive,
+    sequence,
+    sizes,
+    zeros,
 )  # fmt: skip
 
 d, N, L = sizes("d N L")

@@ -20,6 +20,7 @@ GROWTHS: Mapping[str, Term] = MappingProxyType({
     "t": t,
     "sqrt": make("sqrt", t),
     "log": make("log", t),
+    "sqrtlog": make("sqrt", make("log", t)),
     "loglog": make("log", make("log", t)),
 })  # fmt: skip
 

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from ..derived import added, restate
+from ..kernel.errors import InputError, RuleError
 from ..kernel.normal import canonical
 from ..kernel.order import OrderProblem
 from ..kernel.rules import Proof
@@ -15,9 +17,11 @@ from ..language import Max, exp
 from ..search.floats import Array, Cloud, Floats
 from ..search.region import Region, count, join, take
 from .algebra import sides
+from .budget import budget
 from .refine import easily
-from .search import Effort, attempt
+from .search import Effort, search
 from .setting import Setting
+from .substitutions import with_slack
 
 MOST_EXPONENT, MOST_LOG_POWER = 12, 12
 
@@ -29,6 +33,7 @@ class Guess(NamedTuple):
     form: Term
     power: int
     worst: Cloud  # where the ratio is largest, first
+    growing: bool  # whether it is clearly larger there than at any moderate point
 
     def constant(self, slack: float) -> Term:
         return mul(round_up(self.size * slack), self.form)
@@ -87,7 +92,9 @@ def guess(problem: OrderProblem, setting: Setting) -> Guess | None:
         if max(exponents, default=0) < MOST_EXPONENT or not generators:
             break
     form = mul(*(g if e == 1 else g**e for g, e in zip(generators, exponents, strict=False) if e))
-    return Guess(math.exp(min(max(size, -50), 300)), form, exponents[-1] if problem.logs else 0, worst)
+    moderate = np.all([np.abs(np.log(np.abs(values) + (values == 0))) < 6 for values in cloud.values()], axis=0)
+    usual = np.nanmax(log_ratio(problem, cloud)[moderate], initial=-np.inf) if cloud else size
+    return Guess(math.exp(min(max(size, -50), 300)), form, exponents[-1] if problem.logs else 0, worst, size > usual + 1)
 
 
 def _fit(problem: OrderProblem, region: Region, cloud: Cloud, terms: Sequence[Term]) -> tuple[list[int], Cloud, float]:
@@ -129,6 +136,9 @@ def candidates(problem: OrderProblem, found: Guess, setting: Setting) -> Iterato
     """Generous constants: crude lemmas lose factors, and any constant will do."""
     yield found.constant(1000), found.power
     spare = mul(*_generators(problem, setting)[0])
+    powers = [n.args[1] for n in subterms(problem.small, problem.large) if n.op == "pow" and n.args[1].free]
+    if fixed := [abs(power) for power in powers if power.free <= problem.constants]:
+        yield 1000 * (2 * spare) ** Max(1, *fixed), found.power
     yield mul(found.constant(1e9), spare), found.power + bool(problem.logs)
 
 
@@ -136,14 +146,23 @@ def prove_with(problem: OrderProblem, constant: Term, power: int, setting: Setti
     """A sum on the left is bounded term by term."""
     goal = problem.inequality(constant, power).claim
     small, large = sides(goal)
+    if (proof := search(setting, goal, [effort._replace(links=0, depth=0)])) is not None:
+        return proof
+
+    def prove(inner: Setting, part: Term) -> Proof | None:
+        with budget(2 * effort.queries), suppress(RuleError, InputError):
+            found = with_slack(inner, part, lambda s, claim: search(s, claim, [effort])) if effort.depth else None
+            return found or search(inner, part, [effort])
+        return None
+
     if small.op == "add" and easily(setting, large >= 0):
         parts = [part <= large / len(small.args) for part in small.args]
         if all(map(setting.plausible, parts)):
             proofs = []
             for part in parts:
-                if (proof := attempt(setting, part, effort)) is None:
+                if (proof := prove(setting, part)) is None:
                     break
                 proofs.append(proof)
             else:
                 return restate(goal, added(proofs))
-    return attempt(setting, goal, effort)
+    return prove(setting, goal)

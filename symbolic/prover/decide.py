@@ -29,7 +29,7 @@ from . import constants, paths
 from .algebra import ORDERS, sides
 from .hints import Guided, Hint
 from .model import read_values
-from .search import EFFORTS, Effort, attempt, search
+from .search import EFFORTS, Effort, search
 from .setting import Setting
 from .simplify import simplified
 
@@ -87,7 +87,7 @@ class _Decider:
                 (p for p in self._models(FALSE, usable, effort) if self.problem.admits(p)), None
             )
             if self.evidence.example is None and (
-                proof := attempt(Setting(map(rules.assume, usable), self.symbols), FALSE, effort)
+                proof := search(Setting(map(rules.assume, usable), self.symbols), FALSE, [effort])
             ):
                 self.evidence.proofs.append(proof)
                 self.remaining, self.notes = conjunction(usable), ["no point meets the hypotheses"]
@@ -194,8 +194,8 @@ class _Decider:
 
     def order(self, problem: OrderProblem) -> None:
         guess = constants.guess(problem, self.setting)
-        worst, suspicious = guess and guess.worst, guess is None or guess.size > 1e9
-        for round_, effort in enumerate(EFFORTS[1:]):
+        worst, suspicious = guess and guess.worst, guess is None or guess.growing
+        for round_, effort in enumerate((EFFORTS[1]._replace(queries=80, links=0, depth=0), *EFFORTS[1:])):
             if (
                 round_ < 2 and self._diverges(problem, worst, 2 if round_ or suspicious else 1, EFFORTS[1 + 2 * round_])
             ) or guess is None:
@@ -214,7 +214,7 @@ class _Decider:
             return (
                 constants.prove_with(problem, constant, power, setting, effort)
                 if whole
-                else attempt(setting, goal, effort)
+                else search(setting, goal, [effort])
             )
 
         proof = self.guided.prove(self.setting, inequality.claim, prove)
@@ -257,7 +257,7 @@ def _as_root(value: Fraction) -> Fraction | Term:
 def decide(problem: Problem | OrderProblem, seconds: float, hints: Sequence[Hint] = ()) -> Decision:
     plain = problem if isinstance(problem, Problem) else problem.inequality(ONE, 1)
     decider, finished = None, False
-    with time_limit(seconds), suppress(RuleError, RecursionError):
+    with time_limit(seconds), suppress(RuleError, RecursionError, ArithmeticError), np.errstate(all="ignore"):
         decider = _Decider(plain, hints)
         if decider.well_posed():
             decider.inequality() if isinstance(problem, Problem) else decider.order(problem)

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
-from ..derived import by_arithmetic, by_cases, cut, flipped, replaced, restate
-from ..kernel import rules
+from ..derived import by_arithmetic, by_cases, replaced
 from ..kernel.errors import InputError, RuleError
 from ..kernel.rules import Proof
-from ..kernel.substitution import expand, substitute
-from ..kernel.terms import Domain, Sign, Symbol, Term, conjunction, equal, free_symbols, implies, use, variable
+from ..kernel.substitution import substitute
+from ..kernel.terms import Domain, Term, conjunction, equal, free_symbols, implies, use, variable
 from ..parser import Parser
 from ..printing import text
 from ..search.limits import isolate
 from .chains import Prove
 from .refine import easily
 from .setting import Setting
+from .substitutions import changing
 
 
 class Hint(NamedTuple):
@@ -99,37 +100,16 @@ class Guided:
         new = variable(fresh[0].name, domain)
         rest = [Hint(kind, substitute(formula, {fresh[0]: new})) for kind, formula in hints]
         old, old_value, back = new_value, new, by_arithmetic(equal(new_value, new_value))
-        for symbol in (s for s in free_symbols(new_value) if not s.domain.integer):
+        for symbol in free_symbols(new_value):
             candidate = _solved(substitute(equation, {fresh[0]: new}), use(symbol))
             if candidate is not None and (
                 shown := prove(setting, equal(substitute(candidate, {new.data: new_value}), use(symbol)))
             ):
                 old, old_value, back = use(symbol), candidate, shown
                 break
-        hole = variable("old", role="hole")
-        facts = [
-            *setting.facts,
-            *([by_arithmetic(old > 0 if old.sign == Sign.POSITIVE else old >= 0)] if old.sign else []),
-        ]
-        contexts = [replaced(expand(formula), {old: hole}) for formula in (goal, *(fact.statement for fact in facts))]
-        target, *moved = (substitute(context, {hole.data: old_value}) for context in contexts)
-        link = [] if old.is_variable else [equal(new, new_value)]
         rest = [Hint(kind, replaced(formula, {old: old_value})) for kind, formula in rest]
-        symbols: list[Symbol] = [*(s for s in setting.symbols if use(s) is not old), new.data]
-        proof = onwards(Setting(map(rules.assume, (*moved, *link)), symbols), target, rest)
-        if proof is None:
-            return None
         try:
-            proof = rules.instantiate(proof, {new.data: new_value})
-            supports = [
-                rules.detach(rules.rewrite(back, hole, c), restate(substitute(c, {hole.data: old}), f))
-                for c, f in zip(contexts[1:], facts, strict=True)
-            ]
-            own = {hypothesis for fact in setting.facts for hypothesis in fact.hypotheses}
-            for hypothesis in sorted(proof.hypotheses - own, key=lambda formula: formula.key):
-                support = next((s for s in supports if s.statement is hypothesis), None) or easily(setting, hypothesis)
-                proof = proof if support is None else cut(proof, hypothesis, support)
-            return restate(goal, rules.detach(rules.rewrite(flipped(back), hole, contexts[0]), proof))
+            return changing(setting, goal, old, old_value, new, new_value, back, partial(onwards, rest=rest))
         except RuleError:
             return None
 

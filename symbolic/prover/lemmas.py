@@ -21,9 +21,9 @@ from ..kernel.errors import RuleError
 from ..kernel.evaluate import Evaluator, precision
 from ..kernel.normal import canonical, normal
 from ..kernel.rules import Proof
-from ..kernel.terms import ONE, ZERO, Symbol, Term, make, number
+from ..kernel.terms import ONE, ZERO, Symbol, Term, make, mul, number
 from ..search.exact import nearby
-from ..search.floats import Floats
+from ..search.floats import Array, Floats
 from . import powers
 from .algebra import atoms_in, is_transcendental, relations_in, sides, summands
 from .model import Model
@@ -54,10 +54,10 @@ class Lemmas:
             lambda model: self._constants(model, 5),
             lambda model: self._instances(model, "exp_monotone", self._steady),
             self._integers,
-            lambda model: self._compare(model, "exp_tangent", self._basic, self._basic[:1]),
-            lambda model: self._compare(model, "exp_monotone", self._basic, self._basic),
-            lambda model: self._compare(model, "exp_monotone", self._all, self._all),
-            lambda model: self._compare(model, "exp_tangent", self._all, self._all),
+            lambda model: self._instances(model, "exp_tangent", self._closest[:8]),
+            lambda model: self._instances(model, "exp_tangent", [pq for pq in self._closest if self._all[0] in pq]),
+            lambda model: self._instances(model, "exp_monotone", self._closest[::2]),
+            lambda model: self._instances(model, "exp_tangent", self._closest),
             lambda model: self._bound(model, ("exp_taylor_2", "exp_pade_1", "exp_taylor_3"), self._all),
             lambda model: self._broken(model, self._trigonometry),
             lambda model: self._bound(model, ("log_pade_2", "exp_pade_2", "log_pade_3", "exp_taylor_4"), self._all),
@@ -99,8 +99,25 @@ class Lemmas:
                 kept = tuple((node, e) for node, e in monomial if node in known)
                 if kept:
                     products.append(P.monomial_term(kept, abs(coefficient) if kept == monomial else Fraction(1)))
+            products += _logarithms_together(P.minus(normal(large), normal(small)))
+            products += _balances(P.minus(normal(large), normal(small)))
             products += (side for side in (small, large) if side.op == "num" and side.data > 0)
         return _distinct([*self._basic, *map(self._logarithm, dict.fromkeys(products))])
+
+    @cached_property
+    def _exponents(self) -> Array:
+        return np.array([self._setting.values(p.exponent) for p in self._all])
+
+    @cached_property
+    def _closest(self) -> list[tuple[Power, Power]]:
+        """Every pair, each way round. A lemma helps only if it is tight where the goal is, so those come first."""
+        margins = np.broadcast_to(self._setting.floats.margin(self._formulas[0]), self._exponents.shape[1:])
+        tight = self._exponents[:, np.argsort(np.nan_to_num(margins, nan=2), kind="stable")[:40]]
+        with np.errstate(all="ignore"):
+            apart = np.nan_to_num(np.abs(tight[:, None] - tight[None]), nan=1e3, posinf=1e3).sum(-1)
+        pairs = sorted(itertools.combinations(range(len(self._all)), 2), key=lambda pair: apart[pair])
+        varying = (pair for i, j in pairs if (pair := (self._all[i], self._all[j]))[0].value.free | pair[1].value.free)
+        return [each for p, q in varying for each in ((p, q), (q, p))]
 
     @cached_property
     def _steady(self) -> list[tuple[Power, Power]]:
@@ -108,7 +125,7 @@ class Lemmas:
         if len(self._all) < 2:
             return []
         with np.errstate(all="ignore"):
-            values = np.array([self._setting.values(p.exponent) for p in self._all])
+            values = self._exponents
             above = (values[:, None] - values[None] > 1e-9 * (np.abs(values[:, None]) + np.abs(values[None]))).any(-1)
         below = ~above & ~np.eye(len(values), dtype=bool)
         strictly = (below & ~below.T).astype(int)
@@ -207,15 +224,6 @@ class Lemmas:
                 found += (rules.fact(name, a, b) for name in ("sin_of_sum", "cos_of_sum"))
         return found
 
-    def _compare(self, model: Model, name: str, first: Sequence[Power], second: Sequence[Power]) -> Iterator[Proof]:
-        pairs = list(dict.fromkeys(pair for p in first for q in second if p is not q for pair in ((p, q), (q, p))))
-        if name == "exp_monotone":
-            pairs = [(p, q) for p, q in pairs if p.value.key < q.value.key]
-        pairs = [(p, q) for p, q in pairs if p.value.free or q.value.free]
-        # The fewer new variables a lemma brings, and the more its sides share, the likelier it is to matter.
-        pairs.sort(key=lambda pq: len(pq[0].value.free ^ pq[1].value.free))
-        return self._instances(model, name, pairs)
-
     def _bound(self, model: Model, names: Sequence[str], among: Sequence[Power]) -> Iterator[Proof]:
         varying = [p for p in among if p.value.free]
         mirrored = [powers.raised(p, -1) for p in varying]
@@ -233,7 +241,7 @@ class Lemmas:
             for place in range(len(tuples[0]))
             for part, variable in enumerate(slots[place])
         }
-        for row in np.flatnonzero(Floats(cloud).margin(powers.template(name, len(tuples[0]))) < 1e-9):
+        for row in np.flatnonzero(Floats(cloud).margin(powers.template(name, len(tuples[0]))) < 1e-13).tolist():
             proof = powers.instance(name, *tuples[row])
             if model.breaks(proof.statement):
                 yield proof
@@ -249,7 +257,7 @@ class Lemmas:
             if error < 1e-12:
                 return
             below = exponent > math.log(value)  # the model lies under the curve, where a tangent cuts it off
-            target = value if below or abs(exponent) > 600 else math.sqrt(value * math.exp(exponent))
+            target = value if below or abs(exponent) > 600 else math.sqrt(value) * math.exp(exponent / 2)
             for grid in (1, 10, 100, 10**4, 10**8):
                 point = powers.opaque_number(nearby(target, grid))
                 truth = Model({**model.given, canonical(point.exponent): math.log(point.value.data)})
@@ -264,6 +272,34 @@ def _in_logarithms(goal: Term, whole: Power, pieces: Sequence[Power], ceilings: 
     facts = [powers.instance("exp_monotone", p, whole) for p in dict.fromkeys((*pieces, *ceilings))]
     facts += (p.proof for p in pieces)
     return by_arithmetic(goal, facts, 0.03)
+
+
+def _logarithms_together(gap: P.Polynomial) -> Iterator[Term]:
+    """x/y, where the gap holds c * (log x - log y); and so on."""
+    groups: dict[P.Monomial, dict[Term, Fraction]] = {}
+    for monomial, coefficient in P.ordered(gap):
+        logs = [node for node, e in monomial if node.op == "log" and e == 1]
+        if len(logs) == 1:
+            groups.setdefault(tuple(f for f in monomial if f[0] is not logs[0]), {})[logs[0].args[0]] = coefficient
+    for group in groups.values():
+        least = min(map(abs, group.values()))
+        if len(group) > 1 and all((c / least).denominator == 1 and abs(c / least) <= 4 for c in group.values()):
+            yield mul(*(base ** (c / least) for base, c in group.items()))
+
+
+def _balances(gap: P.Polynomial) -> Iterator[Term]:
+    """a/b and 2a/b, where the gap holds a * log(u) - b * u or the like: that is where the two terms are in balance."""
+    cofactors = [
+        (node, P.monomial_term(tuple(f for f in monomial if f[0] is not node), abs(coefficient)), coefficient > 0)
+        for monomial, coefficient in P.ordered(gap)
+        for node, exponent in monomial
+        if exponent == 1
+    ]
+    for log, above, sign in (each for each in cofactors if each[0].op == "log" and each[0].free):
+        for node, below, other_sign in cofactors:
+            alike = node is log.args[0] or (node.op == log.args[0].op == "log" and node.free == log.free)
+            if alike and sign != other_sign and canonical(above / below).free:
+                yield from (above / below, 2 * above / below)
 
 
 def _is_root_of_logged(root: Term, logged: set[Symbol]) -> bool:

@@ -49,7 +49,7 @@ def routes(setting: Setting, goal: Term) -> list[Route]:
             if _looks_right(setting, goal, route, slope):
                 closes = not normal(substitute(gap, {x.data: anchor}))
                 simpler = sum(map(is_transcendental, subterms(canonical(slope))))
-                found.append(((not closes, symbol not in inside, simpler, len(anchor.free)), route))
+                found.append(((not closes, not anchor.free, symbol not in inside, simpler), route))
     return [route for _, route in sorted(found, key=lambda pair: pair[0])]
 
 

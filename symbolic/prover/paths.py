@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
@@ -22,7 +23,7 @@ from ..search.exact import nearby
 from ..search.floats import Cloud
 from ..search.limits import Limit, limits
 from ..search.region import count
-from .search import Effort, attempt
+from .search import Effort, search
 from .setting import Setting
 
 Values = Mapping[Symbol, Term]
@@ -71,19 +72,30 @@ def _completed(values: Values, bounds: Sequence[Limit], constants: frozenset[Sym
     return found
 
 
+def _log_ratio(problem: OrderProblem, at: Evaluator) -> arb | None:
+    """Infinite where the larger side is not positive; None where the smaller is not."""
+    small, large = at.value(problem.small), at.value(problem.large * problem.hidden(GROWTHS["loglog"]))
+    return None if not small > 0 else arb("inf") if large <= 0 else (arb(small) / large).log()
+
+
 def _log_ratios(problem: OrderProblem, values: Values) -> list[float] | None:
-    """At the probes; infinite where the larger side is not positive. None if the path is plainly of no use."""
+    """At the probes. None if the path is plainly of no use."""
     found: list[float] = []
-    hypotheses = conjunction(problem.hypotheses)
     for probe in PROBES:
         at = _at(values, probe)
-        small, large = at.value(problem.small), at.value(problem.large * problem.hidden(GROWTHS["loglog"]))
-        if not small > 0:
+        if (ratio := _log_ratio(problem, at)) is None or ratio.is_nan():
             return None
-        found.append(math.inf if large <= 0 else float((arb(small) / large).log()))
-        if math.isnan(found[-1]) or (len(found) == 3 and not found[2] > found[1] + 0.05 and found[2] < math.inf):
-            return None
-    return found if at.truth(hypotheses) is not False and at.is_valid() else None
+        found.append(float(ratio))
+    if not (found[2] > found[1] + 0.05 or found[2] == math.inf):
+        return None
+    if at.truth(conjunction(problem.hypotheses)) is False or not at.is_valid():
+        return None
+    with suppress(Undecided):  # a power of a logarithm can lead for a long time, and still lose
+        for digits in (100, 100_000):
+            far = _log_ratio(problem, Evaluator({t.data: arb(10) ** digits, **values}))
+            if far is not None and far < found[2]:
+                return None
+    return found
 
 
 def _bases(example: Point, worst: Cloud | None, problem: OrderProblem) -> Iterator[Values]:
@@ -108,7 +120,7 @@ def _directions(worst: Cloud | None, free: Sequence[Symbol]) -> Iterator[dict[Sy
         for top in (1, 2, 3, 6) if np.abs(logs).max(initial=0) > 4 else ():
             powers = np.round(top * logs / np.abs(logs).max()).astype(int).tolist()
             yield {
-                s: (t if e == 1 else t**e if e > 0 else 1 / t**-e) * (-1 if worst[s][row] < 0 else 1)
+                s: (t if e == 1 else t**e if e > 0 else 1 / (t if e == -1 else t**-e)) * (-1 if worst[s][row] < 0 else 1)
                 for s, e in zip(free, powers, strict=True)
                 if e > 0 or (e and not s.domain.integer)
             }
@@ -166,15 +178,19 @@ def _rate(problem: OrderProblem, values: Values, ratios: Sequence[float]) -> Pat
     return None
 
 
-def certify(
-    problem: OrderProblem, values: Values, ratios: Sequence[float], effort: Effort
-) -> tuple[Path, Proof] | None:
-    path = _rate(problem, values, ratios)
-    claim = path and problem.divergence(path)
-    if path is None or claim is None:
-        return None
-    proof = attempt(Setting([rules.assume(path.condition)], [t.data]), claim, effort)
-    return proof and (path, proof)
+def certify(problem: OrderProblem, values: Values, ratios: Sequence[float], effort: Effort) -> tuple[Path, Proof] | None:
+    """Where the ratio grows like a logarithm, the same path run at the speed 2**t is often easier."""
+    paths = [_rate(problem, values, ratios)]
+    if paths[0] is None or paths[0].growth not in ("t", "sqrt"):
+        faster = {symbol: substitute(value, {t.data: 2**t}) for symbol, value in values.items()}
+        with precision(256), suppress(Undecided, OverflowError):
+            quicker = _log_ratios(problem, faster)
+            paths.insert(0, None if quicker is None else _rate(problem, faster, quicker))
+    for path in filter(None, paths):
+        claim = problem.divergence(path)
+        if claim is not None and (proof := search(Setting([rules.assume(path.condition)], [t.data]), claim, [effort])):
+            return path, proof
+    return None
 
 
 def far_points(values: Values) -> Iterator[Point]:

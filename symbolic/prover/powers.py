@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import NamedTuple
 
 from flint import fmpz
@@ -64,6 +64,7 @@ def times(p: Power, q: Power) -> Power:
     return Power(_product((p.value, p.exponent, q.value, q.exponent), p.proof, q.proof))
 
 
+@lru_cache(maxsize=2000)
 def raised(p: Power, exponent: Term | int) -> Power:
     power = ZERO + exponent
     return p if power is ONE else Power(_raised((p.value, p.exponent, power), p.proof))
@@ -78,6 +79,7 @@ def as_logarithm(p: Power) -> Proof:
     return _logarithm((p.value, p.exponent), p.proof)
 
 
+@lru_cache(maxsize=2000)
 def opaque_number(value: Fraction) -> Power:
     return Power(_opaque((number(value),), rules.arithmetic(number(value) > 0)))
 
@@ -142,6 +144,7 @@ def _table_rule(name: str, arity: int) -> Rule:
     return Rule((a, x, b, y)[: 2 * arity], (_is_a, _is_b)[:arity], prove)
 
 
+@lru_cache(maxsize=2000)
 def instance(name: str, *powers: Power) -> Proof:
     values = [part for p in powers for part in (p.value, p.exponent)]
     return _table_rule(name, len(powers))(values, *(p.proof for p in powers))

@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from ..derived import restate
 from ..kernel import polynomials as P
 from ..kernel import rules
 from ..kernel.clock import check_time
-from ..kernel.errors import RuleError
 from ..kernel.normal import canonical, normal
 from ..kernel.rules import NotShown, Proof
-from ..kernel.terms import Term
+from ..kernel.terms import Sign, Term
 from ..search.floats import to_float
 from . import powers
 from .algebra import atoms_in, is_transcendental
+from .budget import spend
 from .lemmas import Lemmas, Level
 from .model import Model, read_values
 from .powers import Power
@@ -35,29 +36,22 @@ def at_once(goal: Term, facts: Sequence[Proof]) -> Proof | None:
 
 
 def easily(setting: Setting, goal: Term) -> Proof | None:
-    """A side condition, such as a sign. The answer is remembered."""
-    key = ("easily", canonical(goal))
-    if key not in setting.cache:
-        setting.cache[key] = None  # also stops a lemma from asking for itself
-        proof = at_once(goal, setting.facts)
-        if proof is None and setting.plausible(goal):
-            proof = refine(setting, goal, rounds=12, seconds=0.02)
-        setting.cache[key] = proof
-    known: Proof | None = setting.cache[key]
-    return known if known is None or known.statement is goal else rules.arithmetic(goal, [known])
+    """A side condition, such as a sign."""
+
+    def find() -> Proof | None:
+        return at_once(goal, setting.facts) or (refine(setting, goal, 12, 0.02) if setting.plausible(goal) else None)
+
+    known = setting.remembered(("easily", canonical(goal)), find)
+    return known and restate(goal, known)
 
 
 def logarithm(setting: Setting, value: Term) -> Power | None:
-    key = ("logarithm", value)
-    if key not in setting.cache:
-        setting.cache[key] = None
-        try:
-            if value.sign == 2 or setting.plausible(value > 0):
-                setting.cache[key] = powers.logarithm(value, lambda factor: easily(setting, factor > 0), setting.facts)
-        except RuleError:
-            pass
-    found: Power | None = setting.cache[key]
-    return found
+    def find() -> Power | None:
+        if value.sign != Sign.POSITIVE and not setting.plausible(value > 0):
+            return None
+        return powers.logarithm(value, lambda factor: easily(setting, factor > 0), setting.facts)
+
+    return setting.remembered(("logarithm", value), find)
 
 
 def refine(setting: Setting, goal: Term, rounds: int, seconds: float, written: Sequence[Term] = ()) -> Proof | None:
@@ -82,7 +76,6 @@ def refine(setting: Setting, goal: Term, rounds: int, seconds: float, written: S
         if not isinstance(answer, NotShown):
             return answer
         model = Model({node: to_float(value) for node, value in read_values(answer).items()})
-        setting.cache["model"] = answer
         for place, level in enumerate(levels):
             if place == 2 and (misread := {node for node in opaque if model.misreads(node)}):
                 opaque -= misread
@@ -107,11 +100,13 @@ def _ask(
 ) -> Proof | NotShown | None:
     """A proof, a model, or neither. A method that gives no answer goes to the back of the queue."""
     for method in list(methods):
+        spend()
         try:
             return rules.arithmetic(goal, facts, method, seconds, opaque)
         except NotShown as answer:
             if answer.model is not None:
                 return answer
+            spend(int(400 * seconds))  # it used all its steps
             methods.append(methods.pop(0))
     return None
 

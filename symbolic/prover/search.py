@@ -17,6 +17,7 @@ from ..kernel.terms import Sign, Term, conjunction, free_symbols, implies, subte
 from ..search.exact import nearby
 from . import monotone
 from .algebra import ORDERS, atoms_in, is_transcendental, sides
+from .budget import budget
 from .chains import PIECEWISE, Prove, by_bound, by_factors, by_pieces, by_separation
 from .logspace import in_logarithms, logarithmic_setting
 from .refine import at_once, easily, refine
@@ -25,33 +26,35 @@ from .simplify import branches, simplified, simplified_setting
 
 
 class Effort(NamedTuple):
-    rounds: int
-    seconds: float  # of solver steps, for each query
+    queries: int  # in all
+    rounds: int  # of lemmas, for one goal
+    seconds: float  # of solver steps, for one query
     links: int  # how many times a goal may be taken apart
     depth: int  # how many derivatives and case splits may nest
 
 
 EFFORTS = (
-    Effort(14, 0.01, 0, 0),
-    Effort(14, 0.01, 7, 3),
-    Effort(60, 0.06, 0, 0),
-    Effort(40, 0.06, 8, 4),
-    Effort(200, 1.0, 2, 1),
+    Effort(90, 14, 0.01, 0, 0),
+    Effort(300, 14, 0.01, 7, 3),
+    Effort(250, 60, 0.06, 0, 0),
+    Effort(1500, 30, 0.04, 8, 4),
+    Effort(100_000, 200, 1.0, 8, 4),
 )
 
 
-def search(setting: Setting, goal: Term, efforts: tuple[Effort, ...] = EFFORTS) -> Proof | None:
+def search(setting: Setting, goal: Term, efforts: Sequence[Effort] = EFFORTS) -> Proof | None:
     for effort in efforts:
-        if (proof := attempt(setting, goal, effort)) is not None:
-            return proof
+        with budget(effort.queries):
+            if (proof := _guarded(setting, goal, effort)) is not None:
+                return proof
     return None
 
 
-def attempt(setting: Setting, goal: Term, effort: Effort) -> Proof | None:
+def _guarded(setting: Setting, goal: Term, effort: Effort) -> Proof | None:
     try:
         proof = _attempt(setting, goal, effort)
         return None if proof is None else restate(goal, proof)
-    except (RuleError, InputError, RecursionError):
+    except (RuleError, InputError, RecursionError, ArithmeticError):  # a guess that led nowhere
         return None
 
 
@@ -61,19 +64,19 @@ def _attempt(setting: Setting, goal: Term, effort: Effort) -> Proof | None:
     if goal.op == "and":
         shown = []
         for part in goal.args:
-            if (proof := attempt(setting, part, effort)) is None:
+            if (proof := _guarded(setting, part, effort)) is None:
                 return None
             shown.append(proof)
         return both(shown)
     if goal.op == "implies":
-        proof = attempt(setting.assuming(goal.args[0]), goal.args[1], effort)
+        proof = _guarded(setting.assuming(goal.args[0]), goal.args[1], effort)
         return proof and rules.discharge(goal.args[0], proof)
     algebraic = not any(map(is_transcendental, atoms_in(goal)))
     if algebraic and (proof := _core(setting, goal, effort)) is not None:
         return proof
     if setting.cache.get(("false", canonical(goal))) or not setting.plausible(goal):
         return None
-    written = [node.args[0] for node in subterms(goal) if node.op == "log"]
+    written = [node.args[0] for node in subterms(goal) if node.op == "log" or (node.op == "pow" and node.args[1].free)]
     simple, back = simplified(setting, goal)
     inner = setting if algebraic else logarithmic_setting(simplified_setting(setting), simple)
     proof = next(filter(None, _strategies(inner, simple, effort, written)), None)
@@ -81,23 +84,21 @@ def _attempt(setting: Setting, goal: Term, effort: Effort) -> Proof | None:
 
 
 def _core(setting: Setting, goal: Term, effort: Effort, written: Sequence[Term] = ()) -> Proof | None:
-    key = ("core", canonical(goal), effort.rounds, effort.seconds)
-    if key not in setting.cache and not setting.cache.get(("false", canonical(goal))):
-        setting.cache[key] = None
-        with suppress(RuleError):
-            setting.cache[key] = at_once(goal, setting.facts) or refine(
-                setting, goal, effort.rounds, effort.seconds, written
-            )
-    found: Proof | None = setting.cache.get(key)
+    if setting.cache.get(("false", canonical(goal))):
+        return None
+    found = setting.remembered(
+        ("core", canonical(goal), effort.rounds, effort.seconds),
+        lambda: at_once(goal, setting.facts) or refine(setting, goal, effort.rounds, effort.seconds, written),
+    )
     return found and restate(goal, found)
 
 
 def _strategies(setting: Setting, goal: Term, effort: Effort, written: Sequence[Term]) -> Iterator[Proof | None]:
     def shorter(inner: Setting, part: Term) -> Proof | None:
-        return attempt(inner, part, effort._replace(links=effort.links - 1))
+        return _guarded(inner, part, effort._replace(links=effort.links - 1))
 
     def deeper(inner: Setting, part: Term) -> Proof | None:
-        return attempt(inner, part, effort._replace(depth=effort.depth - 1, links=min(effort.links, 1)))
+        return _guarded(inner, part, effort._replace(depth=effort.depth - 1, links=min(effort.links, 1)))
 
     yield _core(setting, goal, effort, written)
     if goal.op not in (*ORDERS, "eq"):
@@ -111,16 +112,17 @@ def _strategies(setting: Setting, goal: Term, effort: Effort, written: Sequence[
         proof = _core(logarithmic_setting(simplified_setting(setting), logs[0]), logs[0], effort)
         yield proof and logs[1](proof)
     if goal.op == "eq":
-        proof = attempt(setting, (goal.args[0] <= goal.args[1]) & (goal.args[0] >= goal.args[1]), effort)
+        proof = _guarded(setting, (goal.args[0] <= goal.args[1]) & (goal.args[0] >= goal.args[1]), effort)
         yield proof and by_arithmetic(goal, [proof])
         return
-    if effort.links and not algebraic:
-        yield from _in_parts(setting, goal, shorter)
     if effort.depth:
         yield _by_derivative(setting, goal, deeper)
         if logs is not None and not algebraic:
             proof = _by_derivative(setting, logs[0], deeper)
             yield proof and logs[1](proof)
+    if effort.links and not algebraic:
+        yield from _in_parts(setting, goal, shorter)
+    if effort.depth:
         yield _by_splitting(setting, goal, deeper, logs is None)
     elif effort.rounds > EFFORTS[0].rounds:
         yield _by_bisection(setting, goal)

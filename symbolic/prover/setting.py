@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..derived import parts
 from ..kernel import rules
+from ..kernel.errors import RuleError
 from ..kernel.rules import Proof
 from ..kernel.substitution import unfold
 from ..kernel.terms import Symbol, Term, free_symbols
 from ..search.floats import TINY, Array, Cloud, Floats
 from ..search.region import Region, count, take
+from .powers import Power
 
+Found = TypeVar("Found")
 SAMPLES = 400
 ROUNDING = 1e-9
 _SPREADS = (0.5, 1.5, 4, 10)
@@ -43,6 +47,19 @@ class Setting:
             self._floats = Cautious(self.cloud)
         return self._floats
 
+    def remembered(self, key: Hashable, find: Callable[[], Found | None]) -> Found | None:
+        """While it is being found the answer is None, which stops a lemma from asking for itself."""
+        if key not in self.cache:
+            self.cache[key] = None
+            try:
+                with suppress(RuleError):
+                    self.cache[key] = find()
+            except BaseException:  # cut short, so there is no answer to keep
+                del self.cache[key]
+                raise
+        found: Found | None = self.cache[key]
+        return found
+
     def values(self, node: Term) -> Array:
         return np.broadcast_to(self.floats.value(node), count(self.cloud))
 
@@ -58,7 +75,13 @@ class Setting:
 
     def assuming(self, condition: Term, extra: Cloud | None = None) -> Setting:
         """A part of the region. `extra` gives sample values for new variables."""
-        cloud = self.cloud | (extra or {})
+        if ("assuming", condition) not in self.cache:
+            self.cache["assuming", condition] = self._part(condition, extra or {})
+        part: Setting = self.cache["assuming", condition]
+        return part
+
+    def _part(self, condition: Term, extra: Cloud) -> Setting:
+        cloud = self.cloud | extra
         inside = take(cloud, np.broadcast_to(Floats(cloud).margin(condition) >= 0, count(cloud)))
         setting = Setting((*self.facts, rules.assume(condition)), list(cloud), inside if count(inside) >= 40 else None)
         setting.cache = _successes(self.cache)
@@ -68,10 +91,14 @@ class Setting:
 class Cautious(Floats):
     """Measures slack against what rounding could have done, so that cancellation is not taken for a violation."""
 
+    def __init__(self, cloud: Cloud) -> None:
+        super().__init__(cloud)
+        self._scales: dict[Term, Array] = {}
+
     def _scale(self, node: Term) -> Array:
-        if ("scale", node) not in self._values:
-            self._values["scale", node] = self._rounding(unfold(node))  # type: ignore[index]
-        return self._values["scale", node]  # type: ignore[index]
+        if node not in self._scales:
+            self._scales[node] = self._rounding(unfold(node))
+        return self._scales[node]
 
     def _rounding(self, node: Term) -> Array:
         size, parts = np.abs(self._value(node)), [self._scale(arg) for arg in node.args]
@@ -92,4 +119,4 @@ class Cautious(Floats):
 
 
 def _successes(cache: dict[Any, Any]) -> dict[Any, Any]:
-    return {key: value for key, value in cache.items() if isinstance(value, Proof)}
+    return {key: value for key, value in cache.items() if isinstance(value, Proof | Power)}

@@ -1,10 +1,10 @@
 """Rewriting that every strategy gains from: logarithms spread over factors, and |.|, max and min resolved."""
 
 from collections.abc import Callable
+from functools import partial
 
 from ..derived import by_arithmetic, rewritten, rewritten_fact
 from ..kernel import rules
-from ..kernel.errors import RuleError
 from ..kernel.normal import canonical
 from ..kernel.rules import Proof
 from ..kernel.substitution import expand
@@ -30,25 +30,14 @@ def _equation(setting: Setting, node: Term) -> Proof | None:
         for condition, piece in branches(node):
             if (shown := easily(setting, condition)) is not None:
                 return by_arithmetic(equal(node, piece), [shown])
-    elif node.op == "log" and (power := logarithm(setting, node.args[0])) is not None:
-        if canonical(power.exponent) is not canonical(node):
-            return powers.as_logarithm(power)
-    return None
+        return None
+    power = logarithm(setting, node.args[0]) if node.op == "log" else None
+    return None if power is None or canonical(power.exponent) is canonical(node) else powers.as_logarithm(power)
 
 
 def _next_equation(setting: Setting, formula: Term) -> Proof | None:
-    for node in subterms(formula):
-        key = ("equation", node)
-        if node.op in (*PIECEWISE, "log"):
-            if key not in setting.cache:
-                try:
-                    setting.cache[key] = _equation(setting, node)
-                except RuleError:
-                    setting.cache[key] = None
-            if setting.cache[key] is not None:
-                found: Proof = setting.cache[key]
-                return found
-    return None
+    nodes = (node for node in subterms(formula) if node.op in (*PIECEWISE, "log"))
+    return next(filter(None, (setting.remembered(("equation", n), partial(_equation, setting, n)) for n in nodes)), None)
 
 
 def simplified(setting: Setting, goal: Term) -> tuple[Term, Callable[[Proof], Proof]]:

@@ -259,7 +259,7 @@ def _strangeness(cloud: Cloud) -> Array:
     total = np.zeros(count(cloud))
     for values in cloud.values():
         if values.ndim == 1:
-            total += np.abs(np.log(np.where(values == 0, 1, np.abs(values)))) + (np.round(4 * values) != 4 * values)
+            total += np.abs(np.log(np.where(values == 0, 1, np.abs(values)))) + (values % 0.25 != 0)
     return total
 
 

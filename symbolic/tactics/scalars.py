@@ -9,7 +9,7 @@ from ..kernel.normal import canonical, normal
 from ..kernel.rules import NotShown, Proof
 from ..kernel.substitution import substitute, unfold, with_args
 from ..kernel.terms import COORDINATEWISE, TRUE, Domain, Sign, Term, add, free_symbols, mul, subterms, variable
-from ..prover.search import EFFORTS, Effort, attempt
+from ..prover.search import EFFORTS, Effort, search
 from ..prover.setting import Setting
 
 _DOMAINS = {
@@ -68,7 +68,7 @@ class ScalarGoal:
         self._setting = Setting(map(rules.assume, self._supports), free_symbols(self._target))
 
     def prove(self, effort: Effort) -> Proof | None:
-        proof = attempt(self._setting, self._target, effort)
+        proof = search(self._setting, self._target, [effort])
         if proof is None:
             return _by_congruence(self._goal, list(self._supports.values())) if effort in EFFORTS[:2] else None
         atoms = {name.data: node for node, name in self._abstract.variables.items()}
