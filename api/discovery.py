@@ -15,7 +15,7 @@ def states_results(path: Path) -> bool:
 
 
 def theorem_files(folder: Path) -> list[Path]:
-    found = []
+    found: list[Path] = []
     for parent, folders, names in os.walk(folder):
         own = (
             name

@@ -88,7 +88,8 @@ class Model(Runnable):
         write_atomically(target, storage.to_bytes(self.weights, about))
 
     def __repr__(self) -> str:
-        return f"<{self.result.id}: {self.weights.depth} layers on {self.weights.tokens} tokens of dimension {self.weights.dimension}>"
+        weights = self.weights
+        return f"<{self.result.id}: {weights.depth} layers on {weights.tokens} tokens of dimension {weights.dimension}>"
 
 
 def model_at(result: Result, point: Point) -> Model:
@@ -115,7 +116,7 @@ def model_at(result: Result, point: Point) -> Model:
 
 
 def build(target: Target, /, **parameters: Any) -> Model:
-    """The network of a result at these parameters. They may be ints, floats, Fractions, text such as "1/3", or lists."""
+    """The network of a result at these parameters: ints, floats, Fractions, text such as "1/3", or lists."""
     result = resolve_network(target)
     return model_at(result, point_from(result, _without_data(result, parameters)))
 

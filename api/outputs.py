@@ -38,7 +38,8 @@ def write_appendix(report: Report, folder: PathLike, pdf: bool = False) -> Path:
         return target / "appendix.tex"
     if shutil.which("pdflatex") is None:
         raise InputError(
-            f"{target / 'appendix.tex'} is written, but the PDF needs pdflatex: install TeX Live (on Debian, texlive-latex-base)"
+            f"{target / 'appendix.tex'} is written, but the PDF needs pdflatex: "
+            "install TeX Live (on Debian, texlive-latex-base)"
         )
     with tempfile.TemporaryDirectory() as scratch:
         write_all(Path(scratch), files, MARK)
@@ -70,11 +71,11 @@ def write_reproductions(report: Report, folder: PathLike) -> list[Path]:
     stems, files = file_stems(list(refuted)), {}
     for key, (result, claim) in refuted.items():
         assert claim.witness is not None
-        problem, network = result.problem(claim.statement), []
+        problem, weights, tokens = result.problem(claim.statement), None, []
         if problem.about_output or problem.about_sizes:
             model, data = runnable_at(result, claim.witness.point)
-            network = [model.weights, next(model.states(precision="exact", **data))[0].T.tolist()]
-        files[f"refute-{stems[key]}.py"] = reproduction.script(result, claim, *network)
+            weights, tokens = model.weights, next(model.states(precision="exact", **data))[0].T.tolist()
+        files[f"refute-{stems[key]}.py"] = reproduction.script(result, claim, weights, tokens)
     if files:
         write_all(Path(folder), files, MARK)
     return [Path(folder, name) for name in files]

@@ -83,9 +83,8 @@ def point_from(result: Result, values: Mapping[str, Any]) -> dict[Symbol, Any]:
         name, sizes = plain_name(symbol), [size for size in (*symbol.ranges, *symbol.shape) if size is not None]
         if not sizes and (type(value) is tuple or not Evaluator({symbol: value}).is_valid()):
             kind = symbol.domain.replace("_", " ") + " number" * (not symbol.domain.integer)
-            raise InputError(
-                f"{name} must be a{'n' * (kind[0] == 'i')} {kind}, not {'a list' if type(value) is tuple else values.get(name, value)}"
-            )
+            given = "a list" if type(value) is tuple else values.get(name, value)
+            raise InputError(f"{name} must be {'an' if kind[0] == 'i' else 'a'} {kind}, not {given}")
         try:
             wanted = tuple(map(Evaluator(point).count, sizes))
         except Undecided:

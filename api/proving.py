@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from attnproof.reports.decisions import Answer
-from attnproof.reports.terminal import Line
+from attnproof.reports.templating import MARK, file_stems
+from attnproof.reports.terminal import Line, tally
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.order import OrderProblem
 from attnproof.symbolic.kernel.substitution import expand
@@ -71,8 +71,7 @@ def _domains(declared: Iterable[tuple[Domain, Names]]) -> dict[str, Symbol]:
     for domain, names in declared:
         for name in _names(names):
             both = (domain, found[name].domain if name in found else domain)
-            wanted = (any(each.integer for each in both), max(each.sign for each in both))
-            found[name] = Symbol(name, next(each for each in Domain if (each.integer, each.sign) == wanted))
+            found[name] = Symbol(name, Domain.of(any(each.integer for each in both), max(each.sign for each in both)))
     return found
 
 
@@ -193,8 +192,6 @@ def _from_json(line: str, number: int) -> Question:
 
 
 def write_queries(answers: Sequence[Answer], folder: Path) -> None:
-    from attnproof.reports.templating import MARK, file_stems
-
     names = [f"{number}-{answer.id}" for number, answer in enumerate(answers, 1)]
     stems = file_stems(names)
     files = {
@@ -210,5 +207,5 @@ def answer_lines(answers: Sequence[Answer], steps: bool) -> Iterator[Line]:
         yield Line(f"{answer.id}  {answer.verdict}  {answer.claim}", answer.verdict)
         yield from (Line(f"    {line}") for line in (*answer.details(), *(answer.steps() if steps else ())))
     if len(answers) > 1:
-        counts = Counter(sorted((answer.verdict for answer in answers), key=lambda verdict: verdict.rank))
-        yield Line(f"{len(answers)} claims: " + ", ".join(f"{number} {verdict}" for verdict, number in counts.items()))
+        verdicts = sorted((answer.verdict for answer in answers), key=lambda verdict: verdict.rank)
+        yield Line(f"{len(answers)} claims: {tally(verdicts)}")

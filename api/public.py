@@ -10,6 +10,7 @@ from attnproof.symbolic.kernel.errors import InputError, InternalError
 from attnproof.symbolic.kernel.terms import Operand, Term, equal, implies, term
 from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.language import (
+    Function,
     Max,
     Min,
     Naturals,
@@ -71,6 +72,7 @@ __all__ = [
     "Attention",
     "Constant",
     "Corollary",
+    "Function",
     "Head",
     "InputError",
     "InternalError",

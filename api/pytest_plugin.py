@@ -59,7 +59,7 @@ class TheoremFile(_Plain, pytest.File):
             seen.add(lock)
             yield LockItem.from_parent(self, name=f"nothing in {lock.name} has vanished", lock=lock)
 
-    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         return self._message(excinfo) or super().repr_failure(excinfo)
 
 

@@ -57,7 +57,7 @@ def trace_at(target: Target, values: Mapping[str, Any], seed: int, all_layers: b
         or weights.depth > 10**6
     ):
         raise InputError(f"{model!r} is too large to trace; run it with forward()")
-    data = {name: np.asarray(value, float) for name, value in data_at(result, point).items()}
+    data: dict[str, Any] = {name: np.asarray(value, float) for name, value in data_at(result, point).items()}
     kept = {n: H[0] for n, H in enumerate(model.states(**data)) if all_layers or n <= FIRST or n > weights.depth - LAST}
     notes = [f"{weights.depth + 1 - len(kept)} layers are left out; --all-layers shows them"] * (
         len(kept) <= weights.depth

@@ -39,7 +39,7 @@ clip = MLP({H.w: relu(-H.w - c) - relu(H.w - c)})
 
 
 def first_step(i: Token) -> Term:
-    return eta * mean(H.up_to(i), lambda j: j.y * j.x)
+    return mean(H.up_to(i), lambda j: eta * j.y * j.x)
 
 
 running_step = Proposition(

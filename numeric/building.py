@@ -118,7 +118,7 @@ class _Builder:
         _within_limit("heads", at.value(head_count(layer)))
         D = at.count(self._layout.dimension)
         heads = tuple(
-            Head(*(_sparse(matrix, scope, D) for matrix in (head.Q, head.K, head.V)), head.merged)
+            Head(_sparse(head.Q, scope, D), _sparse(head.K, scope, D), _sparse(head.V, scope, D), head.merged)
             for head, scope in concrete.each_head(layer, at)
         )
         mlp = None

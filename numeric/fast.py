@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ class Executor:
     def run(self, tokens: Tokens, only: int | None = None) -> Tokens:
         """With `only`, the last step is taken for that class alone."""
         for stage in self.stages:
-            recurrence = self.kept(id(stage), lambda stage=stage: Recurrence.of(stage, self))  # type: ignore[misc]
+            recurrence = self.kept(id(stage), partial(Recurrence.of, stage, self))
             if recurrence is not None and recurrence.pays(max(len(part) for group in tokens for part in group)):
                 tokens = recurrence.run(tokens)
                 continue

@@ -1,4 +1,4 @@
-"""Compiles weights into the few products that they really need. All of it is exact, and none of it assumes a hypothesis.
+"""Compiles weights into the few products that they really need. It is exact, and assumes no hypothesis.
 
 It uses only zeros in the matrices and constants in the input format:
 

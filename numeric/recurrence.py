@@ -7,6 +7,7 @@ and C depend on the prompt alone. They are made once, and each turn is then one 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -82,7 +83,7 @@ class Recurrence:
         return executor.added(tokens, [(self.update, state)], replace=True)
 
     def _matrices(self, tokens: Tokens) -> tuple[Any, list[Any], list[Any]]:
-        """B, and the parts of A and C. Each term is applied to the unit vectors of the state, as if they were queries."""
+        """B, and the parts of A and C. The unit vectors of the state go through each term as queries."""
         executor, arrays = self.executor, self.executor.arrays
         identity = executor.kept(self.size, lambda: arrays.convert(np.eye(self.size, dtype=int)[None]))
         change, scores, outputs = identity[..., :-1], [], []
@@ -100,8 +101,8 @@ class Recurrence:
             each = queries.reshape(len(queries), self.size * heads, width) @ keys.swapaxes(1, 2)
             scores.append(each.reshape(len(each), self.size, heads * count))
             choice = executor.kept(
-                ("heads", heads), lambda heads=heads: arrays.convert(np.eye(heads, dtype=int)[:, None, :, None])
-            )  # type: ignore[misc]
+                ("heads", heads), partial(arrays.convert, np.eye(heads, dtype=int)[:, None, :, None])
+            )
             placed = (choice * values[:, None, :, None, :]).reshape(len(values), heads * count, heads * values.shape[2])
             outputs.append(arrays.join([executor.times(term.write, placed), 0 * executor.one]))
         return arrays.join([change, identity[..., -1:]]), scores, outputs

@@ -16,7 +16,7 @@ def visible(weights: Weights, layer: Layer) -> np.ndarray:
     mask = np.array(
         [[(i, j) not in layer.hidden for i in range(len(weights.groups))] for j in range(len(weights.groups))]
     )
-    return np.triu(mask[group][:, group]) if layer.causal else mask[group][:, group]  # type: ignore[no-any-return]
+    return np.triu(mask[group][:, group]) if layer.causal else mask[group][:, group]
 
 
 def states(weights: Weights, H: Any, arrays: Arrays) -> Iterator[Any]:

@@ -61,7 +61,7 @@ def _layout(weights: Weights) -> dict[str, Any]:
 
     return {
         "dimension": weights.dimension,
-        "classes": [{"name": group.name, "start": group.columns.start, "stop": group.columns.stop} for group in weights.groups],
+        "classes": [{"name": name, "start": columns.start, "stop": columns.stop} for name, columns in weights.groups],
         "slots": [
             {
                 "name": slot.name, "start": slot.rows.start, "stop": slot.rows.stop, "vector": slot.vector,

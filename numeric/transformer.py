@@ -120,7 +120,8 @@ class Runnable:
                     else ""
                 )
                 raise InputError(
-                    f"{'X' if name == 'x' else name} has shape {tuple(value.shape)}, and the network needs ({expected}){same}"
+                    f"{'X' if name == 'x' else name} has shape {tuple(value.shape)}, "
+                    f"and the network needs ({expected}){same}"
                 )
         return data
 

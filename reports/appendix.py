@@ -133,12 +133,8 @@ def _matrix(name: str, matrix: Matrix) -> str:
 
 
 def _architecture(architecture: Architecture, layout: Layout) -> str:
-    normaliser = architecture.normaliser
-    divisor = (
-        f"${latex(layout.tokens if normaliser == 'tokens' else normaliser)}$"
-        if normaliser != "position"
-        else "the token's position"
-    )  # type: ignore[arg-type]
+    normaliser = layout.tokens if architecture.normaliser == "tokens" else architecture.normaliser
+    divisor = f"${latex(normaliser)}$" if isinstance(normaliser, Term) else "the token's position"
     kind = {"relu": "ReLU", "linear": "Linear", "softmax": "Softmax"}[architecture.activation]
     masks = ["a causal mask"] * architecture.causal + [
         escape(f"{q} tokens not attending to {k} tokens") for q, k in sorted(architecture.hidden)
@@ -203,7 +199,8 @@ def _claim(result: Result, claim: ClaimReport, repair: ResultReport | None, stem
     statement = ", ".join(map(_math, conjuncts([claim.statement]))) + "."
     if claim.name == "map" and result.maps is not None:
         cells = (
-            f"\\texttt{{{escape(slot.name)}}} becomes {_math(value)} in the {escape(' and '.join(k.name for k in kinds))} tokens"
+            f"\\texttt{{{escape(slot.name)}}} becomes {_math(value)} "
+            f"in the {escape(' and '.join(k.name for k in kinds))} tokens"
             for slot, kinds, value in changed_cells(result)
         )
         statement = "The slot " * bool(changed_cells(result)) + "; ".join((*cells, "no other slot changes")) + "."
@@ -228,7 +225,8 @@ def _claim(result: Result, claim: ClaimReport, repair: ResultReport | None, stem
             else " it fails"
         )
         lines.append(
-            f"{_SCOPES.get(claim.scope or '', '')} At {point}, the hypotheses hold and{sides}. {escape(claim.erratum or '')}"
+            f"{_SCOPES.get(claim.scope or '', '')} At {point}, the hypotheses hold and{sides}. "
+            f"{escape(claim.erratum or '')}"
         )
     if claim.verdict == Verdict.REFUTED and repair is not None:
         lines.append(f"{reference(repair.id)} gives a repair, whose verdict is {repair.verdict}.")

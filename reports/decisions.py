@@ -78,7 +78,8 @@ class Answer:
                 reason = _REASONS.get(proof.rule) or (", ".join(facts) if len(facts) in (1, 2, 3) else "rewriting")
                 numbers[proof.statement] = len(lines) + 1
                 lines.append(
-                    f"{len(lines) + 1}. {text(tidy(proof.statement))}   [{reason}{': ' * bool(used)}{', '.join(map(str, used))}]"
+                    f"{len(lines) + 1}. {text(tidy(proof.statement))}   "
+                    f"[{reason}{': ' * bool(used)}{', '.join(map(str, used))}]"
                 )
             behind[proof] = [numbers[proof.statement]]
         return lines
@@ -91,7 +92,8 @@ class Answer:
             if step.rule == "arithmetic"
         }
         return [
-            f"; Written by attnproof. The answer must be unsat.\n; goal: {source(goal)}\n(set-logic QF_NRA)\n{query}(check-sat)\n"
+            f"; Written by attnproof. The answer must be unsat.\n; goal: {source(goal)}\n"
+            f"(set-logic QF_NRA)\n{query}(check-sat)\n"
             for query, goal in queries.items()
         ]
 

@@ -29,9 +29,12 @@ def premise_json(premise: Premise) -> dict[str, str]:
 
 def listing_json(result: Result) -> dict[str, Any]:
     return {
-        "id": result.id, "kind": result.kind, "title": result.title, "source": result.source,
+        "id": result.id,
+        "kind": result.kind,
+        "title": result.title,
+        "source": result.source,
         "parameters": list(map(plain_name, result.parameters)),
-    }  # fmt: skip
+    }
 
 
 def _failure_json(failure: Failure) -> dict[str, Any]:
@@ -40,10 +43,17 @@ def _failure_json(failure: Failure) -> dict[str, Any]:
         for g in failure.gates
     ]
     return _present(
-        remaining=source(failure.goal), at=failure.source, layer=failure.layer, heads=list(failure.heads) or None,
-        slot=failure.slot, tokens=failure.tokens, expected=_source(failure.expected), obtained=_source(failure.obtained),
-        gates=gates or None, note=failure.note,
-    )  # fmt: skip
+        remaining=source(failure.goal),
+        at=failure.source,
+        layer=failure.layer,
+        heads=list(failure.heads) or None,
+        slot=failure.slot,
+        tokens=failure.tokens,
+        expected=_source(failure.expected),
+        obtained=_source(failure.obtained),
+        gates=gates or None,
+        note=failure.note,
+    )
 
 
 def claim_json(claim: ClaimReport) -> dict[str, Any]:
@@ -60,12 +70,20 @@ def claim_json(claim: ClaimReport) -> dict[str, Any]:
         "seed": claim.sampling.seed,
     }
     return found | _present(
-        statement=source(claim.statement), claimed=_source(claim.claimed), derived=_source(claim.derived_term),
-        derived_is_upper_bound=claim.derived_is_bound or None, scope=claim.scope,
-        witness=witness and point_json(witness.point), violation=violation, failure=claim.failure and _failure_json(claim.failure),
-        sampling=sampling, uses=[{"id": id, "claim": name} for id, name in claim.uses] or None, erratum=claim.erratum,
-        declared_unknown=claim.declared_unknown, largest_share_of_bound=claim.closest,
-    )  # fmt: skip
+        statement=source(claim.statement),
+        claimed=_source(claim.claimed),
+        derived=_source(claim.derived_term),
+        derived_is_upper_bound=claim.derived_is_bound or None,
+        scope=claim.scope,
+        witness=witness and point_json(witness.point),
+        violation=violation,
+        failure=claim.failure and _failure_json(claim.failure),
+        sampling=sampling,
+        uses=[{"id": id, "claim": name} for id, name in claim.uses] or None,
+        erratum=claim.erratum,
+        declared_unknown=claim.declared_unknown,
+        largest_share_of_bound=claim.closest,
+    )
 
 
 def report_json(report: ResultReport) -> dict[str, Any]:

@@ -16,7 +16,8 @@ _BACKGROUNDS = {
 
 
 def _badge(verdict: Verdict) -> str:
-    return f'<span style="background:{_BACKGROUNDS[verdict]};color:white;border-radius:4px;padding:1px 6px">{verdict}</span>'
+    style = f"background:{_BACKGROUNDS[verdict]};color:white;border-radius:4px;padding:1px 6px"
+    return f'<span style="{style}">{verdict}</span>'
 
 
 def _code(lines: Iterable[str]) -> str:
@@ -54,7 +55,8 @@ def report_html(report: ResultReport) -> str:
     hypotheses = _code(
         text(hypothesis.formula) + " (implicit)" * hypothesis.implicit for hypothesis in result.hypotheses
     )
-    heading = f'<h4 class="tex2jax_ignore mathjax_ignore">{escape(result.id)} {_badge(report.verdict)} {escape(result.title)}</h4>'
+    title = f"{escape(result.id)} {_badge(report.verdict)} {escape(result.title)}"
+    heading = f'<h4 class="tex2jax_ignore mathjax_ignore">{title}</h4>'
     details = f"<details><summary>Hypotheses</summary>{hypotheses}</details>" if hypotheses else ""
     return heading + details + _table(("claim", "verdict", "statement", "derived"), rows, "left")
 

@@ -22,7 +22,7 @@ def _name(symbol: Symbol) -> str:
 
 class _Python(Source):
     signs = Source.signs | {"pi": "_F(_math.pi)"}
-    calls = {op: f"_{op}(%s)" for op in Source.calls} | {"matmul": "_dot(%s)", "at": "_entry(%s)", "pow": "_power(%s)"}  # noqa: RUF012
+    calls = {op: f"_{op}(%s)" for op in Source.calls} | {"matmul": "_dot(%s)", "at": "_entry(%s)", "pow": "_power(%s)"}
 
     def _num(self, node: Term) -> Piece:
         return f"_F({node.data.numerator}{f', {node.data.denominator}' * (node.data.denominator > 1)})", Level.ATOM
@@ -97,7 +97,8 @@ def _assignments(claim: ClaimReport, values: Mapping[str, str]) -> Iterator[str]
 
 
 def _sparse(matrix: Any) -> str:
-    return f"_matrix({matrix.shape[0]}, {matrix.shape[1]}, { {place: str(v) for place, v in sorted(matrix.entries.items())} })"
+    entries = {place: str(value) for place, value in sorted(matrix.entries.items())}
+    return f"_matrix({matrix.shape[0]}, {matrix.shape[1]}, {entries})"
 
 
 def _layer(layer: Any) -> str:

@@ -69,7 +69,8 @@ def witness_lines(witness: Witness) -> Iterator[str]:
     yield f"witness: {point_text(witness.point)}"
     if witness.relation is not None:
         where = "".join(f" at {name} = {value}" for name, value in witness.where.items())
-        sides = f"{text(witness.relation.args[0])} is {side_value(witness.left)}{where}, against {side_value(witness.right)}"
+        left, right = side_value(witness.left), side_value(witness.right)
+        sides = f"{text(witness.relation.args[0])} is {left}{where}, against {right}"
         yield f"  there, {sides}" + f"; confirmed by {witness.replayed}" * bool(witness.replayed)
 
 
@@ -197,19 +198,22 @@ def detail_lines(report: ResultReport) -> Iterator[Line]:
         yield from (Line(""), Line(title), *body) if body else ()
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def tally(values: Iterable[object]) -> str:
+    return ", ".join(f"{number} {value}" for value, number in Counter(values).items())
+
+
 def count_lines(reports: Sequence[ResultReport]) -> Iterator[Line]:
     claims = [claim for report in reports for claim in report.claims]
 
-    def tally(values: Iterable[object]) -> str:
-        return ", ".join(f"{number} {value}" for value, number in Counter(values).items())
-
-    yield Line(
-        f"{len(reports)} result{'s' * (len(reports) != 1)}, {len(claims)} claim{'s' * (len(claims) != 1)}: {tally(sorted((c.verdict for c in claims), key=lambda v: v.rank))}"
-    )
+    verdicts = sorted((claim.verdict for claim in claims), key=lambda verdict: verdict.rank)
+    yield Line(f"{counted(len(reports), 'result')}, {counted(len(claims), 'claim')}: {tally(verdicts)}")
     if scopes := [claim.scope for claim in claims if claim.scope]:
-        yield Line(
-            f"refuted, by scope: {tally(scopes)}; {sum(c.erratum is not None and c.status == 0 for c in claims)} declared as errata"
-        )
+        declared = sum(claim.erratum is not None and claim.status == 0 for claim in claims)
+        yield Line(f"refuted, by scope: {tally(scopes)}; {declared} declared as errata")
     if premises := {premise for claim in claims for premise in claim.premises}:
         yield Line(f"premises: {tally(sorted(premise.kind for premise in premises))}")
     if unexpected := [f"{report.id} ({claim.name})" for report in reports for claim in report.claims if claim.status]:

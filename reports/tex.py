@@ -8,8 +8,8 @@ from attnproof.symbolic.kernel.terms import ONE, ZERO, Domain, Term
 from attnproof.symbolic.printing import Level, Piece, Printer, plain_name
 
 _GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega "
-    "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega ell"
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi "
+    "psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega ell"
 )
 _WORDS = {name: f"\\{name}" for name in _GREEK.split()} | {
     "lam": r"\lambda",
@@ -19,8 +19,10 @@ _WORDS = {name: f"\\{name}" for name in _GREEK.split()} | {
 }
 _ESCAPES = {c: "\\" + c for c in "_%&#${}"} | {
     "\\": r"\ensuremath{\backslash}", "^": r"\^{}", "~": r"\~{}", "<": r"\ensuremath{<}", ">": r"\ensuremath{>}",
-    "|": r"\ensuremath{|}", "[": "{[}", "]": "{]}", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}",
-    "æ": r"\ae{}", "œ": r"\oe{}", "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "≤": r"\ensuremath{\le}",
+    "|": r"\ensuremath{|}", "[": "{[}", "]": "{]}", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}",
+    "ł": r"\l{}", "Ł": r"\L{}",
+    "æ": r"\ae{}", "œ": r"\oe{}", "–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''",
+    "≤": r"\ensuremath{\le}",
     "≥": r"\ensuremath{\ge}", "‖": r"\ensuremath{\|}", "⟨": r"\ensuremath{\langle}", "⟩": r"\ensuremath{\rangle}",
 }  # fmt: skip
 _ACCENTS = dict(
@@ -35,7 +37,7 @@ def _greek(character: str) -> str | None:
 
 def escape(written: str) -> str:
     def one(character: str) -> str:
-        base, *marks = unicodedata.normalize("NFD", character)
+        base, *marks = list(unicodedata.normalize("NFD", character))
         if character in _ESCAPES or " " <= character <= "~":
             return _ESCAPES.get(character, character)
         if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
@@ -79,8 +81,8 @@ class Latex(Printer):
         "floor": r"\left\lfloor %s\right\rfloor ", "ceil": r"\left\lceil %s\right\rceil ",
     }  # fmt: skip
     sizes = {  # noqa: RUF012
-        "layers_": r"\text{layers}", "heads_": r"\text{heads}", "width_": r"\text{width}", "dimension_": r"\text{dimension}",
-        "norm_": r"|\!|\!|\boldsymbol{\theta}|\!|\!|",
+        "layers_": r"\text{layers}", "heads_": r"\text{heads}", "width_": r"\text{width}",
+        "dimension_": r"\text{dimension}", "norm_": r"|\!|\!|\boldsymbol{\theta}|\!|\!|",
     }  # fmt: skip
 
     def bracket(self, inner: str) -> str:

@@ -74,13 +74,7 @@ def check_claim(
             attempt = Attempt(failure=Failure(conjunction(derivation.usable), result.location, note=note))
 
     verdict, used = judge(problem, evidence)
-    stated = {premise.name: premise for premise in result.premises}
-    premises = tuple(
-        sorted(
-            {stated.get(p.name, p) if p.source == stated.get(p.name, p).source else p for p in used},
-            key=lambda p: (p.name, p.source),
-        )
-    )
+    premises = tuple(sorted((derivation.as_stated.get(p, p) for p in used), key=lambda p: (p.name, p.source)))
     report = ClaimReport(claim.name, verdict, claim.formula, claim.claimed, premises=premises, failure=attempt.failure)
     if verdict in (Verdict.PROVED, Verdict.CONDITIONAL):
         report.proofs, report.steps, report.uses = (

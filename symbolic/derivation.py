@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from .derived import steps_of
@@ -72,11 +72,12 @@ class Derivation:
         self._attempts: dict[str, Attempt] = {}
         self._conditions: dict[Term, Proof | None] = {}
         self._running = False
+        self.as_stated: dict[Premise, Premise] = {}
 
     def share_with(self, mutant: Result) -> None:
         """A mutant with the same hypotheses has the same sample points, and its proof shows the same steps."""
         if mutant.hypotheses == self.result.hypotheses:
-            vars(derivation_of(mutant)).update(script=self.script, points=self.points)
+            vars(derivation_of(mutant)).update(script=self.script, points=self.points, as_stated=self.as_stated)
 
     def explorer(self, hypotheses: Sequence[Term]) -> Explorer:
         return explorer_for(self.result, hypotheses)
@@ -90,13 +91,16 @@ class Derivation:
         found = {}
         for premise in self.result.premises:
             problem = self.result.problem(premise.statement)
-            if (point := self.points.counterexample(premise.statement, problem.is_refuted_by)) is not None:
+            point = self.points.counterexample(premise.statement, problem.is_refuted_by)
+            if point is None and self.example is not None and problem.is_refuted_by(self.example):
+                point = self.example
+            if point is not None:
                 found[premise] = point
         return found
 
     @cached_property
     def example(self) -> Point | None:
-        """A point that meets the hypotheses, and no premise is known to fail there."""
+        """A point that meets the hypotheses. A premise that fails there is refuted."""
         return self.points.example
 
     @cached_property
@@ -123,9 +127,8 @@ class Derivation:
         premises = [premise for premise in self.result.premises if premise not in self.refuted_premises]
         facts = list(self._facts)
         for premise in premises:  # each is taken only where the hypotheses hold
-            admitted = rules.admit(
-                Premise(premise.name, premise.kind, implies(region, premise.statement), premise.source)
-            )
+            guarded = replace(premise, statement=implies(region, premise.statement))
+            self.as_stated[guarded], admitted = premise, rules.admit(guarded)
             facts.append(rules.detach(admitted, rules.arithmetic(region, self._facts)) if self.usable else admitted)
         script = Script(self.result, Context(facts), _proof_of)
         self._running = True

@@ -148,15 +148,12 @@ class Abbreviation:
         names = parameter_names(self.body)
         if len(names) != len(values):
             raise InputError(f"{self.name} takes {len(names)} arguments, not {len(values)}")
-        like = [variable(name, _domain_of(value), value.shape) for name, value in zip(names, values, strict=True)]
+        like = [
+            variable(name, Domain.of(True, value.sign) if value.integer else Domain.REAL, value.shape)
+            for name, value in zip(names, values, strict=True)
+        ]
         parameters, (body,) = bind(like, lambda *inner: [self.body(*inner)])
         return make("named", *values, data=Lambda(parameters, body, self.name))
-
-
-def _domain_of(value: Term) -> Domain:
-    if not value.integer:
-        return Domain.REAL
-    return (Domain.INTEGER, Domain.NATURAL, Domain.POSITIVE_INTEGER)[value.sign]
 
 
 def define(name: str, value: Operand | Callable[..., Operand]) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 from .kernel.network import Block, LayerWeights, Loop, Matrix, Network, Part, token
@@ -51,15 +52,13 @@ def mutants(result: Result) -> list[Mutant]:
                 Mutant(
                     "constant",
                     f"the bound in '{name}' divided by {NUDGE}",
-                    lambda c=claims: result.mutated(claims=c),
+                    partial(result.mutated, claims=claims),
                     name,
                 )
-            )  # type: ignore[misc]
+            )
     for hypothesis in result.hypotheses:
         others = [other for other in result.hypotheses if other is not hypothesis]
-        found.append(
-            Mutant("hypothesis", f"without '{hypothesis.name}'", lambda h=others: result.mutated(hypotheses=h))
-        )  # type: ignore[misc]
+        found.append(Mutant("hypothesis", f"without '{hypothesis.name}'", partial(result.mutated, hypotheses=others)))
     return found
 
 
@@ -130,8 +129,5 @@ def _layers(layer: LayerWeights, network: Network, result: Result) -> Iterator[t
         for name in ("b1", "b2"):
             if (bias := getattr(layer.mlp, name)) is not None:
                 for kind, factor in (("sign", -1), ("constant", NUDGE)):
-                    yield (
-                        kind,
-                        f"{name} times {factor}",
-                        replace(layer, mlp=replace(layer.mlp, **{name: tuple(factor * b for b in bias)})),
-                    )  # type: ignore[arg-type]
+                    scaled: Any = {name: tuple(factor * part for part in bias)}
+                    yield kind, f"{name} times {factor}", replace(layer, mlp=replace(layer.mlp, **scaled))

@@ -22,7 +22,8 @@ from .language import Max, Min, exp, log, pi
 
 MOST_CHARACTERS, MOST_NESTING, MOST_DIGITS = 10_000, 60, 4_000
 _SPELLINGS = {
-    "≤": "<=", "⩽": "<=", "≦": "<=", "≥": ">=", "⩾": ">=", "≧": ">=", "≠": "!=", "≪": "<<", "≲": "<<", "≫": ">>", "≳": ">>",
+    "≤": "<=", "⩽": "<=", "≦": "<=", "≥": ">=", "⩾": ">=", "≧": ">=", "≠": "!=",
+    "≪": "<<", "≲": "<<", "≫": ">>", "≳": ">>",
     "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/", "^": "**", "π": "pi", "Õ": "Otilde", "⌈": "ceiling(",
     "⌉": ")", "⌊": "floor(", "⌋": ")", "√(": "sqrt(", "=<": "<=", "\u200b": "", "\ufeff": "",
 }  # fmt: skip
@@ -216,10 +217,9 @@ class Parser:
 
     def call(self, name: str, args: list[ast.expr]) -> Term:
         if name.lower() not in FUNCTIONS:
-            place = "; O(...) must be the whole right side of the claim" if name in ("O", "Otilde") else ""
-            raise InputError(
-                f"'{name}' is not a function{place or ' (write products with *); the functions are ' + ' '.join(FUNCTIONS)}"
-            )
+            if name in ("O", "Otilde"):
+                raise InputError(f"{name}(...) must be the whole right side of the claim")
+            raise InputError(f"'{name}' is not a function (write products with *); those are {' '.join(FUNCTIONS)}")
         counts, build = FUNCTIONS[name.lower()]
         if len(args) not in counts:
             raise InputError(f"{name} cannot take {len(args)} arguments")

@@ -182,10 +182,8 @@ class Source(Printer):
         counter, *states = node.bound
         rules = zip(states, node.args[1:], node.args[1 + len(states) :], strict=False)
         parts = (f"({', '.join(map(self.show, rule))})" for rule in rules)
-        return (
-            f"Iterate({self.show(states[node.data])}, {self.show(counter)}, {self.show(node.args[0])}, {', '.join(parts)})",
-            Level.ATOM,
-        )
+        heading = map(self.show, (states[node.data], counter, node.args[0]))
+        return f"Iterate({', '.join((*heading, *parts))})", Level.ATOM
 
 
 class Text(Printer):

@@ -13,7 +13,7 @@ from .kernel.clock import time_limit
 from .kernel.errors import InputError, RuleError
 from .kernel.rules import Proof
 from .kernel.substitution import substitute
-from .kernel.terms import Operand, Term, term
+from .kernel.terms import Operand, Sign, Term, term
 from .language import parameter_names
 from .location import here
 from .records import Failure, Step
@@ -44,7 +44,7 @@ def by_induction(context: Context, goal: Term, hints: Hints | None = None) -> Pr
     n, body = context.opened(goal)
     principle = rules.induct(n, body)
     first, following = principle.statement.args[0].args
-    base = context.prove(first, hints, (term(1 if n.sign == 2 else 0),))
+    base = context.prove(first, hints, (term(1 if n.sign == Sign.POSITIVE else 0),))
     step = base and context.prove(following, hints)
     return restate(goal, rules.detach(principle, both([base, step]))) if base and step else None
 

@@ -20,6 +20,13 @@ def declaration(symbol: Symbol) -> str:
     return f"function({', '.join((kind, *arguments))})" if symbol.ranges else kind
 
 
+def _triples(nodes: Sequence[ast.expr]) -> list[list[ast.expr]]:
+    found = [node.elts for node in nodes if isinstance(node, ast.Tuple) and len(node.elts) == 3]
+    if len(found) < len(nodes):
+        raise InputError("expected three items in brackets")
+    return found
+
+
 class StatementParser(Parser):
     most_characters = 1_000_000
 
@@ -69,7 +76,7 @@ class StatementParser(Parser):
                 with self._binding([j], [index]) as bound:
                     return make(_FOLDS[fold], size, self._term(body), bound=bound)
             case "Array", [body, *ranges]:
-                triples = [getattr(each, "elts", ()) for each in ranges]
+                triples = _triples(ranges)
                 shape = tuple(self._term(size) for _, _, size in triples)
                 with self._binding([j for j, _, _ in triples], [index] * len(triples)) as bound:
                     return make("array", self._term(body), shape=shape, bound=bound)
@@ -77,7 +84,7 @@ class StatementParser(Parser):
                 with self._binding([x], [self._kind(kind)]) as bound:
                     return universal(bound[0], self.visit(body))
             case "Iterate", [which, counter, count, *rules]:
-                triples = [getattr(each, "elts", ()) for each in rules]
+                triples = _triples(rules)
                 outside = [self._term(count), *(self._term(start) for _, start, _ in triples)]
                 kinds = [(Domain.NATURAL, ()), *((Domain.REAL, start.shape) for start in outside[1:])]
                 with self._binding([counter, *(state for state, _, _ in triples)], kinds) as bound:

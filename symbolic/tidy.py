@@ -9,7 +9,7 @@ from fractions import Fraction
 from .derived import replaced
 from .kernel.normal import canonical
 from .kernel.substitution import with_args
-from .kernel.terms import Term, add, fill, is_zero, make, mul, number, subterms
+from .kernel.terms import Sign, Term, add, fill, is_zero, make, mul, number, subterms
 
 
 def with_abbreviations(node: Term, written: Sequence[Term]) -> Term:
@@ -76,7 +76,7 @@ def _factors(node: Term) -> tuple[Fraction, list[Term], list[Term]]:
 
 def _product(coefficient: Fraction, above: list[Term], below: list[Term]) -> Term:
     for part in list(above):
-        if part in below and part.sign == 2:
+        if part in below and part.sign == Sign.POSITIVE:
             above.remove(part)
             below.remove(part)
     last = [part for part in above if part.shape or part.op == "sum"]  # these stand beside the fraction

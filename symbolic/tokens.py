@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 from .kernel.errors import InputError
@@ -142,7 +143,7 @@ class View:
         for slot in self.layout.slots:
             if slot.name == name:
                 return self._slot(slot)
-        raise NoSuchName(name, [part.name for part in (*self.layout.classes, *self.layout.slots)])
+        raise NoSuchName(name, [*(kind.name for kind in self.layout.classes), *(s.name for s in self.layout.slots)])
 
     def _slot(self, slot: Slot) -> Term:
         return placeholder(slot)
@@ -176,6 +177,15 @@ class Input(NamedTuple):
     classes: tuple[TokenClass, ...]
 
 
+def _datum(symbol: Symbol, token: Token) -> Term:
+    return use(symbol, token.index) if symbol.ranges else use(symbol)
+
+
+def _bounded(symbol: Symbol, bound: Term) -> Term:
+    count = symbol.ranges[0] if symbol.ranges else None
+    return norm(use(symbol)) <= bound if count is None else forall(count, lambda j: norm(use(symbol, j)) <= bound)
+
+
 class Tokens(View):
     """The input: `Tokens(train=N, query=1, x=Vector(d), y=Scalar(query=0), ...)`, classes and slots in order."""
 
@@ -199,38 +209,25 @@ class Tokens(View):
 
     def _fill(self, slot: Slot, spec: SlotKind) -> None:
         classes = self.layout.classes
-        for name in spec.by_class:
-            if name not in [kind.name for kind in classes]:
-                raise InputError(f"slot {slot.name}: '{name}' is neither an option nor a class of tokens")
-        free = [kind for kind in classes if spec.by_class.get(kind.name, spec.value) is None]
-        bounds = []
-        for kind in classes:
-            value = spec.by_class.get(kind.name, spec.value)
+        for name in spec.by_class.keys() - {kind.name for kind in classes}:
+            raise InputError(f"slot {slot.name}: '{name}' is neither an option nor a class of tokens")
+        values = {kind: spec.by_class.get(kind.name, spec.value) for kind in classes}
+        free = tuple(kind for kind in classes if values[kind] is None)
+        groups = [free] if spec.shared and free else [(kind,) for kind in free]
+        for group in groups:
+            name = slot.name if group is groups[0] else f"{slot.name}_{group[0].name}"
+            symbol = Symbol(name, shape=slot.shape, ranges=() if spec.shared or group[0].single else (group[0].size,))
+            self.inputs.append(Input(symbol, slot, group))
+            values |= dict.fromkeys(group, partial(_datum, symbol))
+        for kind, value in values.items():
             if value is _Required:
                 raise InputError(f"slot {slot.name}: no constant is given for the {kind.name} tokens")
-            if value is None:
-                name = slot.name if spec.shared or kind == free[0] else f"{slot.name}_{kind.name}"
-                ranges = () if spec.shared or kind.single else (kind.size,)
-                symbol = Symbol(name, shape=slot.shape, ranges=ranges)
-                self.inputs += (
-                    []
-                    if spec.shared and kind != free[0]
-                    else [Input(symbol, slot, tuple(free) if spec.shared else (kind,))]
-                )
-
-                def value(token: Token, symbol: Symbol = symbol) -> Term:
-                    return use(symbol, token.index) if symbol.ranges else use(symbol)
-
-                if spec.bound is not None:
-                    over = ONE if spec.shared else kind.size
-                    bounds.append(
-                        forall(over, lambda j, kind=kind: norm(value(Token(self.layout, {}, kind, j))) <= spec.bound)
-                    )  # noqa: B023
             self._contents[kind, slot] = self.content(kind, slot, value)
             if kind not in free and any(each.symbol in self._contents[kind, slot].free for each in self.inputs):
                 raise InputError(f"slot {slot.name} is fixed by the input format, so it cannot depend on the data")
-        if bounds:
-            self.bounds[f"bounded {slot.name}"] = conjunction(dict.fromkeys(bounds))
+        if spec.bound is not None and free:
+            data = (each.symbol for each in self.inputs if each.slot == slot)
+            self.bounds[f"bounded {slot.name}"] = conjunction(_bounded(symbol, spec.bound) for symbol in data)
 
     def content(self, kind: TokenClass, slot: Slot, value: Any) -> Lambda:
         """A slot's content from a term, in which `H.slot` is the token's own, or from a function of the token."""

@@ -207,7 +207,7 @@ def forward(layer: LayerWeights, layout: Layout, state: State) -> State:
     around += (use(symbol) for symbol in held if not symbol.ranges)
     i = fresh_index(*around, name="i")
     j = fresh_index(*around, i, name="j")
-    after = {}
+    after: dict[tuple[TokenClass, Slot], Lambda] = {}
     for kind in layout.classes:
         index = ONE if kind.single else i
         h = token(layout, state, kind, index)

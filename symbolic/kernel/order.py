@@ -1,4 +1,4 @@
-"""What it takes to prove or refute "small << large": one constant C > 0 gives small <= C * large on the whole region."""
+"""What proves or refutes "small << large": one constant C > 0 gives small <= C * large on the whole region."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ class OrderProblem:
         symbols = frozenset[Symbol]().union(*(part.free for part in (*self.hypotheses, plain.claim)))
         if path.scale <= 0 or not symbols <= path.values.keys():
             return None
-        inside = []
+        inside: list[Term] = []
         for symbol, value in path.values.items():
             if not value.free <= (set() if symbol in self.constants else {t.data}) or (
                 symbol.domain.integer and not value.integer

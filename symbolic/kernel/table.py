@@ -79,7 +79,9 @@ FACTS: Mapping[str, Callable[..., Term]] = MappingProxyType({
     "log_pade_3": lambda x: _crosses(x, 0, 3 * (_exp(x) ** 2 - 1), (_exp(x) ** 2 + 4 * _exp(x) + 1) * x),
     "exp_of_log": lambda x: implies(x > 0, equal(_exp(_log(x)), x)),
     "power": lambda x, y: implies(x > 0, equal(x**y, _exp(y * _log(x)))),
-    "power_of_zero": lambda x, y: implies(equal(x, 0) & (y > 0), equal(x**y, 0)) & implies(equal(y, 0), equal(x**y, ONE)),
+    "power_of_zero": lambda x, y: (
+        implies(equal(x, 0) & (y > 0), equal(x**y, 0)) & implies(equal(y, 0), equal(x**y, ONE))
+    ),
     "circle": lambda x: equal(_sin(x) ** 2 + _cos(x) ** 2, 1),
     "sin_of_sum": lambda x, y: equal(_sin(x + y), _sin(x) * _cos(y) + _cos(x) * _sin(y)),
     "cos_of_sum": lambda x, y: equal(_cos(x + y), _cos(x) * _cos(y) - _sin(x) * _sin(y)),

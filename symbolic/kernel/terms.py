@@ -60,6 +60,10 @@ class Domain(StrEnum):
     NATURAL = "nonnegative_integer"
     POSITIVE_INTEGER = "positive_integer"
 
+    @classmethod
+    def of(cls, integer: bool, sign: Sign) -> Domain:
+        return next(domain for domain in cls if (domain.integer, domain.sign) == (integer, sign))
+
     @property
     def integer(self) -> bool:
         return self.endswith("integer")

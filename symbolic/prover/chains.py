@@ -16,7 +16,7 @@ from ..kernel import rules
 from ..kernel.normal import canonical, normal
 from ..kernel.polynomials import Polynomial
 from ..kernel.rules import Proof
-from ..kernel.substitution import expand, substitute
+from ..kernel.substitution import expand, substitute, with_args
 from ..kernel.terms import ZERO, Sign, Symbol, Term, equal, make, number, subterms, variable
 from .algebra import ORDERS, factors, is_strict, like, sides
 from .powers import a, b, x, y
@@ -142,6 +142,34 @@ def by_separation(setting: Setting, goal: Term, prove: Prove) -> Proof | None:
             proof = prove(setting, make("and", total, *map(Term.__le__, floors, parts)))
             return proof and restate(goal, added([rules.arithmetic(part, [proof]) for part in proof.statement.args]))
     return None
+
+
+def by_terms(setting: Setting, goal: Term, prove: Prove) -> Proof | None:
+    """With room to spare, a sum of n terms is bounded by giving each an nth of the bound."""
+    small, large = sides(expand(goal))
+    sums = [node for node in _factors_of(small) if node.op == "add"]
+    for total in sorted(sums, key=lambda node: -len(_terms_of(node)))[:2] if not is_strict(goal) else ():
+        parts = [_with_factor(small, total, part) <= large / len(_terms_of(total)) for part in _terms_of(total)]
+        if all(map(setting.plausible, parts)):
+            proof = prove(setting, make("and", *parts))
+            return proof and restate(goal, added([rules.arithmetic(part, [proof]) for part in parts]))
+    return None
+
+
+def _terms_of(node: Term) -> list[Term]:
+    return [term for part in node.args for term in _terms_of(part)] if node.op == "add" else [node]
+
+
+def _factors_of(node: Term) -> list[Term]:
+    inner = node.args if node.op == "mul" else node.args[:1] if node.op == "div" else ()
+    return [factor for part in inner for factor in _factors_of(part)] or [node]
+
+
+def _with_factor(node: Term, old: Term, new: Term) -> Term:
+    if node is old:
+        return new
+    place = next(place for place, arg in enumerate(node.args) if old in _factors_of(arg))
+    return with_args(node, *node.args[:place], _with_factor(node.args[place], old, new), *node.args[place + 1 :])
 
 
 _products = {

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..derived import added, restate
 from ..kernel.errors import InputError, RuleError
 from ..kernel.normal import canonical
 from ..kernel.order import OrderProblem
@@ -16,8 +15,6 @@ from ..kernel.terms import ONE, Term, free_symbols, mul, number, subterms, use
 from ..language import Max, exp
 from ..search.floats import Array, Cloud, Floats
 from ..search.region import Region, count, join, take
-from .algebra import sides
-from .budget import budget
 from .refine import easily
 from .search import Effort, search
 from .setting import Setting
@@ -94,7 +91,9 @@ def guess(problem: OrderProblem, setting: Setting) -> Guess | None:
     form = mul(*(g if e == 1 else g**e for g, e in zip(generators, exponents, strict=False) if e))
     moderate = np.all([np.abs(np.log(np.abs(values) + (values == 0))) < 6 for values in cloud.values()], axis=0)
     usual = np.nanmax(log_ratio(problem, cloud)[moderate], initial=-np.inf) if cloud else size
-    return Guess(math.exp(min(max(size, -50), 300)), form, exponents[-1] if problem.logs else 0, worst, size > usual + 1)
+    return Guess(
+        math.exp(min(max(size, -50), 300)), form, exponents[-1] if problem.logs else 0, worst, size > usual + 1
+    )
 
 
 def _fit(problem: OrderProblem, region: Region, cloud: Cloud, terms: Sequence[Term]) -> tuple[list[int], Cloud, float]:
@@ -142,27 +141,15 @@ def candidates(problem: OrderProblem, found: Guess, setting: Setting) -> Iterato
     yield mul(found.constant(1e9), spare), found.power + bool(problem.logs)
 
 
-def prove_with(problem: OrderProblem, constant: Term, power: int, setting: Setting, effort: Effort) -> Proof | None:
-    """A sum on the left is bounded term by term."""
-    goal = problem.inequality(constant, power).claim
-    small, large = sides(goal)
-    if (proof := search(setting, goal, [effort._replace(links=0, depth=0)])) is not None:
-        return proof
+def prove_bound(setting: Setting, goal: Term, effort: Effort) -> Proof | None:
+    """As it stands; then with each bounded variable as a multiple of its bound; then by any other means."""
 
-    def prove(inner: Setting, part: Term) -> Proof | None:
-        with budget(2 * effort.queries), suppress(RuleError, InputError):
-            found = with_slack(inner, part, lambda s, claim: search(s, claim, [effort])) if effort.depth else None
-            return found or search(inner, part, [effort])
-        return None
+    def prove(inner: Setting, claim: Term) -> Proof | None:
+        return search(inner, claim, [effort._replace(queries=2 * effort.queries)])
 
-    if small.op == "add" and easily(setting, large >= 0):
-        parts = [part <= large / len(small.args) for part in small.args]
-        if all(map(setting.plausible, parts)):
-            proofs = []
-            for part in parts:
-                if (proof := prove(setting, part)) is None:
-                    break
-                proofs.append(proof)
-            else:
-                return restate(goal, added(proofs))
-    return prove(setting, goal)
+    proof = search(setting, goal, [effort._replace(links=0, depth=0)])
+    if proof is None and effort.links:
+        with suppress(RuleError, InputError):
+            proof = with_slack(setting, goal, prove)
+        proof = proof or search(setting, goal, [effort])
+    return proof

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -23,10 +25,12 @@ from ..printing import text
 from ..records import Witness
 from ..search import exact
 from ..search.explorer import Explorer
+from ..search.floats import Cloud, to_float
 from ..search.limits import limits
 from ..wellposed import show_hypotheses_defined, undefined_point
 from . import constants, paths
 from .algebra import ORDERS, sides
+from .budget import budget
 from .hints import Guided, Hint
 from .model import read_values
 from .search import EFFORTS, Effort, search
@@ -141,12 +145,12 @@ class _Decider:
             except RuleError:
                 return
             point = {symbol: values.get(use(symbol), Fraction(1)) for symbol in self.symbols}
-            cloud = {symbol: np.array([float(max(min(value, 10**300), -(10**300)))]) for symbol, value in point.items()}
+            cloud = {symbol: np.clip([to_float(value)], -1e300, 1e300) for symbol, value in point.items()}
             roundings = (exact.rounded(cloud, 0, grid) for grid in exact.GRIDS)
             yield from (p for r in (*roundings, point) if (p := exact.settled(r, self.limits, 10**4)) is not None)
             yield {symbol: _as_root(value) for symbol, value in point.items()}
             split = [
-                rules.fact("whole_number", n - v.__floor__())
+                rules.fact("whole_number", n - math.floor(v))
                 for n, v in values.items()
                 if n.integer and v.denominator > 1
             ]
@@ -178,9 +182,7 @@ class _Decider:
         for round_, efforts in enumerate((EFFORTS[:2], EFFORTS[2:3], EFFORTS[3:4], EFFORTS[4:])):
             if self.refute(round_):
                 return
-            self.proof = self.guided.prove(
-                self.setting, self.problem.claim, lambda s, goal, e=efforts: search(s, goal, e)
-            )  # type: ignore[misc]
+            self.proof = self.guided.prove(self.setting, self.problem.claim, partial(search, efforts=efforts))
             if self.proof is not None:
                 self.evidence.proofs.append(self.proof)
                 return
@@ -209,15 +211,7 @@ class _Decider:
     def _bounded(self, problem: OrderProblem, constant: Term, power: int, effort: Effort) -> bool:
         inequality = problem.inequality(constant, power)
 
-        def prove(setting: Setting, goal: Term) -> Proof | None:
-            whole = goal is inequality.claim
-            return (
-                constants.prove_with(problem, constant, power, setting, effort)
-                if whole
-                else search(setting, goal, [effort])
-            )
-
-        proof = self.guided.prove(self.setting, inequality.claim, prove)
+        proof = self.guided.prove(self.setting, inequality.claim, partial(constants.prove_bound, effort=effort))
         defined = (
             [search(self.setting, need.formula, EFFORTS[:2]) for need in inequality.conditions] if proof else [None]
         )
@@ -229,12 +223,12 @@ class _Decider:
 
     def _tighten(self, problem: OrderProblem, guess: constants.Guess) -> None:
         """A constant near the best one reads better, where it is as easy to prove."""
-        with time_limit(min(remaining() - 0.05, 1.0)):
+        with time_limit(min(remaining() - 0.05, 2.0)), budget(60):
             for slack in (1, 4, 30):
                 if self._bounded(problem, guess.constant(slack), guess.power, EFFORTS[0]):
                     return
 
-    def _diverges(self, problem: OrderProblem, worst: paths.Cloud | None, widest: int, effort: Effort) -> bool:
+    def _diverges(self, problem: OrderProblem, worst: Cloud | None, widest: int, effort: Effort) -> bool:
         assert self.evidence.example is not None
         found = paths.divergent(problem, self.evidence.example, worst, widest)
         for _, (values, ratios) in zip(range(4), found, strict=False):

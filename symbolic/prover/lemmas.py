@@ -251,7 +251,7 @@ class Lemmas:
         errors = []
         for p in self._basic:
             value, exponent = model.of(p.value), model.of(p.exponent)
-            if p.value.free and value > 0 and math.isfinite(value + exponent):
+            if p.value.free and value > 1e-300 and math.isfinite(value + exponent):
                 errors.append((abs(math.log(value) - exponent), p, value, exponent))
         for error, p, value, exponent in sorted(errors, key=lambda e: -e[0])[:2]:
             if error < 1e-12:

@@ -67,7 +67,7 @@ def _anchors(setting: Setting, goal: Term, moving: Term, slope: Term, x: Term) -
 
 def _between(setting: Setting, route: Route) -> np.ndarray:
     share = np.random.default_rng(1).uniform(0.02, 0.98, count(setting.cloud))
-    return setting.values(route.anchor) * (1 - share) + setting.values(route.moving) * share  # type: ignore[no-any-return]
+    return setting.values(route.anchor) * (1 - share) + setting.values(route.moving) * share
 
 
 def _looks_right(setting: Setting, goal: Term, route: Route, slope: Term) -> bool:

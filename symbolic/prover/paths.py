@@ -120,7 +120,8 @@ def _directions(worst: Cloud | None, free: Sequence[Symbol]) -> Iterator[dict[Sy
         for top in (1, 2, 3, 6) if np.abs(logs).max(initial=0) > 4 else ():
             powers = np.round(top * logs / np.abs(logs).max()).astype(int).tolist()
             yield {
-                s: (t if e == 1 else t**e if e > 0 else 1 / (t if e == -1 else t**-e)) * (-1 if worst[s][row] < 0 else 1)
+                s: (t if e == 1 else t**e if e > 0 else 1 / (t if e == -1 else t**-e))
+                * (-1 if worst[s][row] < 0 else 1)
                 for s, e in zip(free, powers, strict=True)
                 if e > 0 or (e and not s.domain.integer)
             }
@@ -178,7 +179,9 @@ def _rate(problem: OrderProblem, values: Values, ratios: Sequence[float]) -> Pat
     return None
 
 
-def certify(problem: OrderProblem, values: Values, ratios: Sequence[float], effort: Effort) -> tuple[Path, Proof] | None:
+def certify(
+    problem: OrderProblem, values: Values, ratios: Sequence[float], effort: Effort
+) -> tuple[Path, Proof] | None:
     """Where the ratio grows like a logarithm, the same path run at the speed 2**t is often easier."""
     paths = [_rate(problem, values, ratios)]
     if paths[0] is None or paths[0].growth not in ("t", "sqrt"):

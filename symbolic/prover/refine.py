@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from ..derived import restate
+from ..derived import by_arithmetic, restate
 from ..kernel import polynomials as P
 from ..kernel import rules
 from ..kernel.clock import check_time
@@ -15,7 +15,7 @@ from ..search.floats import to_float
 from . import powers
 from .algebra import atoms_in, is_transcendental
 from .budget import spend
-from .lemmas import Lemmas, Level
+from .lemmas import Lemmas, Level, enclosure
 from .model import Model, read_values
 from .powers import Power
 from .setting import Setting
@@ -68,7 +68,7 @@ def refine(setting: Setting, goal: Term, rounds: int, seconds: float, written: S
         lambda model: (fact for fact in setting.facts if model.breaks(fact.statement)),
     ]
     transcendental = any(map(is_transcendental, atoms_in(*formulas)))
-    active: dict[Term, Proof] = {}
+    active = {canonical(proof.statement): proof for proof in _plain_bounds(facts, goal)}
     methods = ["cad", "incremental", "cad-shuffled"]
     for _ in range(rounds):
         check_time()
@@ -111,12 +111,28 @@ def _ask(
     return None
 
 
+def _plain_bounds(facts: Sequence[Proof], goal: Term) -> Iterator[Proof]:
+    """Numbers that bound the goal's atoms. They cost the solver nothing, so no round is spent on finding them."""
+    own = atoms_in(goal)
+    for fact in facts:
+        relation = canonical(fact.statement)
+        varying = (
+            [atom for atom in P.atoms(normal(relation.args[1])) if atom.free] if relation.op in ("le", "lt") else []
+        )
+        if len(varying) == 1 and varying[0] in own:
+            own += atoms_in(relation)
+            yield fact
+    yield from filter(
+        None, (enclosure(atom, 5) for atom in dict.fromkeys(own) if not atom.free and is_transcendental(atom))
+    )
+
+
 def _bounds_by_parts(model: Model, opaque: set[Term]) -> Iterator[Proof]:
     for node in model.given:
         for part in node.args if node in opaque and node.op in ("max", "min") else ():
             bound = node >= part if node.op == "max" else node <= part
             if all(atom in model.given for atom in P.atoms(normal(part))) and model.breaks(bound):
-                yield rules.arithmetic(bound, (), "linear")
+                yield by_arithmetic(bound)
 
 
 def _relevant(facts: Sequence[Proof], goal: Term) -> list[Proof]:

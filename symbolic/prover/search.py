@@ -18,7 +18,7 @@ from ..search.exact import nearby
 from . import monotone
 from .algebra import ORDERS, atoms_in, is_transcendental, sides
 from .budget import budget
-from .chains import PIECEWISE, Prove, by_bound, by_factors, by_pieces, by_separation
+from .chains import PIECEWISE, Prove, by_bound, by_factors, by_pieces, by_separation, by_terms
 from .logspace import in_logarithms, logarithmic_setting
 from .refine import at_once, easily, refine
 from .setting import Setting
@@ -115,6 +115,8 @@ def _strategies(setting: Setting, goal: Term, effort: Effort, written: Sequence[
         proof = _guarded(setting, (goal.args[0] <= goal.args[1]) & (goal.args[0] >= goal.args[1]), effort)
         yield proof and by_arithmetic(goal, [proof])
         return
+    if effort.links:
+        yield by_terms(setting, goal, shorter)
     if effort.depth:
         yield _by_derivative(setting, goal, deeper)
         if logs is not None and not algebraic:

@@ -108,7 +108,7 @@ class Cautious(Floats):
             place = int(node.op == "div")
             loss = parts[place] / (np.abs(self._value(node.args[place])) + TINY)
             if node.op == "div":
-                return parts[0] / np.abs(self._value(node.args[1])) * loss  # type: ignore[no-any-return]
+                return parts[0] / np.abs(self._value(node.args[1])) * loss
             return size + loss if node.op == "log" else np.fmax(size * loss * (1 + sum(parts[1:])), 0)
         return size * (1 + parts[0]) + (node.op != "exp") * parts[0] if parts else size
 

@@ -37,7 +37,9 @@ def _equation(setting: Setting, node: Term) -> Proof | None:
 
 def _next_equation(setting: Setting, formula: Term) -> Proof | None:
     nodes = (node for node in subterms(formula) if node.op in (*PIECEWISE, "log"))
-    return next(filter(None, (setting.remembered(("equation", n), partial(_equation, setting, n)) for n in nodes)), None)
+    return next(
+        filter(None, (setting.remembered(("equation", n), partial(_equation, setting, n)) for n in nodes)), None
+    )
 
 
 def simplified(setting: Setting, goal: Term) -> tuple[Term, Callable[[Proof], Proof]]:

@@ -14,10 +14,14 @@ from .refine import easily
 from .setting import Setting
 
 
-def changing(setting: Setting, goal: Term, old: Term, by: Term, new: Term, value: Term, back: Proof, prove: Prove) -> Proof | None:
+def changing(
+    setting: Setting, goal: Term, old: Term, by: Term, new: Term, value: Term, back: Proof, prove: Prove
+) -> Proof | None:
     """Puts `by`, a term in the variable `new`, for `old`. `back` shows that `by` is `old` where `new` is `value`."""
     hole = variable("old", role="hole")
-    least = old >= 1 if old.integer and old.sign == Sign.POSITIVE else old > 0 if old.sign == Sign.POSITIVE else old >= 0
+    least = (
+        old >= 1 if old.integer and old.sign == Sign.POSITIVE else old > 0 if old.sign == Sign.POSITIVE else old >= 0
+    )
     facts = [*setting.facts, *([by_arithmetic(least)] if old.sign else [])]
     contexts = [replaced(expand(formula), {old: hole}) for formula in (goal, *(fact.statement for fact in facts))]
     target, *moved = (substitute(context, {hole.data: by}) for context in contexts)
@@ -28,8 +32,13 @@ def changing(setting: Setting, goal: Term, old: Term, by: Term, new: Term, value
     if proof is None:
         return None
     proof = rules.instantiate(proof, {new.data: value})
-    before = (restate(substitute(context, {hole.data: old}), fact) for context, fact in zip(contexts[1:], facts, strict=True))
-    supports = [rules.detach(rules.rewrite(back, hole, context), fact) for context, fact in zip(contexts[1:], before, strict=True)]
+    before = (
+        restate(substitute(context, {hole.data: old}), fact) for context, fact in zip(contexts[1:], facts, strict=True)
+    )
+    supports = [
+        rules.detach(rules.rewrite(back, hole, context), fact)
+        for context, fact in zip(contexts[1:], before, strict=True)
+    ]
     own = {hypothesis for fact in setting.facts for hypothesis in fact.hypotheses}
     for hypothesis in sorted(proof.hypotheses - own, key=lambda formula: formula.key):
         support = next((each for each in supports if each.statement is hypothesis), None) or easily(setting, hypothesis)

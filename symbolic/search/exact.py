@@ -28,14 +28,18 @@ def nearby(value: float, grid: int) -> Fraction:
     if value == 0:
         return Fraction(0)
     exact = Fraction(value)
-    if 1 / 16 < abs(value) < 100:
+    if 1 / 7 < abs(value) < 100:
         return exact.limit_denominator(grid * (4 if abs(value) < 1 / 2 else 1))
     unit = Fraction(10) ** math.floor(math.log10(abs(value))) / (grid if grid >= 10 else 1)
     return round(exact / unit) * unit
 
 
-def _table(values: Array, convert: Callable[[float], Fraction]) -> Any:
-    return tuple(_table(part, convert) for part in values) if np.ndim(values) else convert(float(values))
+def _truncated(values: Array, unit: Fraction) -> Any:
+    return (
+        tuple(_truncated(part, unit) for part in values)
+        if np.ndim(values)
+        else int(Fraction(float(values)) / unit) * unit
+    )
 
 
 def rounded(cloud: Cloud, row: int, grid: int) -> dict[Symbol, Any]:
@@ -45,7 +49,7 @@ def rounded(cloud: Cloud, row: int, grid: int) -> dict[Symbol, Any]:
         if np.ndim(value):  # one grid for a whole array, and towards 0, so that bounds on lengths still hold
             largest = float(np.abs(value).max())
             unit = Fraction(10) ** min(math.ceil(math.log10(largest)), 0) / grid if largest else Fraction(1)
-            point[symbol] = _table(value * (1 + 1e-12), lambda x, unit=unit: int(Fraction(x) / unit) * unit)
+            point[symbol] = _truncated(value * (1 + 1e-12), unit)
             continue
         near = nearby(float(value), grid)
         if symbol.domain.integer:
@@ -166,7 +170,7 @@ def _cost(value: Any) -> float:
         return sum(map(_cost, value))
     if type(value) is Term:
         return 100
-    return math.log(abs(value.numerator) + value.denominator + 1) + 0.1 * (value < 0) - 0.5 * (value == 1)
+    return math.log(abs(value.numerator) + value.denominator + 1) + (0.1 if value < 0 else -0.5 if value == 1 else 0)
 
 
 def simplified(

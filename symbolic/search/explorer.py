@@ -108,10 +108,7 @@ class Explorer:
         own = [h for h in conjuncts(self.hypotheses) if h.free and h.free <= set(wanted)]
         moved = exact.settled(wanted, limits(own, frozenset()), 1)
         shifts = itertools.product(range(4), repeat=min(len(wanted), 4))
-        nearby = (
-            {s: n + step for (s, n), step in itertools.zip_longest(wanted.items(), steps, fillvalue=0)}
-            for steps in shifts
-        )  # type: ignore[misc]
+        nearby = (wanted | {s: wanted[s] + step for s, step in zip(wanted, steps, strict=False)} for steps in shifts)
         for option in itertools.chain([moved], nearby):
             if (
                 option is not None
@@ -150,7 +147,10 @@ class Explorer:
 
     def _entries(self, sizes: Mapping[Symbol, int]) -> float:
         at = Floats({symbol: np.array([float(size)]) for symbol, size in sizes.items()})
-        axes = ([n for n in (*s.ranges, *s.shape) if n is not None and n.free <= sizes.keys()] for s in free_symbols(*self._terms))
+        axes = (
+            [n for n in (*s.ranges, *s.shape) if n is not None and n.free <= sizes.keys()]
+            for s in free_symbols(*self._terms)
+        )
         return sum(math.prod(float(np.max(at.value(length))) for length in lengths) for lengths in axes)
 
     def admits(self, point: Point) -> bool:

@@ -218,7 +218,7 @@ class Floats:
                 gap = (forms[1] - forms[0]) * (1 if formula.op == "le" else -1)
                 size = sum(np.abs(form).max((-2, -1)) for form in forms if form is not None)
                 lowest: Array = np.linalg.eigvalsh(np.nan_to_num(gap, posinf=0, neginf=0))[..., 0] / (size + TINY)
-                return lowest + 0 * size  # type: ignore[no-any-return]
+                return lowest + 0 * size
         rng, count = np.random.default_rng(0), 48
         shapes = [[self._size(size) for size in v.shape] for v in bound]
         draws = [

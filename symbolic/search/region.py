@@ -84,7 +84,8 @@ class Region:
         """Admissible points with lower objective, best first. It stops once a point is below `enough`."""
 
         def score(points: Cloud) -> Array:
-            return np.nan_to_num(np.broadcast_to(objective(points), count(points)), nan=np.inf, posinf=np.inf)
+            values = np.broadcast_to(objective(points), count(points))
+            return np.where(np.isnan(values), np.inf, values)
 
         values = score(cloud)
         for step in range(steps):
@@ -190,13 +191,13 @@ class Region:
             solved = minimiser(limit, cloud)
             return values if solved is None else solved
         if limit.kind == "symmetric":
-            return (values + values.swapaxes(-1, -2)) / 2
+            return np.asarray((values + values.swapaxes(-1, -2)) / 2)
         bound = Floats(cloud).value(limit.bound)
         if limit.kind == "radius":
             axes = tuple(range(-len(symbol.shape), 0))
-            lengths = np.linalg.norm(np.nan_to_num(values), 2, axis=axes, keepdims=True) if axes else np.abs(values)  # type: ignore[arg-type]
+            lengths = np.linalg.norm(np.nan_to_num(values), 2, axis=axes, keepdims=True) if axes else np.abs(values)
             radius = _by_row(np.broadcast_to(bound, len(values)), values) * (1 - 1e-3 * limit.strict)
-            return values * np.fmin(1, np.abs(radius) / lengths)  # type: ignore[no-any-return]
+            return values * np.fmin(1, np.abs(radius) / lengths)
         if limit.kind == "equal":
             return np.broadcast_to(bound, values.shape)
         inward = 1 if limit.kind == "lower" else -1

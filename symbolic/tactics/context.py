@@ -14,7 +14,7 @@ from ..kernel.evaluate import index_limit
 from ..kernel.normal import canonical, cleared, coordinatewise, normal
 from ..kernel.rules import NotShown, Proof
 from ..kernel.substitution import entry, expand, fresh_indices, substitute, unfold, with_args
-from ..kernel.terms import ZERO, Domain, Term, add, equal, free_symbols, make, subterms, variable
+from ..kernel.terms import ZERO, Domain, Sign, Term, add, equal, free_symbols, make, subterms, variable
 from ..language import norm
 from ..prover.search import EFFORTS, Effort
 from . import library
@@ -290,7 +290,7 @@ class Context:
         counts, found = {canonical(node.args[0]) for node in sums}, []
         for fact in self.facts:
             count = index_limit(fact.statement) if fact.statement.op == "forall" else None
-            if count is not None and canonical(count) in counts and fact.statement.bound[0].sign == 2:
+            if count is not None and canonical(count) in counts and fact.statement.bound[0].sign == Sign.POSITIVE:
                 j, _ = self.opened(fact.statement)
                 for part in parts(specialised(fact, [j], [rules.assume(j <= count)])):
                     if part.statement.op in ("le", "lt", "ge", "gt", "eq") and not part.statement.args[0].shape:

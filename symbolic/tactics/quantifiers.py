@@ -87,7 +87,7 @@ def matching(
     """A vector that no function is applied to is tried at each vector whose length the goal (`focus`) mentions."""
     if is_array_equation(fact.statement):
         fact = rules.arithmetic(coordinatewise(fact.statement), [fact])
-    bound, body = [], expand(fact.statement)
+    bound, body = list[Term](), expand(fact.statement)
     while is_universal(body):
         bound += body.bound
         body = body.args[-1]
@@ -106,10 +106,10 @@ def matching(
             candidates[v] = {
                 canonical(n.args[0]): n.args[0] for n in focus if n.op == "norm" and n.args[0].shape == v.shape
             }
-    for values in itertools.islice(
+    for points in itertools.islice(
         itertools.product(*(list(each.values()) for each in candidates.values())), MOST_INSTANCES
     ):
         try:
-            yield specialised(fact, values, known)
+            yield specialised(fact, points, known)
         except (RuleError, InputError):
             continue

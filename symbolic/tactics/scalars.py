@@ -8,14 +8,9 @@ from ..kernel import rules
 from ..kernel.normal import canonical, normal
 from ..kernel.rules import NotShown, Proof
 from ..kernel.substitution import substitute, unfold, with_args
-from ..kernel.terms import COORDINATEWISE, TRUE, Domain, Sign, Term, add, free_symbols, mul, subterms, variable
+from ..kernel.terms import COORDINATEWISE, TRUE, Domain, Term, add, free_symbols, mul, subterms, variable
 from ..prover.search import EFFORTS, Effort, search
 from ..prover.setting import Setting
-
-_DOMAINS = {
-    (False, Sign.ANY): Domain.REAL, (False, Sign.NONNEGATIVE): Domain.NONNEGATIVE, (False, Sign.POSITIVE): Domain.POSITIVE,
-    (True, Sign.ANY): Domain.INTEGER, (True, Sign.NONNEGATIVE): Domain.NATURAL, (True, Sign.POSITIVE): Domain.POSITIVE_INTEGER,
-}  # fmt: skip
 
 
 def is_scalar_formula(formula: Term) -> bool:
@@ -52,7 +47,7 @@ class Abstraction:
 
     def _variable(self, node: Term) -> Term:
         name = f"atom{len(self.variables)}"
-        return self.variables.setdefault(node, variable(name, _DOMAINS[node.integer, node.sign], role="atom"))
+        return self.variables.setdefault(node, variable(name, Domain.of(node.integer, node.sign), role="atom"))
 
 
 def _is_root_of_norm(node: Term) -> bool:

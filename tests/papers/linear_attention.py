@@ -50,7 +50,11 @@ w = sequence("w", zeros(d), lambda t, w: w - P(t + 1) @ gradient(w))
 symmetric = twins(
     lambda kind, given: Theorem(
         f"{kind}/symmetric",
-        Repeat(lambda t: linear(Head(key_query={H.x: -P(t + 1) @ H.x}, value={H.y: H.y})), L, slots=lambda t: {H.y: H.y - dot(w(t), H.x)}),
+        Repeat(
+            lambda t: linear(Head(key_query={H.x: -P(t + 1) @ H.x}, value={H.y: H.y})),
+            L,
+            slots=lambda t: {H.y: H.y - dot(w(t), H.x)},
+        ),
         on=H,
         given=given,
         claims={"prediction": lambda out: equal(out.query.y, -dot(w(L), H.query.x))},
@@ -65,7 +69,11 @@ v = sequence("v", zeros(d), lambda t, v: v - rate(t + 1) * gradient(v))
 schedule = twins(
     lambda kind, size: Theorem(
         f"{kind}/schedule",
-        Repeat(lambda t: linear(Head(query=H.x, key=H.x, value={H.y: -size(t) * H.y})), L, slots=lambda t: {H.y: H.y - dot(v(t), H.x)}),
+        Repeat(
+            lambda t: linear(Head(query=H.x, key=H.x, value={H.y: -size(t) * H.y})),
+            L,
+            slots=lambda t: {H.y: H.y - dot(v(t), H.x)},
+        ),
         on=H,
         maps={H.y: H.y - dot(v(L), H.x)},
     ),
@@ -74,8 +82,12 @@ schedule = twins(
 )
 
 # Heavy ball, with two sequences defined together; the twin applies the momentum to w alone.
-G = Tokens(train=N, query=1, x=Vector(d), y=Scalar(query=0), w=Vector(d, value=0), m=Vector(d, value=0), one=Constant(1))
-u, m = sequence("u m", (zeros(d), zeros(d)), lambda t, u, m: (u + beta * m - eta * gradient(u), beta * m - eta * gradient(u)))
+G = Tokens(
+    train=N, query=1, x=Vector(d), y=Scalar(query=0), w=Vector(d, value=0), m=Vector(d, value=0), one=Constant(1)
+)
+u, m = sequence(
+    "u m", (zeros(d), zeros(d)), lambda t, u, m: (u + beta * m - eta * gradient(u), beta * m - eta * gradient(u))
+)
 momentum = twins(
     lambda kind, kept: Theorem(
         f"{kind}/momentum",
@@ -130,7 +142,11 @@ two_steps = twins(
 # Temporal-difference learning, with two feature slots; the twin discounts the wrong one.
 T = Tokens(step=N, query=1, phi=Vector(d), following=Vector(d, query=0), r=Scalar(query=0))
 theta = sequence(
-    "theta", zeros(d), lambda t, theta: theta + eta * mean(T.step, lambda j: (j.r + gamma * dot(theta, j.following) - dot(theta, j.phi)) * j.phi)
+    "theta",
+    zeros(d),
+    lambda t, theta: (
+        theta + eta * mean(T.step, lambda j: (j.r + gamma * dot(theta, j.following) - dot(theta, j.phi)) * j.phi)
+    ),
 )
 temporal_difference = twins(
     lambda kind, query: Theorem(

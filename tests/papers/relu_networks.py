@@ -45,7 +45,9 @@ def shrink(z):
 proximal = twins(
     lambda kind, low: Proposition(
         f"{kind}/proximal",
-        Transformer(descent(R), MLP({H.w: relu(H.w - tau * H.one) - relu(-H.w - low * H.one) - relu(H.w) + relu(-H.w)})),
+        Transformer(
+            descent(R), MLP({H.w: relu(H.w - tau * H.one) - relu(-H.w - low * H.one) - relu(H.w) + relu(-H.w)})
+        ),
         on=H,
         maps={H.w: shrink(H.w - eta * gradient)},
         layers=exactly(1),
@@ -57,7 +59,9 @@ proximal = twins(
 
 # A column of ones brings sqrt(d) into the norm; the twin's bound is free of d, and fails only for large d.
 ones_column = twins(
-    lambda kind, bound: Proposition(f"{kind}/ones-column", MLP({H.w: relu(H.w - tau * H.one)}), on=H, given=[tau <= 1], norm=bound),
+    lambda kind, bound: Proposition(
+        f"{kind}/ones-column", MLP({H.w: relu(H.w - tau * H.one)}), on=H, given=[tau <= 1], norm=bound
+    ),
     [2 + tau * sqrt(d)],
     [6],
 )
@@ -142,7 +146,7 @@ decay = twins(
     ),
     [[gamma <= 1]],
     [[gamma <= 1.01]],
-) 
+)
 
 # Positions: with a causal mask and 1/i, the mean of the positions; the twin is off by one.
 P = Tokens(item=N, p=Position(), s=Scalar(value=0), one=Constant(1))

@@ -1,6 +1,7 @@
 """Proposition F.2: gradient descent on a smooth, strongly convex function converges linearly."""
 
 from attnproof import (
+    Function,
     Naturals,
     Proposition,
     Script,
@@ -22,9 +23,11 @@ from attnproof import (
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.setting import d
 
-alpha, beta = positive("alpha beta")
+alpha: Term = positive("alpha")
+beta: Term = positive("beta")
 kappa = define("kappa", beta / alpha)
-L, grad = function("L"), function("grad", shape=d)
+L: Function = function("L")
+grad: Function = function("grad", shape=d)
 w0, w_star = vectors("w_0 w_star", d)
 
 

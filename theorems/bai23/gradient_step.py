@@ -82,7 +82,7 @@ gradient_step = Proposition(
     errata={"norm": "On the rows (1, t), K is [[1, 0], [R, -R]], whose norm grows like sqrt(2) R and passes 2 + R."},
     notes=[
         "The approximant is in the normalised form that the proof uses; its offset d_m is called e_m here.",
-        "The proof's displays write the mask as -2R t_j and keep the tokens with t_j = 0; the matrices are read as printed.",
+        "The proof's displays write the mask as -2R t_j, an evident typo; the matrices are taken as printed.",
     ],
 )
 

@@ -1,0 +1,149 @@
+"""Times `model.predict` beside dense PyTorch and dense mpmath, on the same weights, in one run, on one thread.
+
+python benchmarks/forward.py [--device cuda]
+"""
+
+import argparse
+import math
+import platform
+import time
+import tracemalloc
+from collections.abc import Callable
+from typing import Any
+
+import mpmath
+import numpy as np
+import torch
+from threadpoolctl import threadpool_limits
+
+import attnproof
+
+# (batch, d, N, layers), and the ratio aimed at. The last rows were not used in tuning.
+CASES = [
+    ((1, 20, 40, 100), 10), ((256, 20, 40, 50), 100), ((8, 20, 1000, 20), 1000),
+    ((1, 20, 40, 10), None), ((1, 3, 7, 300), None), ((32, 5, 200, 35), None), ((4, 200, 50, 30), None),
+    ((2, 64, 2500, 8), None),
+]  # fmt: skip
+
+
+def ridge(d: int, N: int, layers: int) -> attnproof.Model:
+    kappa = 2
+    eps = f"{math.exp(-(layers - 1.5) / (2 * kappa)):.6e}"
+    return attnproof.build("bai23/thm-C.1", d=d, N=N, lam=1, alpha=0, beta=1, Bx=1, By=1, Bw=2, eps=eps)
+
+
+def prompts(batch: int, d: int, N: int) -> tuple[Any, Any, Any]:
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(batch, N + 1, d))
+    X /= np.linalg.norm(X, axis=2, keepdims=True)
+    return np.ascontiguousarray(X[:, :-1]), rng.uniform(-1, 1, (batch, N)), np.ascontiguousarray(X[:, -1])
+
+
+def best_time(run: Callable[[], Any], device: str = "cpu") -> float:
+    """The least of several runs, after one to warm up."""
+    times: list[float] = []
+    while len(times) < 3 or (sum(times) < 1 and len(times) < 500):
+        start = time.perf_counter()
+        run()
+        if device != "cpu":
+            torch.cuda.synchronize()
+        times.append(time.perf_counter() - start)
+    return min(times[1:])
+
+
+def dense_torch(model: attnproof.Model, data: tuple[Any, ...], device: str) -> Callable[[], Any]:
+    weights = model.weights
+    layers = [
+        [[torch.tensor(m.dense(float), device=device) for m in (h.Q, h.K, h.V)] for h in each.heads]
+        for each in weights.layers
+    ]
+    start = torch.tensor(next(model.states(*data)), device=device).transpose(1, 2).contiguous()
+
+    def run() -> Any:
+        H = start
+        for k in weights.order():
+            H = (
+                H
+                + sum(((H @ Q.T) @ (H @ K.T).transpose(1, 2)).relu_() @ (H @ V.T) for Q, K, V in layers[k])
+                / weights.tokens
+            )
+        return H[:, -1, data[0].shape[2]]
+
+    return run
+
+
+def dense_mpmath(model: attnproof.Model, data: tuple[Any, ...]) -> Callable[[], Any]:
+    def matrix(table: Any) -> Any:
+        return mpmath.matrix([[mpmath.mpf(x.numerator) / x.denominator for x in row] for row in table.tolist()])
+
+    weights = model.weights
+    layers = [[[matrix(m.dense()) for m in (h.Q, h.K, h.V)] for h in each.heads] for each in weights.layers]
+    start = matrix(next(model.states(*data, precision="exact"))[0])
+
+    def run() -> Any:
+        H = start
+        for k in weights.order():
+            H = (
+                H
+                + sum((V * H) * ((K * H).T * (Q * H)).apply(lambda s: max(s, 0)) for Q, K, V in layers[k])
+                / weights.tokens
+            )
+        return H[data[0].shape[2], weights.tokens - 1]
+
+    return run
+
+
+def row(case: str, dense: float, fast: float, target: int | None) -> None:
+    aim = "" if target is None else f"{target:,}x" + " (missed)" * (dense / fast < target)
+    print(f"| {case} | {dense * 1e3:,.1f} ms | {fast * 1e3:,.2f} ms | {dense / fast:,.0f}x | {aim} |", flush=True)
+
+
+def floats(case: tuple[int, int, int, int], target: int | None, device: str) -> None:
+    model, data = ridge(*case[1:]), prompts(*case[:3])
+    assert model.weights.depth == case[3]
+    given = data if device == "cpu" else tuple(torch.tensor(part, device=device) for part in data)
+    dense = dense_torch(model, data, device)
+    assert np.allclose(dense().cpu(), torch.as_tensor(model.predict(*given)).cpu(), rtol=1e-9, atol=1e-12)
+    row(", ".join(map(str, case)), best_time(dense, device), best_time(lambda: model.predict(*given), device), target)
+
+
+def fifty_digits(layers: int) -> None:
+    model, data = ridge(20, 40, layers), prompts(1, 20, 40)
+    with mpmath.workdps(50):
+        dense = dense_mpmath(model, data)
+        start, expected = time.perf_counter(), dense()
+        seconds = time.perf_counter() - start
+        assert abs(expected - model.predict(*data, precision=50)[0]) < 1e-45
+    row(f"1, 20, 40, {layers} at 50 digits", seconds, best_time(lambda: model.predict(*data, precision=50)), 200)
+
+
+def peak_memory(N: int) -> int:
+    model, data = ridge(20, N, 20), prompts(1, 20, N)
+    tracemalloc.start()
+    model.predict(*data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cpu")
+    device = parser.parse_args().device
+    torch.set_num_threads(1)
+    print(
+        f"{platform.machine() if device == 'cpu' else torch.cuda.get_device_name(device)}, torch {torch.__version__}\n"
+    )
+    print("| batch, d, N, layers | dense | `predict` | ratio | target |\n|---|---|---|---|---|")
+    with threadpool_limits(1), torch.no_grad():
+        for case, target in CASES:
+            floats(case, target if device == "cpu" else None, device)
+        for layers in (2, 10):
+            fifty_digits(layers)
+    print(
+        "\nPeak memory: " + ", ".join(f"{peak_memory(N) / 2**20:.1f} MiB at N = {N:,}" for N in (10**3, 10**4, 10**5))
+    )
+
+
+if __name__ == "__main__":
+    main()
