@@ -69,9 +69,10 @@ def plain(text: str, most_characters: int = MOST_CHARACTERS) -> str:
     if len(text) > most_characters:
         raise InputError(f"the text has {len(text):,} characters, and the limit is {most_characters:,}")
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda found: f"**({found[0].translate(_SUPERSCRIPTS)})", text)
-    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    text = unicodedata.normalize("NFKC", text)
     for spelling, meaning in _SPELLINGS.items():
         text = text.replace(spelling, meaning)
+    text = " ".join(text.split())
     text = re.sub(r"(?<![<>=!])=(?![=>])", "==", re.sub(r"\*\*\{([^{}]*)\}", r"**(\1)", text))
     while (bars := re.sub(r"(?<![\w)])\|(?!\s*[*/]\s)([^|]*[\w)]\s*)\|(?![\w(])", r"abs(\1)", text, count=1)) != text:
         text = bars

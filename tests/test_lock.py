@@ -1,0 +1,151 @@
+import json
+
+import pytest
+
+PAPER = """from attnproof import *
+d, N = sizes("d N")
+a, B = positive("a B")
+H = Tokens(item=N, x=Vector(d, norm_at_most=B), z=Vector(d, value=0), one=Constant(1))
+lemma = Lemma("lemma", given=[a <= 1], claims={"bound": a**2 <= 2 * a})
+layer = Attention(Head(query=H.one, key=H.one, value={H.z: a * H.x}))
+main = Theorem("main", layer, on=H, given=[a <= 1], maps={H.z: a * mean(H.item, lambda j: j.x)}, norm=9,
+               error=lambda out: forall(out.item, lambda i: norm(i.z) <= 2 * B))
+corollary = Corollary("corollary", given=[a <= 1], claims={"bound": exp(a**2) <= exp(2 * a) + abs(sin(N))},
+                      proof=lambda p: p.use(lemma))
+"""
+
+
+@pytest.fixture
+def changes(cli, write):
+    write("paper/results.py", PAPER)
+    assert cli("lock", "paper").status == 0
+
+    def after(*edits):
+        text = PAPER
+        for old, new in zip(edits[::2], edits[1::2], strict=True):
+            assert old in text
+            text = text.replace(old, new)
+        write("paper/results.py", text)
+        outcome = cli("diff", "paper", "--json")
+        return outcome.status, outcome.json["changes"]
+
+    return after
+
+
+def test_the_same_input_gives_the_same_bytes(cli, changes, tmp_path, write):
+    first = (tmp_path / "attnproof.lock").read_bytes()
+    assert changes('"d N")', '"d N")\n\n# a comment that moves every line') == (0, [])
+    cli("lock", "./paper/results.py")
+    assert (tmp_path / "attnproof.lock").read_bytes() == first
+    assert str(tmp_path).encode() not in first and json.loads(first)["version"] == 1
+
+
+@pytest.mark.parametrize(
+    ("edits", "status", "id", "subject", "relation"),
+    [
+        (("<= 2 * B", "<= B + B"), 0, "main", "claimed bound", "equal"),
+        (("<= 2 * B", "<= 2 * B * Max(a, 1)"), 0, "main", "claimed bound", "equal"),
+        (("<= 2 * B", "<= B"), 0, "main", "claimed bound", "tighter"),
+        (("<= 2 * B", "<= 2 * B + a / N"), 1, "main", "claimed bound", "looser"),
+        (("<= 2 * B", "<= 3 * a * B"), 1, "main", "claimed bound", "incomparable"),
+        (("query=H.one, key=H.one", "query=2 * H.one, key=H.one / 2"), 1, "main", "derived bound", "looser"),
+        (("key=H.one, value={H.z: a", "key=2 * H.one, value={H.z: a / 2"), 1, "main", "derived bound", "looser"),
+        (("norm=9", "norm=1"), 1, "main", "", "weaker verdict"),
+        (("on=H, given=[a <= 1]", "on=H, given=[a <= 1, N >= 2]"), 1, "main", "N >= 2", "stronger hypothesis"),
+        (("on=H, given=[a <= 1]", "on=H, given=[a <= 2]"), 0, "main", "a <= 1", "weaker hypothesis"),
+        (('positive("a B")', 'positive("a"), sizes("B")'), 1, "main", "the domain of B", "stronger hypothesis"),
+        (("{H.z: a * ", "{H.z: a / 2 * "), 1, "main", "statement", "incomparable"),
+        ((" norm=9,", ""), 1, "main", "", "vanished"),
+        (("main = ", ""), 1, "main", "", "vanished"),
+        (("layer = ", 'extra = Lemma("extra", claims={"a": a > 0})\nlayer = '), 0, "extra", "", "new result"),
+        (("exp(a**2) <= exp(2 * a) + abs(sin(N))}", 'abs(sin(N)) > 0}, premises=[assumed("p", abs(sin(N)) > 0)]'), 1, "corollary", "assumed: p", "new premise"),
+    ],
+)
+def test_changes_are_judged_by_meaning(changes, edits, status, id, subject, relation):
+    found_status, found = changes(*edits)
+    change = next(each for each in found if (each["id"], each["subject"], each["relation"]) == (id, subject, relation))
+    assert found_status == status
+    assert change["witness"] or relation not in ("looser", "incomparable")
+
+
+def test_a_hypothesis_written_the_other_way_round_is_no_change(changes):
+    assert changes("[a <= 1]", "[2 >= 2 * a]") == (0, [])
+
+
+def test_what_depends_on_a_change_is_listed(changes):
+    _, found = changes("a**2 <= 2 * a})", "a**2 <= a})")
+    assert [(each["id"], each["dependents"]) for each in found] == [("lemma", ["corollary"])]
+
+
+def test_reading_a_lock_executes_nothing(cli, changes, tmp_path):
+    lock = tmp_path / "attnproof.lock"
+    lock.write_text(lock.read_text().replace("a <= 1", "__import__('os').system('touch ran')"))
+    assert cli("diff", "paper").status != 0
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda text: "<<<<<<< HEAD\n" + text, "merge conflict"),
+        (lambda text: text[:200], "not a lock file"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade"),
+        (lambda text: text.replace('"proved"', '"fine"'), "damaged"),
+        (lambda text: text.replace('"hypotheses"', '"hypothesis"'), "damaged"),
+    ],
+)
+def test_a_bad_lock_is_named(cli, changes, tmp_path, spoil, message):
+    lock = tmp_path / "attnproof.lock"
+    lock.write_text(spoil(lock.read_text()))
+    outcome = cli("diff", "paper")
+    assert outcome.status == 2
+    assert message in outcome.err
+
+
+def test_a_lock_with_windows_line_ends_is_the_same(cli, changes, tmp_path):
+    lock = tmp_path / "attnproof.lock"
+    lock.write_bytes(b"\xef\xbb\xbf" + lock.read_bytes().replace(b"\n", b"\r\n"))
+    assert changes() == (0, [])
+
+
+def test_locking_loses_nothing(cli, changes, write, tmp_path):
+    before = (tmp_path / "attnproof.lock").read_bytes()
+    later = write("later.lock", before.decode().replace('"version": 1', '"version": 2'))
+    for file in (write("notes.txt", "mine"), later):
+        content = file.read_bytes()
+        assert (cli("lock", "paper", "--file", file).status, file.read_bytes()) == (2, content)
+    write("paper/results.py", PAPER + "oops")
+    assert (cli("lock", "paper").status, (tmp_path / "attnproof.lock").read_bytes()) == (2, before)
+
+
+def test_a_lock_of_format_1_still_opens(cli, write, root):
+    write("paper/results.py", PAPER)
+    assert cli("diff", "paper", "--file", root / "tests" / "stored" / "format-1.lock", "--json").json == {"changes": []}
+
+
+class TestPytestPlugin:
+    def run(self, pytester, text, *args):
+        (pytester.path / "paper").mkdir(exist_ok=True)
+        (pytester.path / "paper" / "results.py").write_text(text)
+        return pytester.runpytest_subprocess("paper", *args)
+
+    def test_each_claim_is_an_item(self, pytester):
+        result = self.run(pytester, PAPER.replace("norm=9", "norm=1"), "-v")
+        result.assert_outcomes(passed=4, failed=1)
+        result.stdout.fnmatch_lines(["*main::norm FAILED*", "*witness:*"])
+
+    def test_errata_are_strict_expected_failures(self, pytester):
+        self.run(pytester, PAPER.replace("norm=9", "norm=1, errata={'norm': 'known'}")).assert_outcomes(passed=4, xfailed=1)
+        self.run(pytester, PAPER.replace("norm=9", "norm=9, errata={'norm': 'known'}")).assert_outcomes(passed=4, failed=1)
+
+    def test_the_lock_is_honoured(self, pytester, root):
+        (pytester.path / "attnproof.lock").write_bytes((root / "tests" / "stored" / "format-1.lock").read_bytes())
+        self.run(pytester, PAPER).assert_outcomes(passed=6)
+        result = self.run(pytester, PAPER.replace("<= 2 * B", "<= 3 * B").replace("corollary = ", ""))
+        result.assert_outcomes(passed=3, failed=2)
+        result.stdout.fnmatch_lines_random(["*looser*", "*vanished*corollary*"])
+
+    def test_an_error_points_at_the_users_line(self, pytester):
+        result = self.run(pytester, PAPER.replace("H.z: a * H.x", "H.z: a * H.q"))
+        result.stdout.fnmatch_lines(["*results.py:6: the tokens have no 'q'*"])
+        result.stdout.no_fnmatch_line("*symbolic*")
