@@ -98,9 +98,11 @@ def load(files: Sequence[Path], folder: Path) -> list[Result]:
                 found += results_in(_imported(package.__name__, file, root))
         return found
     finally:
+        new = sys.modules.keys() - modules.keys()
+        folders = {name: place for name in new for place in vars(sys.modules[name]).get("__path__", ())}
         sys.path[:], sys.dont_write_bytecode = path, bytecode
-        for name in sys.modules.keys() - modules.keys():
-            origin = Path(getattr(sys.modules[name], "__file__", None) or "/")
+        for name in new:
+            origin = Path(getattr(sys.modules[name], "__file__", None) or folders.get(name, "/"))
             if name.startswith(package.__name__) or (
                 origin.is_relative_to(root)
                 and "site-packages" not in origin.parts
@@ -113,7 +115,8 @@ def _imported(package: str, file: Path, root: Path) -> types.ModuleType:
     parts = [*file.relative_to(root).parent.parts, *([] if file.stem == "__init__" else [file.stem])]
     if not any("." in part for part in parts):
         return importlib.import_module(".".join((package, *parts)))
-    module = types.ModuleType(f"{package}.file_{next(_serial)}")  # a name such as thm3.2.py cannot be imported
+    parents = [] if any("." in part for part in parts[:-1]) else parts[:-1]
+    module = types.ModuleType(".".join((package, *parents, f"file_{next(_serial)}")))  # thm3.2.py has no import name
     module.__file__, sys.modules[module.__name__] = str(file), module
     importlib.machinery.SourceFileLoader(module.__name__, str(file)).exec_module(module)
     return module

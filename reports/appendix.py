@@ -84,7 +84,9 @@ def _parameter(symbol: Symbol) -> str:
         symbol.name, bool(symbol.shape), ("m",) * (len(symbol.ranges) == 1 and None not in symbol.ranges)
     )
     return (
-        f"functions ${name}$" if None in symbol.ranges else f"${name} {latex.membership(symbol.domain, symbol.shape)}$"
+        f"${name}$ (any function)"
+        if None in symbol.ranges
+        else f"${name} {latex.membership(symbol.domain, symbol.shape)}$"
     )
 
 

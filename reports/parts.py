@@ -3,7 +3,7 @@
 from attnproof.symbolic.kernel.network import Slot, TokenClass
 from attnproof.symbolic.kernel.normal import same
 from attnproof.symbolic.kernel.substitution import substitute, with_args
-from attnproof.symbolic.kernel.terms import ZERO, Term, make, subterms
+from attnproof.symbolic.kernel.terms import ZERO, Term, add, make, subterms
 from attnproof.symbolic.records import Gate, ResultReport
 from attnproof.symbolic.results import Result
 
@@ -15,7 +15,7 @@ def changed_cells(result: Result) -> list[tuple[Slot, list[TokenClass], Term]]:
     for slot in result.tokens.layout.slots:
         for kind in result.tokens.layout.classes:
             if not same((value := result.maps[kind, slot].body), result.tokens.state[kind, slot].body):
-                found.setdefault((slot, value), []).append(kind)
+                found.setdefault((slot, add(*value.args) if value.op == "add" else value), []).append(kind)
     return [(slot, kinds, value) for (slot, value), kinds in found.items()]
 
 

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from .kernel import rules
 from .kernel.balls import Undecided
 from .kernel.clock import time_limit
-from .kernel.evaluate import Point
+from .kernel.evaluate import Point, index_limit
 from .kernel.normal import same
-from .kernel.substitution import Bindings
-from .kernel.terms import Term
+from .kernel.substitution import Bindings, substitute
+from .kernel.terms import Domain, Lambda, Symbol, Term
 from .kernel.verdicts import Problem
 from .prover.search import EFFORTS
 from .search.explorer import LARGE_SIZES, SMALL_SIZES, Explorer
+from .search.limits import conjuncts
 from .tactics.context import Context
 
 SECONDS = 10.0
@@ -73,4 +74,24 @@ def compare_statements(
     """The witness is a point where the new statement holds and the old one does not."""
     if same(old, new):
         return Relation.EQUAL, None
-    return _relation(follows(old, [*hypotheses, new], instances), follows(new, [*hypotheses, old], instances))
+    return _relation(_entails(new, old, hypotheses, instances), _entails(old, new, hypotheses, instances))
+
+
+def _entails(given: Term, goal: Term, hypotheses: Sequence[Term], instances: Sequence[Bindings]) -> Outcome:
+    """An output that `given` pins down is replaced by its value, since no search would hit that by chance."""
+    constrained = frozenset[Symbol]().union(*(hypothesis.free for hypothesis in hypotheses))
+    rest = conjuncts([given])
+    for place in reversed(range(len(rest))):
+        if (pinned := _pinned(rest[place])) and constrained.isdisjoint(pinned):
+            goal, *rest = (substitute(part, pinned) for part in (goal, *rest[:place], *rest[place + 1 :]))
+    return follows(goal, [*hypotheses, *rest], instances)
+
+
+def _pinned(formula: Term) -> Bindings:
+    """From `v == value`, or `v(i) == value` for every i in the range of v."""
+    limit = index_limit(formula) if formula.op == "forall" else None
+    indices, body = ((), formula) if limit is None else (formula.bound, formula.args[0].args[1])
+    if body.op != "eq" or (left := body.args[0]).op != "var" or left.data in body.args[1].free:
+        return {}
+    whole = left.data.ranges == (() if limit is None else (limit,)) and left.args == indices
+    return {left.data: Lambda(indices, body.args[1])} if whole and left.data.domain == Domain.REAL else {}

@@ -24,6 +24,7 @@ from .results import Result
 from .script import SECONDS_PER_STEP, Script
 from .search.explorer import Explorer
 from .tactics.context import Context
+from .tactics.doubt import doubting
 from .tidy import tidy, with_abbreviations
 from .wellposed import show_hypotheses_defined
 
@@ -134,7 +135,8 @@ class Derivation:
         self._running = True
         try:
             if self.result.proof is not None:
-                self.result.proof(script)
+                with doubting(self.points):
+                    self.result.proof(script)
         finally:
             self._running = False
         return script
@@ -143,7 +145,7 @@ class Derivation:
     def _layers(self) -> LayerProver:
         assert self.result.construction is not None
         prover = LayerProver(self.result.construction, self.script.context, lambda other: derivation_of(other).layers)
-        with time_limit(3 * SECONDS_PER_STEP):
+        with time_limit(3 * SECONDS_PER_STEP), doubting(self.points):
             prover.run()
         return prover
 
@@ -161,7 +163,8 @@ class Derivation:
         outline = self.result.construction.outline if self.result.construction else ()
         goal, proof = problem.goals(outline)[-1], None
         if not problem.about_output and self.result.proof is not None:
-            proof = _prove(goal, self._facts, EFFORTS[1:2]) if problem.about_sizes else None
+            with doubting(self.points):
+                proof = _prove(goal, self._facts, EFFORTS[1:2]) if problem.about_sizes else None
         if proof is not None:
             return Attempt([proof])
         context, steps = self.script.context, list(self.script.steps)
@@ -172,7 +175,7 @@ class Derivation:
                 attempt.failure = self.layers.failure or Failure(goal, self.result.location, note="the time ran out")
                 return attempt
         context = Context(context.facts)
-        with time_limit(SECONDS_PER_STEP):
+        with time_limit(SECONDS_PER_STEP), doubting(self.points):
             proof = context.prove(goal)
         if proof is None:
             remaining = goal if context.trail.remaining is None else context.trail.remaining

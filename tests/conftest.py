@@ -12,7 +12,9 @@ from attnproof.cli import main
 pytest_plugins = ["pytester"]
 collect_ignore = ["papers"]  # half of those results are broken on purpose; test_constructions.py runs them
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=1500)
 settings.load_profile("seeded")
 

@@ -24,12 +24,16 @@ def combined(inner, unary=UNARY):
     return st.one_of(
         st.builds(make, st.sampled_from(["add", "add", "mul", "mul", "div", "max", "min"]), inner, inner),
         st.builds(make, st.sampled_from(unary), inner),
-        st.builds(lambda base, e: base**e, inner, st.sampled_from([2, 3, -1, -2, 0, Fraction(1, 2), Fraction(-3, 2), p, n])),
+        st.builds(
+            lambda base, e: base**e, inner, st.sampled_from([2, 3, -1, -2, 0, Fraction(1, 2), Fraction(-3, 2), p, n])
+        ),
     )
 
 
 def scalars(leaves=6, unary=UNARY):
-    return st.recursive(st.sampled_from(SCALARS) | rationals.map(number), lambda t: combined(t, unary), max_leaves=leaves)
+    return st.recursive(
+        st.sampled_from(SCALARS) | rationals.map(number), lambda t: combined(t, unary), max_leaves=leaves
+    )
 
 
 def relations(leaves=4):

@@ -21,7 +21,9 @@ def test_the_catalogue_is_as_declared_and_as_locked(cli, root):
 def test_theorem_c1(cli):
     (result,) = cli("check", "bai23/thm-C.1", "--json").json["results"]
     claims = {claim["name"]: claim for claim in result["claims"]}
-    assert {name: (c["verdict"], c["premises"]) for name, c in claims.items()} == dict.fromkeys(("layers", "heads", "norm", "error"), ("proved", []))
+    assert {name: (c["verdict"], c["premises"]) for name, c in claims.items()} == dict.fromkeys(
+        ("layers", "heads", "norm", "error"), ("proved", [])
+    )
     assert {"id": "bai23/prop-F.2", "claim": "distance"} in claims["error"]["uses"]
     assert [h["statement"] for h in result["hypotheses"] if h["implicit"]] == ["alpha + lam > 0"]
     paths = " ".join(check["path"] for check in result["cross_checks"])
@@ -30,7 +32,17 @@ def test_theorem_c1(cli):
 
 def test_derived_sizes_are_sympy_expressions():
     report = attnproof.check("bai23/thm-C.1")["bai23/thm-C.1"]
-    at = {"d": 4, "N": 8, "beta": Fraction(1, 10), "alpha": Fraction(1, 190), "lam": Fraction(1, 190), "Bx": 1, "By": 1, "Bw": 2, "eps": Fraction(1, 10**6)}
+    at = {
+        "d": 4,
+        "N": 8,
+        "beta": Fraction(1, 10),
+        "alpha": Fraction(1, 190),
+        "lam": Fraction(1, 190),
+        "Bx": 1,
+        "By": 1,
+        "Bw": 2,
+        "eps": Fraction(1, 10**6),
+    }
     values = {sympy.Symbol(name): sympy.Rational(value) for name, value in at.items()}
     measured = crosscheck.measured_sizes(attnproof.build("bai23/thm-C.1", **at).weights)
     assert report["layers"].derived.subs(values) == measured["layers"] == 278
@@ -85,12 +97,20 @@ class TestCrossChecksCatchBugs:
 
     def test_in_the_derived_norm(self, monkeypatch):
         norm = measures.operator_norm
-        monkeypatch.setattr(measures, "operator_norm", lambda matrix: norm(replace(matrix, blocks=dict(list(matrix.blocks.items())[:-1]))))
+        monkeypatch.setattr(
+            measures,
+            "operator_norm",
+            lambda matrix: norm(replace(matrix, blocks=dict(list(matrix.blocks.items())[:-1]))),
+        )
         with pytest.raises(InternalError, match="derived norm"):
             self.check()
 
     def test_nan_never_passes(self, monkeypatch):
-        monkeypatch.setattr(Arrays, "relu", lambda self, values: values * float("nan") if values.dtype == float else abs(values) / 2 + values / 2)
+        monkeypatch.setattr(
+            Arrays,
+            "relu",
+            lambda self, values: values * float("nan") if values.dtype == float else abs(values) / 2 + values / 2,
+        )
         with pytest.raises(InternalError, match="float64"):
             self.check()
 

@@ -36,7 +36,10 @@ def test_the_examples_run_preconditioned_descent():
     rng = np.random.default_rng(0)
     X, y, query, A = rng.normal(size=(8, 3)), rng.normal(size=8), rng.normal(size=3), rng.normal(size=(4, 3, 3)) / 4
     by_id = {result.id: result for result in EXAMPLES}
-    for id, parameters, steps in (("gd/many-steps", {"eta": 0.25}, [np.eye(3) / 4] * 4), ("gd/preconditioned", {"A": A}, A)):
+    for id, parameters, steps in (
+        ("gd/many-steps", {"eta": 0.25}, [np.eye(3) / 4] * 4),
+        ("gd/preconditioned", {"A": A}, A),
+    ):
         w = np.zeros(3)
         for step in steps:
             w -= step @ X.T @ (X @ w - y) / 8

@@ -16,13 +16,16 @@ AT = "d=2,N=3,lam=1/3,alpha=0,beta=1,Bx=1,By=1,Bw=2,eps=1e-6"
 
 def run_definition_b1(path, X, y, query):
     with safe_open(path, "numpy") as file:
-        tensors, schedule = {name: file.get_tensor(name) for name in file.keys()}, json.loads(file.metadata()["schedule"])  # noqa: SIM118
+        tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        schedule = json.loads(file.metadata()["schedule"])
     (N, d), D = X.shape, tensors["layers.0.Q"].shape[-1]
     tokens = np.zeros((N + 1, D))
     tokens[:, :d], tokens[:N, d], tokens[:, D - 2], tokens[:N, D - 1] = np.vstack([X, query]), y, 1, 1
     for k in schedule:
         heads = zip(*(tensors[f"layers.{k}.{name}"] for name in "QKV"), strict=True)
-        tokens = tokens + sum(np.maximum((tokens @ Q.T) @ (tokens @ K.T).T, 0) @ (tokens @ V.T) for Q, K, V in heads) / (N + 1)
+        tokens = tokens + sum(
+            np.maximum((tokens @ Q.T) @ (tokens @ K.T).T, 0) @ (tokens @ V.T) for Q, K, V in heads
+        ) / (N + 1)
     return tokens[N, d]
 
 
@@ -109,7 +112,11 @@ def test_other_files_are_left_alone(cli, write):
 
 @pytest.mark.parametrize(
     ("metadata", "message"),
-    [({}, "not exported by attnproof"), ({"format": "attnproof-weights", "version": "2"}, "upgrade"), ({"format": "attnproof-weights", "version": "1"}, "damaged")],
+    [
+        ({}, "not exported by attnproof"),
+        ({"format": "attnproof-weights", "version": "2"}, "upgrade"),
+        ({"format": "attnproof-weights", "version": "1"}, "damaged"),
+    ],
 )
 def test_foreign_files_do_not_load(tmp_path, metadata, message):
     save_file({"w": np.zeros(1)}, tmp_path / "w.safetensors", metadata or None)

@@ -58,7 +58,13 @@ def test_the_same_input_gives_the_same_bytes(cli, changes, tmp_path, write):
         ((" norm=9,", ""), 1, "main", "", "vanished"),
         (("main = ", ""), 1, "main", "", "vanished"),
         (("layer = ", 'extra = Lemma("extra", claims={"a": a > 0})\nlayer = '), 0, "extra", "", "new result"),
-        (("exp(a**2) <= exp(2 * a) + abs(sin(N))}", 'abs(sin(N)) > 0}, premises=[assumed("p", abs(sin(N)) > 0)]'), 1, "corollary", "assumed: p", "new premise"),
+        (
+            ("exp(a**2) <= exp(2 * a) + abs(sin(N))}", 'abs(sin(N)) > 0}, premises=[assumed("p", abs(sin(N)) > 0)]'),
+            1,
+            "corollary",
+            "assumed: p",
+            "new premise",
+        ),
     ],
 )
 def test_changes_are_judged_by_meaning(changes, edits, status, id, subject, relation):
@@ -135,8 +141,12 @@ class TestPytestPlugin:
         result.stdout.fnmatch_lines(["*main::norm FAILED*", "*witness:*"])
 
     def test_errata_are_strict_expected_failures(self, pytester):
-        self.run(pytester, PAPER.replace("norm=9", "norm=1, errata={'norm': 'known'}")).assert_outcomes(passed=4, xfailed=1)
-        self.run(pytester, PAPER.replace("norm=9", "norm=9, errata={'norm': 'known'}")).assert_outcomes(passed=4, failed=1)
+        self.run(pytester, PAPER.replace("norm=9", "norm=1, errata={'norm': 'known'}")).assert_outcomes(
+            passed=4, xfailed=1
+        )
+        self.run(pytester, PAPER.replace("norm=9", "norm=9, errata={'norm': 'known'}")).assert_outcomes(
+            passed=4, failed=1
+        )
 
     def test_the_lock_is_honoured(self, pytester, root):
         (pytester.path / "attnproof.lock").write_bytes((root / "tests" / "stored" / "format-1.lock").read_bytes())

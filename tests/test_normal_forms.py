@@ -29,7 +29,10 @@ def value_at(term, point):
 
 
 def assert_same_value(first, second, point):
-    assert all(arb(left).overlaps(arb(right)) for left, right in zip(value_at(first, point).flat, value_at(second, point).flat, strict=True))
+    assert all(
+        arb(left).overlaps(arb(right))
+        for left, right in zip(value_at(first, point).flat, value_at(second, point).flat, strict=True)
+    )
 
 
 @given(scalars(8), points())
@@ -54,7 +57,9 @@ def test_tidying_keeps_the_value(term, point):
 
 @given(array_scalars(2), scalars(3), points())
 def test_substitution_is_evaluation(term, value, point):
-    assert_same_value(substitute(term, {a.data: value}), term, {**point, a.data: value_at(value, point).item()}) if a.data not in value.free else assume(False)
+    assert_same_value(
+        substitute(term, {a.data: value}), term, {**point, a.data: value_at(value, point).item()}
+    ) if a.data not in value.free else assume(False)
 
 
 @given(any_term)
@@ -84,8 +89,16 @@ w = sequence("w", u, lambda t, w: A @ w)
         (dot(u, Sigma @ v), mean(N, lambda i: dot(x(i), v) * dot(u, x(i))), mean(N, lambda i: dot(x(i), v) ** 2)),
         (dot(u, A @ v), dot(A.T @ u, v), dot(A @ u, v)),
         (A @ (Sigma @ u), (A @ Sigma) @ u, Sigma @ (A @ u)),
-        (total(N, lambda j: total(N, lambda k: y(j) * y(k))), total(N, lambda j: y(j)) ** 2, total(N, lambda j: y(j) ** 2)),
-        (total(N, lambda j: total(j, lambda k: y(k))), total(N, lambda i: total(i, lambda l: y(l))), N * total(N, lambda j: y(j))),
+        (
+            total(N, lambda j: total(N, lambda k: y(j) * y(k))),
+            total(N, lambda j: y(j)) ** 2,
+            total(N, lambda j: y(j) ** 2),
+        ),
+        (
+            total(N, lambda j: total(j, lambda k: y(k))),
+            total(N, lambda i: total(i, lambda l: y(l))),
+            N * total(N, lambda j: y(j)),
+        ),
         (norm(-2 * p * (u - v)), 2 * p * norm(v - u), 2 * p * norm(u + v)),
         (norm(a * u), abs(a) * norm(u), a * norm(u)),
         (w(n + 1), A @ w(n), w(n)),

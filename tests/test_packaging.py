@@ -21,7 +21,11 @@ def clone(root, tmp_path_factory):
         shutil.copytree(root / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(root / name, folder)
-    for command in (["init"], ["add", "."], ["-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "all"]):
+    for command in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "all"],
+    ):
         run("git", *command, cwd=folder)
     return folder
 
@@ -32,7 +36,18 @@ def test_an_installed_copy(clone, tmp_path, write, step_source, way):
     if way == "wheel":
         run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, clone)
         (source,) = tmp_path.glob("*.whl")
-    run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation", "--target", site, source)
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-index",
+        "--no-build-isolation",
+        "--target",
+        site,
+        source,
+    )
     assert {path.name for path in site.iterdir() if "dist-info" not in path.name} == {"attnproof", "bin"}
 
     for package in ("theorems", "reports", "symbolic"):
@@ -43,5 +58,8 @@ def test_an_installed_copy(clone, tmp_path, write, step_source, way):
     options = {"cwd": tmp_path / "work", "env": os.environ | {"PYTHONPATH": paths}}
     command = (sys.executable, "-S", "-m", "attnproof")
     results = json.loads(run(*command, "check", "bai23/thm-H.1/read-out", "theorems/", "--json", **options))["results"]
-    assert [(result["id"], result["verdict"]) for result in results] == [("bai23/thm-H.1/read-out", "proved"), ("gd-step", "proved")]
+    assert [(result["id"], result["verdict"]) for result in results] == [
+        ("bai23/thm-H.1/read-out", "proved"),
+        ("gd-step", "proved"),
+    ]
     assert "wrote" in run(*command, "report", "theorems/", "-o", "out", **options)

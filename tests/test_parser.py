@@ -71,7 +71,11 @@ def test_refusals(cli, tmp_path, text, message):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("text", ["(a + b + c + d + e)**400 >= -1", "x**(10**30) >= 0", " + ".join(["x**2"] * 900) + " >= 0", "2**2**2**2**x > 0"], ids=range(4))
+@pytest.mark.parametrize(
+    "text",
+    ["(a + b + c + d + e)**400 >= -1", "x**(10**30) >= 0", " + ".join(["x**2"] * 900) + " >= 0", "2**2**2**2**x > 0"],
+    ids=range(4),
+)
 def test_large_but_legal_claims_get_an_answer(text):
     assert prove(text, timeout=1).verdict in ("proved", "unknown")
 
@@ -90,7 +94,13 @@ TRUE = {"id": "a", "vars": {"x": "positive"}, "given": ["x <= 1"], "claim": "x^2
 
 
 def test_a_file_as_people_save_it(cli, tmp_path):
-    lines = ["", json.dumps(TRUE | {"truth": False}), "  ", json.dumps({"claim": "x ≤ x^2", "given": "x > 0"}, ensure_ascii=False), ""]
+    lines = [
+        "",
+        json.dumps(TRUE | {"truth": False}),
+        "  ",
+        json.dumps({"claim": "x ≤ x^2", "given": "x > 0"}, ensure_ascii=False),
+        "",
+    ]
     (tmp_path / "f.jsonl").write_bytes(b"\xef\xbb\xbf" + "\r\n".join(lines).encode())
     outcome = cli("prove", "--file", "f.jsonl", "--json")
     assert [(r["id"], r["verdict"]) for r in outcome.json["results"]] == [("a", "proved"), ("line 4", "refuted")]
@@ -99,10 +109,20 @@ def test_a_file_as_people_save_it(cli, tmp_path):
 
 @pytest.mark.parametrize(
     "line",
-    ["{", "[1]", '{"id": "b"}', '{"claim": 3}', '{"claim": "x <"}', '{"claim": "x < 1", "vars": {"x": "posative"}}',
-     '{"claim": "x < 1", "Given": ["x < 0"]}', '{"claim": "x < 1", "kind": "order"}', '{"claim": "x << 1", "constants": ["z"]}',
-     '{"claim": "x < 1", "given": [], "given": []}', '{"claim": "x < 1", "given": [3]}'],
-)  # fmt: skip
+    [
+        "{",
+        "[1]",
+        '{"id": "b"}',
+        '{"claim": 3}',
+        '{"claim": "x <"}',
+        '{"claim": "x < 1", "vars": {"x": "posative"}}',
+        '{"claim": "x < 1", "Given": ["x < 0"]}',
+        '{"claim": "x < 1", "kind": "order"}',
+        '{"claim": "x << 1", "constants": ["z"]}',
+        '{"claim": "x < 1", "given": [], "given": []}',
+        '{"claim": "x < 1", "given": [3]}',
+    ],
+)
 def test_a_bad_line_is_named(cli, write, line):
     write("f.jsonl", f"{json.dumps(TRUE)}\n\n{line}\n")
     outcome = cli("prove", "--file", "f.jsonl")
@@ -114,6 +134,9 @@ def test_a_claim_may_start_with_a_minus_sign(cli):
     assert cli("prove", "-x <= 0", "--positive", "x").status == 0
 
 
-@pytest.mark.parametrize("args", [[], ["x < 1", "--file", "f"], ["--file", "missing"], ["x < 1", "--timeout", "0"], ["x < 1", "--timeout", "nan"]])
+@pytest.mark.parametrize(
+    "args",
+    [[], ["x < 1", "--file", "f"], ["--file", "missing"], ["x < 1", "--timeout", "0"], ["x < 1", "--timeout", "nan"]],
+)
 def test_bad_options(cli, args):
     assert cli("prove", *args).status == 2

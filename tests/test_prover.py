@@ -94,7 +94,7 @@ def test_traps_of_the_libraries(claim, verdict):
         (["log(x) >= 1", "x > 0"], "proved"),
         (["x**2 == 2", "x > 0"], "proved"),
         (["x**2 + y**2 == 1", "x >= y", "y >= 0"], "proved"),
-        (["x > 0", "exp(x) == 3"], "proved"),
+        (["y > 1", "x == log(y)"], "proved"),
     ],
 )
 def test_hypotheses_must_be_defined_and_satisfiable(given_, verdict):
@@ -154,7 +154,10 @@ class TestHints:
         assert answer.verdict == "proved"
         assert not answer.decision.notes
 
-    @pytest.mark.parametrize("hint", ["cases x <= 1", "let t = log(x)", "let x = exp(t)", "let u = x**2", "let s = x + 1/x", "log(x) <= x - 1"])
+    @pytest.mark.parametrize(
+        "hint",
+        ["cases x <= 1", "let t = log(x)", "let x = exp(t)", "let u = x**2", "let s = x + 1/x", "log(x) <= x - 1"],
+    )
     def test_each_kind_proves_only_what_is_true(self, hint):
         assert prove("x*log(x) >= x - 1", positive="x", hints=hint).verdict == "proved"
         assert prove("x*log(x) >= 1.01*(x - 1)", positive="x", hints=hint).verdict == "refuted"
@@ -177,13 +180,17 @@ def test_unknown_shows_the_goal_that_remains(cli):
 
 
 def test_steps_and_queries_are_kept(cli, tmp_path):
-    outcome = cli("prove", "(1 - 1/k)^t <= exp(-t/k)", "--given", "k > 1", "--positive", "t", "--steps", "--smtlib", "queries")
+    outcome = cli(
+        "prove", "(1 - 1/k)^t <= exp(-t/k)", "--given", "k > 1", "--positive", "t", "--steps", "--smtlib", "queries"
+    )
     assert outcome.status == 0
     assert "exp_tangent" in outcome.out
     files = sorted((tmp_path / "queries").glob("*.smt2"))
     assert files
     for file in files:
-        assert subprocess.run([solver._executable(), file], capture_output=True, text=True, check=True).stdout == "unsat\n"
+        assert (
+            subprocess.run([solver._executable(), file], capture_output=True, text=True, check=True).stdout == "unsat\n"
+        )
 
 
 def test_terms_can_be_proved_directly():

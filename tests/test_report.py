@@ -40,7 +40,12 @@ def test_stale_files_are_found_and_foreign_ones_kept(cli, write, step_source, tm
 def test_the_catalogue_and_every_architecture_compile(cli, root, tmp_path):
     assert cli("report", "bai23/", root / "examples", root / "tests" / "papers", "-o", "out", "--pdf").status == 1
     for _ in range(2):
-        log = subprocess.run(["pdflatex", "-interaction=nonstopmode", "appendix.tex"], cwd=tmp_path / "out", capture_output=True, check=True).stdout
+        log = subprocess.run(
+            ["pdflatex", "-interaction=nonstopmode", "appendix.tex"],
+            cwd=tmp_path / "out",
+            capture_output=True,
+            check=True,
+        ).stdout
     assert b"undefined" not in log
 
 

@@ -25,19 +25,29 @@ def test_premises_pass_to_dependent_claims():
     first = Lemma("first", premises=[assumed("step", UNPROVABLE)], claims={"a": UNPROVABLE})
     second = Lemma("second", claims={"b": abs(ap.sin(2 * d)) + 1 > 1}, proof=lambda p: p.use(first.at(n=2 * d)))
     found = claims(second)["b"]
-    assert (found.verdict, [p.kind for p in found.premises], found.uses) == ("conditional", ["assumed"], (("first", "a"),))
+    assert (found.verdict, [p.kind for p in found.premises], found.uses) == (
+        "conditional",
+        ["assumed"],
+        (("first", "a"),),
+    )
 
 
 def test_a_refuted_premise_supports_nothing():
     report = ap.check(Lemma("l", premises=[assumed("wishful", x**2 >= x)], claims={"a": 2 * x**2 >= 2 * x}))
-    assert [(c.name, c.verdict, c.scope) for c in report[0].claims] == [("a", "refuted", "statement"), ("wishful", "refuted", "step")]
+    assert [(c.name, c.verdict, c.scope) for c in report[0].claims] == [
+        ("a", "refuted", "statement"),
+        ("wishful", "refuted", "step"),
+    ]
     assert report.status == 1
 
 
 def test_a_refuted_claim_cannot_be_used_and_excuses_no_other():
     first = Lemma("first", claims={"false": x**2 >= x, "true": x**2 >= 0}, errata={"false": "at 1/2"})
     assert {name: c.verdict for name, c in claims(first).items()} == {"false": "refuted", "true": "proved"}
-    assert claims(Lemma("second", claims={"a": y**2 >= y}, proof=lambda p: p.use(first.at(x=y), "false")))["a"].verdict == "refuted"
+    assert (
+        claims(Lemma("second", claims={"a": y**2 >= y}, proof=lambda p: p.use(first.at(x=y), "false")))["a"].verdict
+        == "refuted"
+    )
 
 
 def test_the_hypotheses_of_a_used_claim_must_be_shown():
@@ -90,7 +100,9 @@ def test_contradictory_hypotheses_on_vectors_never_give_a_proof():
 def test_an_unknown_function_faces_its_instances():
     f = ap.function("f")
     lipschitz = forall(Reals, lambda s, t: abs(f(s) - f(t)) <= abs(s - t))
-    found = claims(Lemma("l", given=[lipschitz], claims={"a": f(x) <= f(0) + abs(x), "b": f(x) <= f(0) + x}, instances=[{f: abs}]))
+    found = claims(
+        Lemma("l", given=[lipschitz], claims={"a": f(x) <= f(0) + abs(x), "b": f(x) <= f(0) + x}, instances=[{f: abs}])
+    )
     assert (found["a"].verdict, found["b"].verdict) == ("proved", "refuted")
 
 
@@ -105,7 +117,12 @@ def test_a_borrowed_layer_needs_its_hypotheses():
     from attnproof.theorems.bai23 import ridge, setting
 
     unbounded = setting.tokens(w=ap.Vector(setting.d, shared=True))
-    twin = ap.Theorem("t", ridge.repaired_ridge_step, on=unbounded, maps={unbounded.w: unbounded.w - setting.eta * ridge.gradient(unbounded.w)})
+    twin = ap.Theorem(
+        "t",
+        ridge.repaired_ridge_step,
+        on=unbounded,
+        maps={unbounded.w: unbounded.w - setting.eta * ridge.gradient(unbounded.w)},
+    )
     found = claims(twin)["map"]
     assert found.verdict == "refuted"
     assert "‖w‖ <= Bw" in str(found.failure.goal)

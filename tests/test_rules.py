@@ -31,7 +31,12 @@ def assert_sound(proof, point):
     assert holds(implies(conjunction(proof.hypotheses), proof.statement), point) is not False
 
 
-@given(relations(), st.lists(relations(2), max_size=2), st.sampled_from(["identity", *solver.METHODS]), st.lists(points(), min_size=4, max_size=4))
+@given(
+    relations(),
+    st.lists(relations(2), max_size=2),
+    st.sampled_from(["identity", *solver.METHODS]),
+    st.lists(points(), min_size=4, max_size=4),
+)
 def test_arithmetic_is_sound(goal, facts, method, samples):
     for claim in (goal, ~goal, goal | ~goal):
         with suppress(RuleError):
@@ -97,7 +102,9 @@ def test_the_mean_value_theorem_asks_for_smoothness(function):
 
 @given(relations(3), rationals, st.lists(st.integers(0, 8), min_size=3, max_size=3), points())
 def test_enclosure_is_sound(formula, low, places, point):
-    closed = substitute(formula, {symbol: ap.term(value) for symbol, value in point.items() if symbol in formula.free - {a.data}})
+    closed = substitute(
+        formula, {symbol: ap.term(value) for symbol, value in point.items() if symbol in formula.free - {a.data}}
+    )
     for claim in (closed, ~closed):
         with suppress(NotShown):
             proof = rules.enclose(claim, {a: (low, low + 1)}, 40)
@@ -149,7 +156,12 @@ def test_a_value_outside_a_domain_adds_a_hypothesis():
 
 def test_proofs_come_only_from_rules():
     proof = rules.assume(a > 0)
-    for forge in (Proof, lambda: setattr(proof, "hypotheses", frozenset()), lambda: type("Forged", (Proof,), {}), lambda: dataclasses.replace(proof)):
+    for forge in (
+        Proof,
+        lambda: setattr(proof, "hypotheses", frozenset()),
+        lambda: type("Forged", (Proof,), {}),
+        lambda: dataclasses.replace(proof),
+    ):
         with pytest.raises((TypeError, AttributeError)):
             forge()
 
@@ -173,11 +185,16 @@ class TestJudge:
         assert self.verdict(proofs=[self.proof]) == Verdict.UNKNOWN
         assert self.verdict(proofs=[self.proof], example={a.data: 0}) == Verdict.UNKNOWN
         assert self.verdict(proofs=[rules.assume(a > 0)], example=self.example) == Verdict.UNKNOWN
-        assert self.verdict(proofs=[by_arithmetic(a >= 0, [self.proof])], example=self.example, draws=9) == Verdict.TESTED
+        assert (
+            self.verdict(proofs=[by_arithmetic(a >= 0, [self.proof])], example=self.example, draws=9) == Verdict.TESTED
+        )
 
     def test_undefined_terms_block_a_proof(self):
         claim = equal(a / b, a / b)
-        assert self.verdict(Problem((), claim), proofs=[rules.arithmetic(claim)], example={a.data: 1, b.data: 1}) == Verdict.UNKNOWN
+        assert (
+            self.verdict(Problem((), claim), proofs=[rules.arithmetic(claim)], example={a.data: 1, b.data: 1})
+            == Verdict.UNKNOWN
+        )
 
     def test_a_witness_must_meet_the_hypotheses_and_the_domains(self):
         assert self.verdict(witness={a.data: -1}) == Verdict.UNKNOWN
@@ -205,10 +222,16 @@ class TestJudge:
     def test_a_path_may_not_move_a_constant(self):
         path = Path({p.data: t, n.data: ONE}, 1, "t", Fraction(1))
         assert OrderProblem((), p * n, n, frozenset({p.data})).divergence(path) is None
-        assert OrderProblem((), p * n, n).divergence(dataclasses.replace(path, values={p.data: t, n.data: t / 2})) is None
+        assert (
+            OrderProblem((), p * n, n).divergence(dataclasses.replace(path, values={p.data: t, n.data: t / 2})) is None
+        )
         problem = OrderProblem((), p * n, n)
-        assert judge_order(problem, OrderEvidence([by_arithmetic(problem.divergence(path))], path=path)) == Verdict.REFUTED
-        assert judge_order(problem, OrderEvidence([rules.assume(problem.divergence(path))], path=path)) == Verdict.UNKNOWN
+        assert (
+            judge_order(problem, OrderEvidence([by_arithmetic(problem.divergence(path))], path=path)) == Verdict.REFUTED
+        )
+        assert (
+            judge_order(problem, OrderEvidence([rules.assume(problem.divergence(path))], path=path)) == Verdict.UNKNOWN
+        )
 
 
 @pytest.fixture

@@ -23,8 +23,15 @@ def test_ids_and_prefixes(cli):
 @pytest.mark.parametrize("imported", [".setting", "setting", "theorems.setting"])
 @pytest.mark.parametrize("package", [False, True])
 def test_a_folder_whose_files_import_each_other(cli, write, imported, package):
-    write("theorems/setting.py", 'import attnproof\nx = attnproof.real("x")\nbase = attnproof.Lemma("base", claims={"a": x**2 >= 0})')
-    write("theorems/thm 3.2.py", f'from attnproof import Lemma\nfrom {imported} import base, x\nprint("hello")\nr = [Lemma("main", claims={{"a": abs(x) >= x}})]')
+    write(
+        "theorems/setting.py",
+        'import attnproof\nx = attnproof.real("x")\nbase = attnproof.Lemma("base", claims={"a": x**2 >= 0})',
+    )
+    write(
+        "theorems/thm 3.2.py",
+        f'from attnproof import Lemma\nfrom {imported} import base, x\nprint("hello")\n'
+        f'r = [Lemma("main", claims={{"a": abs(x) >= x}})]',
+    )
     write("theorems/plots.py", "raise SystemExit('a script that states no result is not run')")
     write("theorems/.venv/junk.py", "import attnproof\nLemma(")
     if package:
@@ -76,7 +83,12 @@ def test_an_error_points_at_the_users_line(cli, write, step_source, old, new, li
 def test_bad_targets(cli, write, step_source):
     write("twice/a.py", step_source)
     write("twice/b.py", step_source)
-    for target, message in (("twice", "two results have the id"), (write("empty.py", ""), "states no result"), ("gone.py", "no file"), (write("a.txt", ""), "not a Python file")):
+    for target, message in (
+        ("twice", "two results have the id"),
+        (write("empty.py", ""), "states no result"),
+        ("gone.py", "no file"),
+        (write("a.txt", ""), "not a Python file"),
+    ):
         outcome = cli("check", target)
         assert outcome.status == 2
         assert message in outcome.err
@@ -86,14 +98,23 @@ def test_bad_targets(cli, write, step_source):
 def test_a_failure_teaches(cli, write, step_source):
     outcome = cli("check", write("mine.py", step_source.replace("R * (H.one", "R / 100 * (H.one")))
     assert outcome.status == 1
-    for part in ("mine.py:9: layer 1, heads 1, 2, slot w, train tokens", "expected: w - eta", "obtained: w", "head 1, train attending to query",
-                 "⟨w, x_query⟩/2 - R/50 <= 0", "witness: d = 1, N = 1", "literal forward pass, in exact rationals"):  # fmt: skip
+    for part in (
+        "mine.py:9: layer 1, heads 1, 2, slot w, train tokens",
+        "expected: w - eta",
+        "obtained: w",
+        "head 1, train attending to query",
+        "⟨w, x_query⟩/2 - R/50 <= 0",
+        "witness: d = 1, N = 1",
+        "literal forward pass, in exact rationals",
+    ):
         assert part in outcome.out
 
 
 def test_an_authors_text_stays_text(cli, write):
     title = "[bold]<script>x</script> \\x1b[31m $a$"
-    path = write("mine.py", f'from attnproof import *\nr = Lemma("l", title="{title}", claims={{"a": real("x") ** 2 >= 0}})')
+    path = write(
+        "mine.py", f'from attnproof import *\nr = Lemma("l", title="{title}", claims={{"a": real("x") ** 2 >= 0}})'
+    )
     for command in ("list", "check", "show"):
         out = cli(command, path).out
         assert "[bold]<script>" in out and "\x1b" not in out

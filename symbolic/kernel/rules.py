@@ -218,7 +218,7 @@ def enclose(formula: Term, box: Mapping[Term, tuple[Fraction, Fraction]], most_c
     if not all(x.is_variable and not x.shape and low <= high for x, (low, high) in box.items()):
         raise RuleError("a box gives an interval for each variable")
     cells = [{x.data: (rational(low), rational(high)) for x, (low, high) in box.items()}]
-    with precision(96 if box else 512):
+    with precision(96 if box else 2048):
         for _ in range(most_cells):
             check_time()
             cell = cells.pop()

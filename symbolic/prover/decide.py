@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from ..derived import by_arithmetic
 from ..explain import explain
 from ..kernel import rules
 from ..kernel.clock import remaining, time_limit
@@ -90,9 +91,7 @@ class _Decider:
             self.evidence.example = next(
                 (p for p in self._models(FALSE, usable, effort) if self.problem.admits(p)), None
             )
-            if self.evidence.example is None and (
-                proof := search(Setting(map(rules.assume, usable), self.symbols), FALSE, [effort])
-            ):
+            if self.evidence.example is None and (proof := self._contradiction(usable, effort)):
                 self.evidence.proofs.append(proof)
                 self.remaining, self.notes = conjunction(usable), ["no point meets the hypotheses"]
                 return False
@@ -107,6 +106,17 @@ class _Decider:
                 ["no point that meets the hypotheses was found"],
             )
         return self.evidence.example is not None
+
+    def _contradiction(self, hypotheses: Sequence[Term], effort: Effort) -> Proof | None:
+        """The strategies are led by a goal, so each hypothesis in turn is denied from the others."""
+        facts = list(map(rules.assume, hypotheses))
+        if proof := search(Setting(facts, self.symbols), FALSE, [effort]):
+            return proof
+        for fact in facts:
+            others = Setting((other for other in facts if other is not fact), self.symbols)
+            if denial := search(others, _denial(fact.statement), [effort]):
+                return by_arithmetic(FALSE, [fact, denial])
+        return None
 
     def _show_defined(self, efforts: tuple[Effort, ...]) -> tuple[list[Term], list[Condition]]:
         def prove(goal: Term, facts: Sequence[Proof]) -> Proof | None:
@@ -160,7 +170,9 @@ class _Decider:
 
     def refute(self, round_: int) -> bool:
         claim, refutes = self.problem.claim, self.problem.is_refuted_by
-        if round_ == 0:
+        if not self.symbols:
+            point: Point | None = {} if refutes({}) else None
+        elif round_ == 0:
             point = self.explorer.counterexample(claim, refutes, patterns=[(1, 1)])
         else:
             point = next(filter(refutes, self._models(claim, self.problem.hypotheses, EFFORTS[2 * (round_ > 1)])), None)
@@ -237,6 +249,11 @@ class _Decider:
                 self.evidence.proofs.append(self.proof)
                 return True
         return False
+
+
+def _denial(formula: Term) -> Term:
+    opposite = {"le": "gt", "lt": "ge", "ge": "lt", "gt": "le", "eq": "ne", "ne": "eq"}.get(formula.op)
+    return make(opposite, *formula.args) if opposite else ~formula
 
 
 def _as_root(value: Fraction) -> Fraction | Term:

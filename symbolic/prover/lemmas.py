@@ -90,6 +90,8 @@ class Lemmas:
     @cached_property
     def _all(self) -> list[Power]:
         """Also the products of these that the formulas hold."""
+        if len(self._basic) < 2 and not self._written:
+            return self._basic
         known = {canonical(p.value) for p in self._basic}
         ratios = (*self._written, *(node.args[0] for node in self._atoms if node.op == "log"))
         products = [*self._written, *(1 / ratio for ratio in ratios if len(ratio.free) > 1)]
@@ -111,6 +113,8 @@ class Lemmas:
     @cached_property
     def _closest(self) -> list[tuple[Power, Power]]:
         """Every pair, each way round. A lemma helps only if it is tight where the goal is, so those come first."""
+        if len(self._all) < 2:
+            return []
         margins = np.broadcast_to(self._setting.floats.margin(self._formulas[0]), self._exponents.shape[1:])
         tight = self._exponents[:, np.argsort(np.nan_to_num(margins, nan=2), kind="stable")[:40]]
         with np.errstate(all="ignore"):

@@ -77,6 +77,12 @@ def _affine_instance(call: Term) -> Lambda:
     return Lambda(parameters, add(variable(f"{name}_0", shape=call.shape), *parts))
 
 
+def _parameters_of(instance: Term | Lambda) -> list[Symbol]:
+    if isinstance(instance, Term):
+        return list(free_symbols(instance))
+    return [symbol for symbol in free_symbols(instance.body) if all(symbol != p.data for p in instance.parameters)]
+
+
 class Explorer:
     """`terms` are everything else that a point must give values to; `sizes` are more terms that fix array shapes."""
 
@@ -96,6 +102,10 @@ class Explorer:
         ]
         self._samples: dict[object, list[Sample]] = {}
         self.draws, self.sizes_tried = 0, list[Mapping[Symbol, int]]()
+
+    @cached_property
+    def symbols(self) -> frozenset[Symbol]:
+        return frozenset(filter(_is_coordinate, free_symbols(*self._terms)))
 
     @cached_property
     def size_symbols(self) -> list[Symbol]:
@@ -136,9 +146,8 @@ class Explorer:
             self._samples[key] = []
             for functions in self._instances:
                 hypotheses = [substitute(h, functions) for h in (*self.hypotheses, *extra)]
-                brought = free_symbols(*(f if isinstance(f, Term) else f.body for f in functions.values()))
-                bound = {p.data for f in functions.values() if isinstance(f, Lambda) for p in f.parameters}
-                drawn = [s for s in dict.fromkeys((*symbols, *brought)) if s not in functions and s not in bound]
+                brought = (symbol for f in functions.values() for symbol in _parameters_of(f))
+                drawn = [s for s in dict.fromkeys((*symbols, *brought)) if s not in functions]
                 spreads = {"spreads": _SPREADS} if sizes else {}
                 region = Region(hypotheses, drawn, sizes, self.seed, **spreads)
                 cloud = region.sample(rows, 60, enough)
@@ -204,9 +213,13 @@ class Explorer:
         extra: Sequence[Term] = (),
         patterns: Sequence[tuple[int, int]] = SMALL_SIZES,
         steps: int = 24,
+        polish: int = 80,
     ) -> Point | None:
-        """A point that `accepts` certifies. `margin` is negative where the claim fails in floating point."""
-        body = without_outer_quantifiers(claim, frozenset[Symbol]().union(*(part.free for part in self._terms)))
+        """A point that `accepts` certifies. `margin` is negative where the claim fails in floating point.
+
+        `steps` limits the descent on the margin, and `polish` the tries at plainer values.
+        """
+        body = without_outer_quantifiers(claim, self.symbols)
         self.draws, self.sizes_tried = 0, []
         for sample in self._distinct_samples(patterns, extra, body):
             instance = substitute(body, sample.functions)
@@ -228,7 +241,7 @@ class Explorer:
                     if (point := exact.certified(cloud, row, sample.region.limits, certifies)) is not None:
                         keep = frozenset(sample.region.sizes)
                         return {
-                            **exact.simplified(point, sample.region.limits, certifies, keep, 80),
+                            **exact.simplified(point, sample.region.limits, certifies, keep, polish),
                             **sample.functions,
                         }
         return None

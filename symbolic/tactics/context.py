@@ -18,11 +18,13 @@ from ..kernel.terms import ZERO, Domain, Sign, Term, add, equal, free_symbols, m
 from ..language import norm
 from ..prover.search import EFFORTS, Effort
 from . import library
+from .doubt import is_false
 from .magnitudes import magnitude
 from .quantifiers import arguments_in, closed_subterms, is_array_equation, is_universal, matching, specialised
 from .scalars import ScalarGoal, is_scalar_formula
 
 Hints = Callable[["Context", Sequence[Term]], Iterable[Proof]]
+MISSES_BEFORE_DOUBT = 2  # most goals that hold need no more than the second stage of lemmas
 _ANY_INDEX = variable("any", Domain.POSITIVE_INTEGER, role="pattern")
 
 
@@ -177,6 +179,7 @@ class Context:
         if not is_scalar_formula(goal):
             self.trail.remaining = goal
             return None
+        misses = 0
         plain = Context((fact for fact in self.facts if not fact.premises), self.trail, self.efforts)
         for context in (plain, self) if len(plain.facts) < len(self.facts) else (self,):
             lazy = tee(context._stages(goal), len(self.efforts))
@@ -184,6 +187,10 @@ class Context:
                 for stage in stages:
                     if (proof := stage.prove(effort)) is not None:
                         return proof
+                    misses += 1
+                    if misses == MISSES_BEFORE_DOUBT and is_false(goal, self.facts):
+                        self.trail.remaining = goal
+                        return None
         self.trail.remaining = goal
         return None
 
