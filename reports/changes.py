@@ -69,7 +69,7 @@ class Diff:
 
     def __repr__(self) -> str:
         counts = [sum(change.status == status for change in self.changes) for status in (1, 3, 0)]
-        summary = "{} results compared: {} regressions, {} undecided, {} other changes".format(self.compared, *counts)
+        summary = "results: {}; regressions: {}; undecided: {}; other changes: {}".format(self.compared, *counts)
         return "\n".join((*map(str, self.changes), summary))
 
     def to_json(self) -> dict[str, Any]:

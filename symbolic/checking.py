@@ -70,7 +70,10 @@ def check_claim(
             evidence.witness, sampling = _counterexample(derivation, problem, search)
         evidence.draws = sampling.draws if sampling else 0
         if evidence.example is None and attempt.failure is None:
-            note = "no point that meets the hypotheses was found; for unknown functions, give instances="
+            note = (
+                "no point that meets the hypotheses was found; give instances= of unknown functions, "
+                "and an upper limit to each 'for all' over integers"
+            )
             attempt = Attempt(failure=Failure(conjunction(derivation.usable), result.location, note=note))
 
     verdict, used = judge(problem, evidence)

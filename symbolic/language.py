@@ -21,6 +21,7 @@ from .kernel.terms import (
     add,
     conjunction,
     fill,
+    implies,
     make,
     subterms,
     term,
@@ -252,8 +253,22 @@ def forall(over: Operand | Ranged | Space, body: Callable[..., Any]) -> Term:
     like = [variable(name, over.domain, over.shape, role="bound") for name in parameter_names(body)]
     variables, (formula,) = bind(like, lambda *values: [body(*values)])
     for bound in reversed(variables):
-        formula = universal(bound, formula)
+        formula = universal(bound, *_with_limit(bound, formula))
     return formula
+
+
+def _with_limit(n: Term, formula: Term) -> tuple[Term, Term | None]:
+    """Takes an upper limit such as `n < T` out of a condition, since only a finite range can be checked at a point."""
+    if formula.op != "implies" or not n.integer:
+        return formula, None
+    condition, conclusion = formula.args
+    parts = condition.args if condition.op == "and" else (condition,)
+    for part in (part for part in parts if part.op in ("le", "lt", "ge", "gt")):
+        small, large = part.args if part.op in ("le", "lt") else reversed(part.args)
+        if small is n and large.integer and n.data not in large.free:
+            others = conjunction(other for other in parts if other is not part)
+            return implies(others, conclusion), large - 1 if part.op in ("lt", "gt") else large
+    return formula, None
 
 
 def minimises(point: Term, objective: Callable[[Term], Term]) -> Term:

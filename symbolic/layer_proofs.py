@@ -127,6 +127,7 @@ class LayerProver:
             for proof in theirs.proofs.values() if theirs.complete else ():
                 if (ours := carried_over(context, proof, instance)) is None:
                     note = f"a hypothesis of {instance.result.id} was not shown"
+                    note += "; state it as the invariant= of the repeat" * (len(start) > 1)
                     assert context.trail.remaining is not None
                     self.found.failure = self.found.failure or Failure(
                         context.trail.remaining, instance.result.location, self._name(start), note=note

@@ -34,9 +34,19 @@ def tidy(node: Term) -> Term:
         return tidy(args[0] * args[1])
     if node.op == "add":
         return _collected(add(*args))
-    if node.op == "pow" and args[1] is number(Fraction(1, 2)):
-        return make("sqrt", args[0])
+    if node.op == "sqrt" or (node.op == "pow" and args[1] is number(Fraction(1, 2))):
+        return _root(args[0])
     return _product(*_factors(whole)) if node.op in ("mul", "div", "neg", "pow", "matmul", "abs", "sum") else whole
+
+
+def _root(radicand: Term) -> Term:
+    """Squares of factors that are never negative come out."""
+    coefficient, above, below = _factors(radicand)
+    squares = [p for p in above if p.op == "pow" and p.args[1] is number(2) and p.args[0].sign]
+    if not squares or radicand.shape:
+        return make("sqrt", radicand)
+    rest = _product(coefficient, [part for part in above if part not in squares], below)
+    return mul(rest if rest is number(1) else make("sqrt", rest), *(square.args[0] for square in squares))
 
 
 def _factors(node: Term) -> tuple[Fraction, list[Term], list[Term]]:

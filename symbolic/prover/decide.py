@@ -236,8 +236,12 @@ class _Decider:
     def _tighten(self, problem: OrderProblem, guess: constants.Guess) -> None:
         """A constant near the best one reads better, where it is as easy to prove."""
         with time_limit(min(remaining() - 0.05, 2.0)), budget(60):
+            power = next(
+                (p for p in range(guess.power) if self._bounded(problem, self.evidence.constant, p, EFFORTS[0])),
+                guess.power,
+            )
             for slack in (1, 4, 30):
-                if self._bounded(problem, guess.constant(slack), guess.power, EFFORTS[0]):
+                if self._bounded(problem, guess.constant(slack), power, EFFORTS[0]):
                     return
 
     def _diverges(self, problem: OrderProblem, worst: Cloud | None, widest: int, effort: Effort) -> bool:
