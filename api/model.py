@@ -22,7 +22,7 @@ from attnproof.symbolic.printing import plain_name
 from attnproof.symbolic.results import Result
 from attnproof.symbolic.search.floats import Floats
 from attnproof.symbolic.search.limits import limits
-from attnproof.symbolic.search.region import minimiser
+from attnproof.symbolic.search.minimisers import in_floats
 
 from .files import write_atomically
 from .parameters import point_from
@@ -69,7 +69,7 @@ class Model(Runnable):
         for limit in limits([hypothesis.formula for hypothesis in hypotheses], frozenset(cloud)) if batch else ():
             if limit.kind == "minimiser" and limit.bound.free - {limit.symbol} <= cloud.keys():
                 inputs.append(limit.symbol)
-                cloud |= {} if (solved := minimiser(limit, cloud)) is None else {limit.symbol: solved}
+                cloud |= {} if (solved := in_floats(limit, cloud, 2000)) is None else {limit.symbol: solved}
         found = Admission()
         for name, formula, _ in (h for h in hypotheses if not h.formula.free.isdisjoint(inputs)):
             if batch and (missing := [plain_name(s) for s in free_symbols(formula) if s not in cloud]):

@@ -5,6 +5,7 @@ from attnproof.mutating import mutate
 from attnproof.outputs import diff, lock, write_appendix, write_reproductions
 from attnproof.proving import prove
 from attnproof.runner import Report, check
+from attnproof.symbolic.approximation import sum_of_relus
 from attnproof.symbolic.construction import Repeat, Stated, Transformer
 from attnproof.symbolic.kernel.errors import InputError, InternalError
 from attnproof.symbolic.kernel.terms import Operand, Term, equal, implies, term
@@ -28,6 +29,7 @@ from attnproof.symbolic.language import (
     floor,
     forall,
     function,
+    identity,
     largest,
     log,
     matrices,
@@ -122,6 +124,7 @@ __all__ = [
     "forall",
     "function",
     "heads",
+    "identity",
     "implies",
     "largest",
     "load",
@@ -146,6 +149,7 @@ __all__ = [
     "sin",
     "sizes",
     "sqrt",
+    "sum_of_relus",
     "term",
     "total",
     "trace",

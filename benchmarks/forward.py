@@ -4,6 +4,7 @@ python benchmarks/forward.py [--device cuda]
 """
 
 import argparse
+import itertools
 import math
 import platform
 import time
@@ -24,6 +25,7 @@ CASES = [
     ((1, 20, 40, 10), None), ((1, 3, 7, 300), None), ((32, 5, 200, 35), None), ((4, 200, 50, 30), None),
     ((2, 64, 2500, 8), None),
 ]  # fmt: skip
+DIRECT_CASES = [(1, 20, 40, 100), (256, 20, 40, 50), (8, 20, 1000, 20), (4, 200, 50, 30)]
 
 
 def ridge(d: int, N: int, layers: int) -> attnproof.Model:
@@ -117,6 +119,32 @@ def fifty_digits(layers: int) -> None:
     row(f"1, 20, 40, {layers} at 50 digits", seconds, best_time(lambda: model.predict(*data, precision=50)), 200)
 
 
+def against_numpy(name: str, batch: int, d: int, N: int, steps: int) -> None:
+    """The same algorithm, written directly on the second moments of the data."""
+    X, y, query = data = prompts(batch, d, N)
+    sizes = {"d": d, "N": N, "Bx": 1, "By": 1, "Bw": 1}
+    lasso = name == "Lasso"
+    model = (
+        attnproof.build("bai23/thm-C.2", **sizes, lam=0.01, beta=1, eps=f"1/{steps}")
+        if lasso
+        else ridge(d, N, steps + 1)
+    )
+
+    def direct() -> Any:
+        moments, target = X.swapaxes(1, 2) @ X / N, X.swapaxes(1, 2) @ y[..., None] / N
+        w = np.zeros_like(target)
+        for _ in range(steps):
+            w = w - (moments @ w - target) if lasso else w - (moments @ w - target + w) / 2
+            w = np.sign(w) * np.maximum(np.abs(w) - 0.01, 0) if lasso else w
+        return (w[..., 0] * query).sum(1)
+
+    assert np.allclose(direct(), model.predict(*data), atol=1e-10)
+    theirs, ours = best_time(direct), best_time(lambda: model.predict(*data))
+    print(
+        f"| {name} {batch}, {d}, {N}, {steps} | {theirs * 1e3:,.2f} ms | {ours * 1e3:,.2f} ms | {ours / theirs:.1f} |"
+    )
+
+
 def peak_memory(N: int) -> int:
     model, data = ridge(20, N, 20), prompts(1, 20, N)
     tracemalloc.start()
@@ -140,6 +168,9 @@ def main() -> None:
             floats(case, target if device == "cpu" else None, device)
         for layers in (2, 10):
             fifty_digits(layers)
+        print("\n| batch, d, N, steps | NumPy | `predict` | times as long |\n|---|---|---|---|")
+        for name, case in itertools.product(("Ridge", "Lasso"), DIRECT_CASES):
+            against_numpy(name, *case)
     print(
         "\nPeak memory: " + ", ".join(f"{peak_memory(N) / 2**20:.1f} MiB at N = {N:,}" for N in (10**3, 10**4, 10**5))
     )

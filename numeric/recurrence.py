@@ -1,7 +1,7 @@
 """A repeated layer that changes only slots which all tokens share, run as one small recurrent ReLU network.
 
-If keys and values stay fixed, a turn is s -> s B + relu(s A) C on the shared state s (with a 1 appended), where B, A
-and C depend on the prompt alone. They are made once, and each turn is then one product and one maximum.
+If keys and values stay fixed, each sub-layer is s -> s B + relu(s A) C on the shared state s (with a 1 appended), where
+B, A and C depend on the prompt alone. They are made once, and each sub-layer is then one product and one maximum.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .plan import ONE, Attend, Direct, Features, Stage, Update
+from .plan import ONE, Attend, Direct, Features, Rectify, Stage, Update
 
 if TYPE_CHECKING:
     from .fast import Executor, Tokens
@@ -21,77 +21,83 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Recurrence:
     executor: Executor
-    update: Update
+    updates: tuple[Update, ...]
     times: int
     size: int  # of the state
-    units: int  # rectified scores
+    units: tuple[int, ...]  # rectified scores, in each sub-layer
     plain_cost: int  # multiplications for one turn without this
     setup_cost: int
 
     @classmethod
     def of(cls, stage: Stage, executor: Executor) -> Recurrence | None:
-        updates = [update for step in stage.steps for update in step]
-        if stage.times < 2 or len(updates) != 1 or updates[0].group is not None:
+        updates, weights = tuple(update for step in stage.steps for update in step), executor.weights
+        if stage.times < 2 or not updates or any(len(step) > 1 for step in stage.steps):
             return None
-        update, weights = updates[0], executor.weights
-        size = sum(len(weights.slots[slot].rows) for slot in update.written) + 1
-        units = plain = setup = 0
-        for term in update.terms:
-            if isinstance(term, Direct):
-                continue
-            if (
-                not isinstance(term, Attend)
-                or term.activation == "softmax"
-                or {*term.key, *term.value} & {*update.written}
-            ):
-                return None
-            count = len(weights.groups[term.keys[0]].columns)
-            key, value = term.score.shape[0] // term.heads, term.write.shape[1] // term.heads
-            units += term.heads * count * (term.activation == "relu")
-            plain += term.heads * count * (key + value)
-            setup += (
-                key * value * (count + size * term.heads)
-                if term.activation == "linear"
-                else 2 * size * term.heads * count * key
-            )
-        fits = stage.shared.issuperset(update.written) and units <= 2 * size + 16
-        return cls(executor, update, stage.times, size, units, plain, setup) if fits else None
+        written = updates[0].written
+        if any(u.group is not None or u.written != written for u in updates) or not stage.shared.issuperset(written):
+            return None
+        size = sum(len(weights.slots[slot].rows) for slot in written) + 1
+        units, plain, setup = [0] * len(updates), 0, 0
+        for place, term in ((place, term) for place, update in enumerate(updates) for term in update.terms):
+            if isinstance(term, Rectify):
+                units[place] += term.first.shape[0]
+                plain += len(term.first.entries) + len(term.write.entries)
+                setup += term.first.shape[0] * size**2
+            elif isinstance(term, Attend):
+                if term.activation == "softmax" or {*term.key, *term.value} & {*written}:
+                    return None
+                count = len(weights.groups[term.keys[0]].columns)
+                key, value = term.score.shape[0] // term.heads, term.write.shape[1] // term.heads
+                units[place] += term.heads * count * (term.activation == "relu")
+                plain += term.heads * count * (key + value)
+                linear = key * value * (count + size * term.heads)
+                setup += linear if term.activation == "linear" else 2 * size * term.heads * count * key
+        fits = max(units) <= 4 * size + 16
+        return cls(executor, updates, stage.times, size, tuple(units), plain, setup) if fits else None
+
+    @property
+    def written(self) -> Features:
+        return self.updates[0].written
 
     def pays(self, batch: int) -> bool:
-        arrays = self.executor.arrays
-        saved = self.plain_cost + arrays.call_cost / batch**0.5 - (self.size + self.units) ** 2
+        arrays, widths = self.executor.arrays, [self.size + units for units in self.units]
+        cost = sum(a * b for a, b in zip(widths, [*widths[1:], widths[0]], strict=True))
+        saved = self.plain_cost + len(widths) * arrays.call_cost / batch**0.5 - cost
         return bool(self.times * saved > self.setup_cost / arrays.bulk_speedup + 2 * arrays.call_cost / batch)
 
     def run(self, tokens: Tokens) -> Tokens:
         executor, arrays = self.executor, self.executor.arrays
-        step, scores, outputs = self._matrices(tokens)
-        state = executor.features(tokens[0], (*self.update.written, ONE))
-        if scores:
-            A = arrays.join(scores)
-            carried = arrays.join([step, *outputs], 1)
-            # The rectified scores ride along in the state, so that one product serves both.
-            step, state = arrays.join([carried, carried @ A]), arrays.join([state, arrays.relu(state @ A)])
-            floor = executor.kept(
-                (self.size, step.shape[2]), lambda: arrays.floor_of(self.size, step.shape[2] - self.size)
-            )
-            maximum = arrays.xp.maximum
-            for _ in range(self.times):
-                state = maximum(state @ step, floor)
-        else:
-            for _ in range(self.times):
-                state = state @ step
-        return executor.added(tokens, [(self.update, state)], replace=True)
+        parts = [self._matrices(update, tokens) for update in self.updates]
+        state = executor.features(tokens[0], (*self.written, ONE))
+        state = arrays.join([state, *(arrays.relu(state @ A) for A in parts[0][1])])
+        steps = []
+        # The next sub-layer's rectified scores ride along in the state, so that one product serves both.
+        for (B, _, outputs), (_, scores, _) in zip(parts, [*parts[1:], parts[0]], strict=True):
+            carried = arrays.join([B, *outputs], 1)
+            step = arrays.join([carried, *(carried @ A for A in scores)])
+            floor = partial(arrays.floor_of, self.size, step.shape[2] - self.size)
+            steps.append((step, executor.kept((self.size, step.shape[2]), floor) if scores else None))
+        maximum = arrays.xp.maximum
+        for _ in range(self.times):
+            for step, lowest in steps:
+                state = state @ step if lowest is None else maximum(state @ step, lowest)
+        return executor.added(tokens, [(self.updates[0], state)], replace=True)
 
-    def _matrices(self, tokens: Tokens) -> tuple[Any, list[Any], list[Any]]:
+    def _matrices(self, update: Update, tokens: Tokens) -> tuple[Any, list[Any], list[Any]]:
         """B, and the parts of A and C. The unit vectors of the state go through each term as queries."""
         executor, arrays = self.executor, self.executor.arrays
-        identity = executor.kept(self.size, lambda: arrays.convert(np.eye(self.size, dtype=int)[None]))
+        identity = self._identity(self.size)
         change, scores, outputs = identity[..., :-1], [], []
-        for term in self.update.terms:
+        for term in update.terms:
             if isinstance(term, Direct):
                 change = change + executor.times(term.write, self._basis(tokens, term.value, identity))
                 continue
-            assert isinstance(term, Attend)
+            if isinstance(term, Rectify):
+                scores.append(executor.times(term.first, self._basis(tokens, term.read, identity)))
+                written = executor.times(term.write, self._identity(term.write.shape[1]))  # the bias is the last row
+                change = change + identity[..., -1:] * written[:, -1:]
+                outputs.append(arrays.join([written[:, :-1], 0 * executor.one]))
+                continue
             queries = executor.times(term.score, self._basis(tokens, term.query, identity))
             keys, values = executor.keys_and_values(term, tokens, {})
             if term.activation == "linear":
@@ -100,16 +106,17 @@ class Recurrence:
             (_, count, width), heads = keys.shape, term.heads
             each = queries.reshape(len(queries), self.size * heads, width) @ keys.swapaxes(1, 2)
             scores.append(each.reshape(len(each), self.size, heads * count))
-            choice = executor.kept(
-                ("heads", heads), partial(arrays.convert, np.eye(heads, dtype=int)[:, None, :, None])
-            )
+            choice = self._identity(heads)[0, :, None, :, None]
             placed = (choice * values[:, None, :, None, :]).reshape(len(values), heads * count, heads * values.shape[2])
             outputs.append(arrays.join([executor.times(term.write, placed), 0 * executor.one]))
         return arrays.join([change, identity[..., -1:]]), scores, outputs
 
+    def _identity(self, size: int) -> Any:
+        return self.executor.kept(size, lambda: self.executor.arrays.convert(np.eye(size, dtype=int)[None]))
+
     def _basis(self, tokens: Tokens, features: Features, identity: Any) -> Any:
         starts, start = {}, 0
-        for slot in self.update.written:
+        for slot in self.written:
             starts[slot] = slice(start, start := start + len(self.executor.weights.slots[slot].rows))
         constant = identity[..., -1:]
         parts = [

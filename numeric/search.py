@@ -11,7 +11,13 @@ from attnproof.symbolic.kernel.outline import substitute_state
 from attnproof.symbolic.kernel.substitution import Bindings, substitute
 from attnproof.symbolic.kernel.terms import Symbol, Term
 from attnproof.symbolic.kernel.verdicts import Problem
-from attnproof.symbolic.search.explorer import LARGE_SIZES, SMALL_SIZES, Explorer, without_outer_quantifiers
+from attnproof.symbolic.search.explorer import (
+    LARGE_SIZES,
+    MEDIUM_SIZES,
+    SMALL_SIZES,
+    Explorer,
+    without_outer_quantifiers,
+)
 from attnproof.symbolic.search.floats import Array, Cloud, Floats
 from attnproof.symbolic.search.region import choose, count
 
@@ -73,7 +79,9 @@ def counterexample(problem: Problem, explorer: Explorer) -> Point | None:
             problem.claim, problem.is_refuted_by, margin, (), (*SMALL_SIZES, *LARGE_SIZES), 48
         )
     for most in DEPTHS:
-        point = explorer.counterexample(problem.claim, problem.is_refuted_by, margin, shallow(network, most), steps=12)
+        point = explorer.counterexample(
+            problem.claim, problem.is_refuted_by, margin, shallow(network, most), (*SMALL_SIZES, *MEDIUM_SIZES), 12
+        )
         if point is not None or explorer.draws:
             return point
     return None

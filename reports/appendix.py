@@ -113,7 +113,9 @@ def _tokens(result: Result) -> dict[str, list[str]]:
 
 def _block(block: Block | None, row: Shape) -> str:
     parts = []
-    if block is not None and not is_zero(scale := tidy(block.scale)):
+    if block is not None and block.scale.shape:
+        parts.append(f"\\operatorname{{diag}}\\left({latex(tidy(block.scale))}\\right)")
+    elif block is not None and not is_zero(scale := tidy(block.scale)):
         identity = r"\mathbf{I}" if row else ""
         parts.append(
             {"1": identity or "1", "-1": "-" + (identity or "1")}.get(latex(scale))

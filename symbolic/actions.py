@@ -33,9 +33,18 @@ def _times(left: Term, block: Block, *, divide: bool = False) -> Block:
     return Block(dense=block.scale * left if block.dense is None else outer(left, block.dense))
 
 
+def _by_coordinates(factor: Term, block: Block) -> Block:
+    """A constant vector, multiplied coordinate by coordinate into a block whose rows are a vector."""
+    dense = block.dense
+    if dense is not None:
+        dense = dense * (outer(factor, fill(1, dense.shape[1:])) if dense.shape[1:] else factor)
+    return Block(ZERO if block.scale is ZERO else block.scale * factor, dense)
+
+
 def _contract(left: Term, block: Block) -> Block:
     """A constant vector or matrix, applied to a block whose rows are a vector."""
-    parts = [] if block.scale is ZERO else [block.scale * left]
+    scale = outer(fill(1, left.shape[:1]), block.scale) if block.scale.shape and left.shape[1:] else block.scale
+    parts = [] if scale is ZERO else [scale * left]
     total = add(*parts, *([] if block.dense is None else [left @ block.dense]))
     return Block(dense=total) if total.shape else Block(total)
 
@@ -64,6 +73,9 @@ def blocks_of(action: Term, roles: tuple[str, ...]) -> Blocks:
                 if not factor.shape or (node.op == "mul" and not inner.shape and len(factor.shape) == 1):
                     found = visit(inner).items()
                     return {key: _times(factor, b, divide=node.op == "div") for key, b in found}
+                if factor.shape == inner.shape:
+                    factor = 1 / factor if node.op == "div" else factor
+                    return {key: _by_coordinates(factor, block) for key, block in visit(inner).items()}
             elif node.op == "matmul":
                 left = others[0] if moving == [1] or len(others[0].shape) == 1 else others[0].T
                 return {key: _contract(left, block) for key, block in visit(inner).items()}

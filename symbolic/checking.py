@@ -1,16 +1,17 @@
 """From a result to its report: gather the evidence for each claim, and let the kernel judge it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from .derivation import Attempt, Derivation, derivation_of
 from .explain import explain
 from .kernel.balls import Undecided
 from .kernel.clock import time_limit
+from .kernel.definedness import Condition
 from .kernel.evaluate import Point
-from .kernel.terms import conjunction
-from .kernel.verdicts import Evidence, Problem, Verdict, judge
+from .kernel.terms import Term, conjunction
+from .kernel.verdicts import Evidence, Problem, Verdict, is_output, is_size, judge
 from .printing import plain_name, text
 from .records import ClaimReport, Failure, ResultReport, Sampling, Witness
 from .results import Claim, Result
@@ -19,6 +20,7 @@ from .wellposed import undefined_point
 
 Search = Callable[[Problem, Explorer], Point | None]
 SECONDS_PER_SEARCH = 30.0
+FEWEST_DRAWS = 30  # a search that found fewer admissible points has tested nothing
 
 
 def check_result(result: Result, search: Search, thorough: bool = False) -> ResultReport:
@@ -34,9 +36,7 @@ def check_result(result: Result, search: Search, thorough: bool = False) -> Resu
         if claim.name in derivation.sizes:
             claim.derived_term, exact = derivation.sizes[claim.name]
             claim.derived_is_bound = not exact
-    about_output = any(result.problem(claim.formula).about_output for claim in result.claims.values())
-    gates = tuple(derivation.layers.gates) if about_output else ()
-    return ResultReport(result, claims, derivation.sizes, gates, derivation.example)
+    return ResultReport(result, claims, derivation.sizes, tuple(derivation.gates), derivation.example)
 
 
 def check_claim(
@@ -51,9 +51,7 @@ def check_claim(
         evidence.proofs.append(derivation.contradiction)
         attempt.failure = Failure(conjunction(derivation.usable), result.location, note="no point meets the hypotheses")
     elif open_conditions:
-        evidence.undefined = undefined_point(
-            derivation.hypotheses, derivation.usable, open_conditions, derivation.explorer
-        )
+        evidence.undefined = _undefined(derivation, open_conditions, search)
         need = evidence.undefined[0] if evidence.undefined else open_conditions[0]
         attempt.failure = Failure(
             need.formula, result.location, note=f"this is needed for {text(need.subject)} to be defined"
@@ -62,13 +60,14 @@ def check_claim(
         searched = claim.name in result.errata  # a known erratum is quicker to refute than to fail to prove
         if searched:
             evidence.witness, sampling = _counterexample(derivation, problem, search)
-        if evidence.witness is None or problem.about_output:
+        # Where the proof stops explains a witness that the search found; the author's own needs no explaining.
+        if evidence.witness is None or (problem.about_output and evidence.witness not in result.points):
             with time_limit(seconds):
                 attempt = derivation.attempt(claim.name)
             evidence.proofs += attempt.proofs
         if not searched and (thorough or judge(problem, evidence)[0] != Verdict.PROVED):
             evidence.witness, sampling = _counterexample(derivation, problem, search)
-        evidence.draws = sampling.draws if sampling else 0
+        evidence.draws = sampling.draws if sampling and sampling.draws >= FEWEST_DRAWS else 0
         if evidence.example is None and attempt.failure is None:
             note = (
                 "no point that meets the hypotheses was found; give instances= of unknown functions, "
@@ -97,12 +96,35 @@ def check_claim(
     return report
 
 
+def _undefined(derivation: Derivation, needs: Sequence[Condition], search: Search) -> tuple[Condition, Point] | None:
+    """A condition that speaks of the network is first tried without its guard, and then by running the network."""
+
+    def plain(formula: Term) -> bool:
+        return not any(is_output(symbol) or is_size(symbol) for symbol in formula.free)
+
+    unguarded: dict[Condition, Condition] = {}
+    for need in needs:
+        formula = need.formula
+        while formula.op == "implies" and not plain(formula.args[0]):
+            formula = formula.args[1]
+        if plain(formula):
+            unguarded.setdefault(Condition(formula, need.subject), need)
+    if found := undefined_point(derivation.hypotheses, derivation.usable, list(unguarded), derivation.explorer):
+        return unguarded[found[0]], found[1]
+    for need in [need for need in needs if not plain(need.formula)][:4]:
+        if (point := _counterexample(derivation, derivation.result.problem(need.formula), search)[0]) is not None:
+            return need, point
+    return None
+
+
 def _counterexample(derivation: Derivation, problem: Problem, search: Search) -> tuple[Point | None, Sampling]:
-    explorer, point = derivation.points, None
+    explorer = derivation.points
+    point: Point | None = None
     with time_limit(SECONDS_PER_SEARCH), suppress(Undecided):
-        if problem.about_output or problem.about_sizes:
+        point = next(filter(problem.is_refuted_by, derivation.result.points), None)
+        if point is None and (problem.about_output or problem.about_sizes):
             point = search(problem, explorer)
-        else:
+        elif point is None:
             point = explorer.counterexample(problem.claim, problem.is_refuted_by)
     sizes = ({plain_name(symbol): size for symbol, size in each.items()} for each in explorer.sizes_tried if each)
     return point, Sampling(tuple(sizes), explorer.draws, explorer.seed)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from .derived import steps_of
 from .kernel import rules
 from .kernel.clock import time_limit
 from .kernel.definedness import Condition
-from .kernel.errors import InputError
+from .kernel.errors import InputError, RuleError
 from .kernel.evaluate import Point
 from .kernel.measures import measures
 from .kernel.network import Loop, Part
@@ -19,12 +20,14 @@ from .kernel.substitution import with_args
 from .kernel.terms import FALSE, Term, conjunction, implies
 from .layer_proofs import LayerProofs, LayerProver
 from .prover.search import EFFORTS, Effort
-from .records import Failure, Step
+from .records import Failure, Gate, Step
 from .results import Result
 from .script import SECONDS_PER_STEP, Script
 from .search.explorer import Explorer
 from .tactics.context import Context
 from .tactics.doubt import doubting
+from .tactics.maxima import by_largest_part
+from .tactics.scalars import ScalarGoal, is_scalar_formula
 from .tidy import tidy, with_abbreviations
 from .wellposed import show_hypotheses_defined
 
@@ -102,7 +105,11 @@ class Derivation:
     @cached_property
     def example(self) -> Point | None:
         """A point that meets the hypotheses. A premise that fails there is refuted."""
-        return self.points.example
+        return (
+            self.points.example
+            if self.points.example is not None
+            else next(filter(self.points.admits, self.result.points), None)
+        )
 
     @cached_property
     def contradiction(self) -> Proof | None:
@@ -153,6 +160,11 @@ class Derivation:
     def layers(self) -> LayerProofs:
         return self._layers.found
 
+    @property
+    def gates(self) -> list[Gate]:
+        """Those met so far; a claim that was refuted without an attempt at a proof meets none."""
+        return self.layers.gates if "_layers" in vars(self) else []
+
     def attempt(self, name: str) -> Attempt:
         if name not in self._attempts:
             self._attempts[name] = self._attempt(self.result.claims[name].formula)
@@ -162,9 +174,9 @@ class Derivation:
         problem, attempt = self.result.problem(formula), Attempt()
         outline = self.result.construction.outline if self.result.construction else ()
         goal, proof = problem.goals(outline)[-1], None
-        if not problem.about_output and self.result.proof is not None:
-            with doubting(self.points):
-                proof = _prove(goal, self._facts, EFFORTS[1:2]) if problem.about_sizes else None
+        if problem.about_sizes and not problem.about_output:  # most such claims need none of the author's steps
+            with time_limit(SECONDS_PER_STEP), doubting(self.points), suppress(RuleError):
+                proof = by_largest_part(Context(self._facts, efforts=EFFORTS[1:2]), goal)
         if proof is not None:
             return Attempt([proof])
         context, steps = self.script.context, list(self.script.steps)
@@ -195,20 +207,21 @@ class Derivation:
         found, terms = measures(self.result.construction.network).items(), self.result.terms()
         return {name: (tidy(self._resolved(with_abbreviations(value, terms))), exact) for name, (value, exact) in found}
 
+    def _is_plain(self, formula: Term) -> bool:
+        facts = [fact for fact in self._facts if is_scalar_formula(fact.statement)]
+        return ScalarGoal(formula, facts).prove(EFFORTS[0]) is not None
+
     def _resolved(self, node: Term) -> Term:
         if node.op in ("named", "var") or node.bound or not node.args:
             return node
         args = list(map(self._resolved, node.args))
-        if node.op == "abs" and _prove(args[0] >= 0, self._facts, EFFORTS[:1]):
+        if node.op == "abs" and self._is_plain(args[0] >= 0):
             return args[0]
         if node.op in ("max", "min"):
             args = [piece for arg in args for piece in (arg.args if arg.op == node.op else (arg,))]
             for place in reversed(range(len(args))):
                 others = args[:place] + args[place + 1 :]
-                if any(
-                    _prove(args[place] <= o if node.op == "max" else args[place] >= o, self._facts, EFFORTS[:1])
-                    for o in others
-                ):
+                if any(self._is_plain(args[place] <= o if node.op == "max" else args[place] >= o) for o in others):
                     args = others
             return args[0] if len(args) == 1 else with_args(node, *args)
         return tidy(with_args(node, *args))

@@ -197,7 +197,7 @@ class Ranged(Protocol):
 
 def _over(over: Operand | Ranged, body: Callable[[Any], Operand]) -> list[tuple[Term | None, Term, Term]]:
     """(index, count, body) for each class; a class of one token needs no index."""
-    names = parameter_names(body)
+    names = ["m"] if isinstance(body, Function | Abbreviation) else parameter_names(body)
     if len(names) != 1:
         raise InputError("expected a function of one index or token, such as `lambda j: ...`")
     found: list[tuple[Term | None, Term, Term]] = []
@@ -291,6 +291,12 @@ def zeros(*shape: Operand) -> Term:
 
 def ones(*shape: Operand) -> Term:
     return fill(1, as_shape(shape))
+
+
+def identity(size: Operand) -> Term:
+    """For hypotheses and instances. A head needs none: `H.x` is already the identity on that slot."""
+    k, l = index("k"), index("l")
+    return make("array", relu(1 - abs(k - l)), shape=(term(size),) * 2, bound=(k, l))
 
 
 def dot(u: Term, v: Term) -> Term:

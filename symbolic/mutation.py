@@ -87,7 +87,7 @@ def _scaled(matrix: Matrix, places: Sequence[tuple[int, int]], factor: int | Fra
 
 def _blocks(name: str, matrix: Matrix, columns: Sequence[str]) -> Iterator[tuple[str, str, Matrix]]:
     for (row, column), block in matrix.blocks.items():
-        if block.dense is not None or normal(block.scale):
+        if block.dense is not None or block.scale.shape or normal(block.scale):
             where = f"{name}, part {row + 1}, on {columns[column]}"
             yield "sign", f"{where}: sign flipped", _scaled(matrix, [(row, column)], -1)
             yield "constant", f"{where}: times {NUDGE}", _scaled(matrix, [(row, column)], NUDGE)

@@ -6,6 +6,7 @@ import copy
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, ClassVar, NamedTuple, Self
 
 from .actions import linear
@@ -71,6 +72,20 @@ def _formula(value: Any) -> Term:
     return value
 
 
+def _symbol_of(key: Any) -> Symbol:
+    symbol = key.symbol if isinstance(key, Function) else key.data if isinstance(key, Term) else key
+    if not isinstance(symbol, Symbol):
+        raise InputError(f"the keys of an instance are symbols or unknown functions, not {key!r}")
+    return symbol
+
+
+def _rational(value: Any) -> Fraction:
+    try:
+        return Fraction(value if isinstance(value, str) else term(value).data)
+    except (ValueError, TypeError, ZeroDivisionError):
+        raise InputError(f'a point holds numbers such as 3, 0.1 or "1/3", lists and functions, not {value!r}') from None
+
+
 def _named(formulas: Formulas) -> Iterable[tuple[str, Term]]:
     if isinstance(formulas, Mapping):
         return ((name, _formula(formula)) for name, formula in formulas.items())
@@ -102,7 +117,8 @@ class Result:
         prediction: Term | None = None,
         proof: Callable[[Any], object] | None = None,
         premises: Sequence[Premise] = (),
-        instances: Sequence[Mapping[Function, Callable[..., Operand]]] = (),
+        instances: Sequence[Mapping[Any, Any]] = (),
+        points: Sequence[Mapping[str, Any]] = (),
         errata: Mapping[str, str] | None = None,
         unknown: Mapping[str, str] | None = None,
         title: str = "",
@@ -112,7 +128,7 @@ class Result:
         self._arguments = {name: value for name, value in locals().items() if name != "self"}
         if not isinstance(id, str) or not re.fullmatch(r"[\w.+-]+(/[\w.+-]+)*", id):
             raise InputError(f"{id!r} cannot be an id: use letters, digits and . + - _, with / between the parts")
-        if (network is None) != (on is None) or not isinstance(on, Tokens | None):
+        if (network is not None and on is None) or not isinstance(on, Tokens | None):
             raise InputError("a network and its tokens go together: Result(id, network, on=Tokens(...), ...)")
         self.id, self.title, self.source = id, title, source
         self.location, self.module = here(), running_module()
@@ -132,14 +148,19 @@ class Result:
         self.maps: State | None = None
         self.read_out: Matrix | None = None
         self.output: Output | None = None
-        if on is not None:
+        if on is not None and network is not None:
             self._build(network, on, maps, prediction)
         sizes = {"layers": layers, "heads": heads, "width": width, "dimension": dimension, "norm": norm}
-        if on is None and any(part is not None for part in (maps, error, prediction, *sizes.values())):
+        if network is None and any(part is not None for part in (maps, error, prediction, *sizes.values())):
             raise InputError("maps, sizes and errors are claims about a network, and none is given")
         self.claims = self._claims(sizes, {**({"error": error} if error is not None else {}), **(claims or {})})
-        self.instances = [dict(self._interpret(key, value) for key, value in each.items()) for each in instances]
+        mentioned = set(self.symbols)  # one instance may serve several results
+        self.instances = [
+            dict(self._interpret(key, value) for key, value in each.items() if _symbol_of(key) in mentioned)
+            for each in instances
+        ]
         self._check_names()
+        self.points = [dict(self._value(self.symbol(name), value) for name, value in each.items()) for each in points]
 
     def _resolved(self, formula: Term) -> Term:
         return self.tokens.about_every_token(formula) if self.tokens else formula
@@ -193,9 +214,10 @@ class Result:
         """Everything that the statement and the network mention."""
         found = [*(h.formula for h in self.hypotheses), *(c.formula for c in self.claims.values())]
         found += (premise.statement for premise in self.premises)
-        if self.tokens and self.construction:
+        if self.tokens:
             found += (self.tokens.layout.tokens, self.tokens.layout.dimension)
             found += (content.body for content in self.tokens.state.values())
+        if self.construction:
             found += (*weight_terms(self.construction.network.parts), *(self.read_out.terms() if self.read_out else ()))
         return found
 
@@ -220,7 +242,7 @@ class Result:
                 raise InputError(f"'{symbol.name}' is not a slot of this result's tokens")
 
     def _interpret(self, key: Any, value: Any) -> tuple[Symbol, Any]:
-        symbol = key.symbol if isinstance(key, Function) else key.data if isinstance(key, Term) else key
+        symbol = _symbol_of(key)
         if not symbol.ranges:
             return symbol, term(value)
         call = next((n for n in subterms(*map(expand, self.terms())) if n.op == "var" and n.data == symbol), None)
@@ -233,6 +255,12 @@ class Result:
         ]
         parameters, (body,) = bind(like, lambda *args: [value(*args)])
         return symbol, Lambda(parameters, body)
+
+    def _value(self, symbol: Symbol, value: Any) -> tuple[Symbol, Any]:
+        def exact(item: Any) -> Any:
+            return tuple(map(exact, item)) if isinstance(item, list | tuple) else _rational(item)
+
+        return self._interpret(symbol, value) if callable(value) else (symbol, exact(value))
 
     def symbol(self, name: str) -> Symbol:
         for symbol in self.symbols:
@@ -254,7 +282,9 @@ class Result:
 
     def repaired(self, **changes: Any) -> Self:
         """The result `<id>/repaired`, which reuses every part that is not changed."""
-        repair = self.variant(**({"id": f"{self.id}/repaired", "errata": None, "unknown": None} | changes))
+        repair = self.variant(
+            **({"id": f"{self.id}/repaired", "errata": None, "unknown": None, "points": ()} | changes)
+        )
         repair.repairs = self
         return repair
 

@@ -40,6 +40,11 @@ def at(fact: Term, *points: Operand) -> At:
 Using = Sequence[At | Term] | Callable[..., Sequence[At | Term]]
 
 
+def _guided(context: Context, using: Using) -> Context:
+    context.guided = bool(using)
+    return context
+
+
 def by_induction(context: Context, goal: Term, hints: Hints | None = None) -> Proof | None:
     n, body = context.opened(goal)
     principle = rules.induct(n, body)
@@ -75,14 +80,16 @@ class Script:
         """Show a formula. `using` lists facts at points and smaller steps; it may be a function of the formula's
         leading variables."""
         goal = self._formula(formula)
-        return self._record("have", goal, lambda context: context.prove(goal, self._hints(using)))
+        return self._record("have", goal, lambda context: _guided(context, using).prove(goal, self._hints(using)))
 
     def induct(self, formula: Term, using: Using = ()) -> Term:
         """Show `forall(Naturals, ...)`, or over any other range of integers, by induction."""
         goal = self._formula(formula)
         if goal.op != "forall" or not goal.bound[0].integer or not goal.bound[0].sign:
             raise InputError("induction needs a formula such as forall(Naturals, lambda t: ...)")
-        return self._record("induct", goal, lambda context: by_induction(context, goal, self._hints(using)))
+        return self._record(
+            "induct", goal, lambda context: by_induction(_guided(context, using), goal, self._hints(using))
+        )
 
     def use(self, other: Result | Instance, claim: str | None = None) -> Term:
         """Take a claim of another result, as in `p.use(lemma.at(alpha=2 * a), "1")`. Its hypotheses are shown here."""

@@ -28,6 +28,8 @@ def tidy(node: Term) -> Term:
     whole = with_args(node, *args)
     if node.op == "norm" and args[0].op in ("neg", "transpose"):
         return tidy(make("norm", args[0].args[0]))
+    if node.op == "pow" and args[1] is number(2) and args[0].op == "sqrt" and args[0].args[0].sign:
+        return args[0].args[0]
     if node.op == "relu" and not node.shape and args[0].sign:
         return args[0]
     if node.op == "sum" and args[0].sign and node.bound[0].data not in args[1].free:

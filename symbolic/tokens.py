@@ -224,7 +224,10 @@ class Tokens(View):
                 raise InputError(f"slot {slot.name}: no constant is given for the {kind.name} tokens")
             self._contents[kind, slot] = self.content(kind, slot, value)
             if kind not in free and any(each.symbol in self._contents[kind, slot].free for each in self.inputs):
-                raise InputError(f"slot {slot.name} is fixed by the input format, so it cannot depend on the data")
+                raise InputError(
+                    f"slot {slot.name} is fixed by the input format, so it cannot depend on the data; "
+                    "let a first layer write it"
+                )
         if spec.bound is not None and free:
             data = (each.symbol for each in self.inputs if each.slot == slot)
             self.bounds[f"bounded {slot.name}"] = conjunction(_bounded(symbol, spec.bound) for symbol in data)

@@ -63,7 +63,7 @@ def test_the_printed_norm_of_proposition_i1_is_refuted():
 @pytest.mark.parametrize(
     ("module", "id", "old", "new", "claim"),
     [
-        (gradient_step, "prop-I.1", "-(N + 1) * eta", "(N + 1) * eta", "map"),
+        (gradient_step, "prop-I.1", "-(N + 1) * rate", "(N + 1) * rate", "map"),
         (gradient_step, "prop-I.1", "heads(M, lambda", "heads(M - 1, lambda", "map"),
         (gradient_step, "prop-I.1", "gradient_layer(gate=R)", "gradient_layer(gate=0 * R)", "map"),
         (gradient_step, "prop-I.1", "gradient_layer(gate=R)", "gradient_layer(gate=R / 100)", "map"),

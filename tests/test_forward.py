@@ -66,15 +66,15 @@ def random_network(rng, activations):
             constant = matrix([s for s in uniform if s not in written])
             heads.append((constant, constant, matrix(uniform, written)))
         mlp = None
-        if rng.random() < (0.1 if recurrent else 0.5):
+        if rng.random() < 0.5:
             mlp = Perceptron(
                 *map(
                     Sparse.of,
                     (
-                        matrix(some(every), height=2),
+                        matrix(some(uniform if recurrent else every), height=2),
                         matrix(written, height=2).T,
                         numbers(2, 1),
-                        numbers(rows[-1], 1) * int(rng.integers(2)),
+                        matrix(every, written)[:, :1] * int(rng.integers(2)),
                     ),
                 )
             )

@@ -106,6 +106,8 @@ w = sequence("w", u, lambda t, w: A @ w)
         (log(exp(a)), a, exp(log(a))),
         (sqrt(4 + 0 * a), 2 + 0 * a, sqrt(a**2) - a + 2),
         (Max(a, 0), relu(a), Max(a, b)),
+        (abs(b + a * N / (N + 1) + a / (N + 1)), abs(a + b), abs(b + a * N / (N + 1))),
+        (abs(b + (p + 1) * a / (p + 1)), abs(a + b), abs(b + (a + 1) * a / (a + 1))),
     ],
 )
 def test_identities_and_their_broken_twins(left, right, twin):

@@ -126,3 +126,10 @@ def test_a_borrowed_layer_needs_its_hypotheses():
     found = claims(twin)["map"]
     assert found.verdict == "refuted"
     assert "‖w‖ <= Bw" in str(found.failure.goal)
+
+
+@pytest.mark.parametrize("value", [lambda H: H.y / ap.norm(H.x), lambda H: H.item[2].y])
+def test_a_map_that_is_undefined_somewhere_is_ill_posed(value):
+    H = ap.Tokens(item=ap.sizes("N"), x=ap.Vector(ap.sizes("d")), y=ap.Scalar())
+    layer = ap.Attention(ap.Head(query=H.x, key=H.x, value={H.y: 0}))
+    assert ap.check(ap.Proposition("p", layer, on=H, maps={H.y: value(H)})).verdict == "ill-posed"

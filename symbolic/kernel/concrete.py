@@ -45,9 +45,9 @@ def entries(matrix: Matrix, at: Evaluator) -> dict[tuple[int, int], Number]:
                 table = tuple((value,) for value in table) if matrix.rows[r] else (table,)
             found |= {(top + i, left + j): value for i, line in enumerate(table) for j, value in enumerate(line)}
         scale = at.value(block.scale)
-        if balls.sign(scale) != 0:
-            for i in range(rows[r + 1] - top):
-                found[top + i, left + i] = found.get((top + i, left + i), 0) + scale
+        diagonal = scale if block.scale.shape else [scale] * (rows[r + 1] - top) * (balls.sign(scale) != 0)
+        for i, value in enumerate(diagonal):
+            found[top + i, left + i] = found.get((top + i, left + i), 0) + value
     return {place: value for place, value in found.items() if balls.sign(value) != 0}
 
 

@@ -308,6 +308,9 @@ class Evaluator:
             raise Undecided
         if formula.op not in RELATIONS:
             return make(formula.op, *map(self._residue, formula.args))
+        length, bound = unfold(formula.args[0]), formula.args[1]
+        if formula.op == "le" and length.op == "norm" and len(length.args[0].shape) == 1:  # a root is hard for z3
+            return self._residue((bound >= 0) & (length**2 <= bound**2))
         parts = _flat(each(lambda a, b: make(formula.op, _as_term(a), _as_term(b)), *map(self.value, formula.args)))
         return parts[0] if len(parts) == 1 else make("and", *parts)
 

@@ -132,8 +132,8 @@ def _group_norm(blocks: dict[tuple[int, int], Block]) -> Measure:
     if exact:
         entries = {place: value for place, value in small.items() if value is not None}
     else:
-        entries = {place: add(*(_magnitude(part) for part in b if part is not None)) for place, b in blocks.items()}
-        exact = len(blocks) == 1 and all(block.scale is ZERO for block in blocks.values())
+        entries = {place: _block_bound(block) for place, block in blocks.items()}
+        exact = len(blocks) == 1 and all(block.scale is ZERO or block.dense is None for block in blocks.values())
     rows, columns = (sorted({place[axis] for place in entries}) for axis in (0, 1))
     lines = [[entries.get((r, c), ZERO) for c in columns] for r in rows]
     if len(rows) > len(columns):
@@ -142,6 +142,8 @@ def _group_norm(blocks: dict[tuple[int, int], Block]) -> Measure:
         return Measure(_euclidean(lines[0]), exact)
     gram = [[canonical(add(*(a * b for a, b in zip(u, v, strict=True)))) for v in lines] for u in lines]
     trace = add(*(line[i] for i, line in enumerate(gram)))
+    if len(lines) == 2 and gram[0][1] is ZERO:
+        return Measure(_largest(Measure(_euclidean(line)) for line in lines).value, exact)
     if len(lines) == 2:
         discriminant = canonical((gram[0][0] - gram[1][1]) ** 2 + 4 * gram[0][1] ** 2)
         return Measure(_tidy(make("sqrt", (canonical(trace) + _tidy(make("sqrt", discriminant))) / 2)), exact)
@@ -149,7 +151,16 @@ def _group_norm(blocks: dict[tuple[int, int], Block]) -> Measure:
     return Measure(_tidy(make("sqrt", _tidy(make("min", trace, gershgorin)))), exact=False)
 
 
+def _block_bound(block: Block) -> Term:
+    indices = fresh_indices(len(block.scale.shape), block.scale)
+    diagonal = _magnitude(entry(block.scale, *indices))
+    diagonal = make("maximum", block.scale.shape[0], diagonal, bound=tuple(indices)) if indices else diagonal
+    return diagonal if block.dense is None else diagonal + _magnitude(block.dense)
+
+
 def _coefficient(block: Block) -> Term | None:
+    if block.scale.shape:
+        return None
     if block.dense is None:
         return block.scale
     if len(block.dense.shape) != 1:

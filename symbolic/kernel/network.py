@@ -69,7 +69,7 @@ def generic_state(layout: Layout, role: str) -> State:
 
 
 class Block(NamedTuple):
-    """scale * I + dense. The first is 0 unless the row and the column have one shape."""
+    """scale * I + dense. The first is 0 unless the row and the column have one shape; a vector is a diagonal."""
 
     scale: Term = ZERO
     dense: Term | None = None

@@ -159,12 +159,26 @@ def inverse(p: Polynomial) -> Polynomial:
     return P.scale(product, 1 / coefficient)
 
 
+def _cancelled(p: Polynomial) -> Polynomial:
+    """The same value, without each 1/D whose positive denominator divides what it multiplies, as in (N + 1)/(N + 1)."""
+    for reciprocal in (node for node in P.atoms(p) if node.op == "div" and node.sign == Sign.POSITIVE):
+        over = {monomial: c for monomial, c in p.items() if dict(monomial).get(reciprocal) == 1}
+        if not over:
+            continue
+        coefficient, shared, factors = P.factorise(P.divide_monomial(over, ((reciprocal, 1),)))
+        denominator = normal(reciprocal.args[1])
+        if any(factor == denominator for factor, _ in factors):
+            others = (P.power(factor, exponent - (factor == denominator)) for factor, exponent in factors)
+            p = P.plus(P.minus(p, over), P.times({shared: coefficient}, *others))
+    return p
+
+
 def absolute(p: Polynomial) -> Polynomial:
     def magnitude(factor: Polynomial) -> Polynomial:
         whole = P.to_term(factor)
         return factor if whole.sign else P.atom(make("abs", whole))
 
-    if not p:
+    if not (p := _cancelled(p)):
         return {}
     coefficient, product = _rebuild(p, magnitude)
     return P.scale(product, abs(coefficient))

@@ -133,6 +133,8 @@ def _follows_at_once(goal: Term, facts: list[Term]) -> bool:
         return True
     if goal.op == "eq" and (goal.args[0] is goal.args[1] or make("eq", *reversed(goal.args)) in known):
         return True
+    if goal.op == "eq" and goal.args[0].shape and same(*goal.args):
+        return True
     return canonical(goal) is TRUE or any(same(goal, fact) for fact in known)
 
 

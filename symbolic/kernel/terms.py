@@ -374,6 +374,8 @@ def _sign(op: str, args: tuple[Term, ...], data: Any) -> Sign:
             return Sign.NONNEGATIVE
         case "ceil":
             return signs[0]
+        case "sum" | "maximum" if args[0].integer and signs[0] == Sign.POSITIVE:
+            return signs[1]
         case "floor" | "sum" | "maximum":  # an empty sum or maximum is 0
             return min(signs[-1], Sign.NONNEGATIVE)
     return Sign.ANY

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -166,7 +166,10 @@ def judge(problem: Problem, evidence: Evidence) -> tuple[Verdict, frozenset[Prem
         return Verdict.ILL_POSED, frozenset()
     if evidence.undefined:
         own = [*problem.conditions, *(need for hypothesis in problem.hypotheses for need in conditions(hypothesis))]
-        if evidence.undefined[0] in own and is_undefined_at(problem.hypotheses, usable, *evidence.undefined):
+        need, point = evidence.undefined
+        if any(is_output(symbol) or is_size(symbol) for symbol in need.formula.free):
+            point = replace(problem, claim=need.formula).completed(point)
+        if need in own and is_undefined_at(problem.hypotheses, usable, need, point):
             return Verdict.ILL_POSED, frozenset()
 
     needed = [problem.with_sizes(need.formula) for need in problem.conditions]

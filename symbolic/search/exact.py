@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import fmpq
 
 from ..kernel import balls
 from ..kernel.balls import Undecided, is_exact
@@ -16,8 +16,8 @@ from ..kernel.evaluate import Evaluator, Point, each, precision
 from ..kernel.polynomials import to_fraction
 from ..kernel.substitution import substitute
 from ..kernel.terms import Sign, Symbol, Term, term, use
+from . import minimisers
 from .floats import Array, Cloud
-from .gradient import gradient
 from .limits import Limit
 
 GRIDS = (1, 2, 4, 10, 100, 10**4, 10**8, 10**15)
@@ -76,8 +76,13 @@ def _meet(limit: Limit, point: Point, grid: int) -> Any:
     if limit.kind == "symmetric":
         return value
     if limit.kind == "minimiser":
-        return _solve(limit, point)
+        return minimisers.exactly(limit, point)
+    if limit.member is not None:
+        members = (at.bind((limit.member,), (fmpq(j + 1),)).value(limit.bound) for j in range(len(value)))
+        return each(_fraction, tuple(members))
     bound = at.value(limit.bound)
+    if limit.kind == "sphere":
+        return _on_sphere(value, len(symbol.ranges), _fraction(bound), grid)
     if limit.kind == "equal":
         if symbol.shape or is_exact(bound):
             return each(_fraction, bound)
@@ -113,23 +118,18 @@ def _shrunk(table: Any, depth: int, symbol: Symbol, radius: Any) -> Any:
     return each(lambda x: x * factor, table)
 
 
-def _solve(limit: Limit, point: Point) -> Any:
-    """The stationary point of a quadratic objective; any other objective keeps the value that it has."""
-    x, n = use(limit.symbol), len(point[limit.symbol])
-    try:
-        slope = gradient(limit.bound, x)
-    except RuleError:
-        return point[limit.symbol]
-    at = Evaluator(point)
-    probes = [tuple(fmpq(i == k) for i in range(n)) for k in range(n + 1)]
-    *columns, offset = (each(lambda v: balls.rational(_fraction(v)), at.bind((x,), (z,)).value(slope)) for z in probes)
-    system, _ = fmpq_mat([[*(column[i] - offset[i] for column in columns), -offset[i]] for i in range(n)]).rref()
-    solution = [Fraction(0)] * n
-    for line in system.tolist():
-        pivot = next((i for i, value in enumerate(line[:n]) if value != 0), None)
-        if pivot is not None:
-            solution[pivot] = to_fraction(line[n])
-    return tuple(solution)
+def _on_sphere(table: Any, depth: int, radius: Fraction, grid: int) -> Any:
+    """Stereographic projection takes rational points to rational points."""
+    if depth:
+        return tuple(_on_sphere(member, depth - 1, radius, grid) for member in table)
+    squared = sum(x * x for x in table)
+    if squared == radius**2:
+        return table
+    plane = [
+        Fraction(x / (math.sqrt(squared) + abs(table[-1]))).limit_denominator(grid + 1) if x else x for x in table[:-1]
+    ]
+    size = sum((x * x for x in plane), Fraction(0))
+    return tuple(radius * x / (1 + size) for x in (*(2 * x for x in plane), (1 - size) * (-1 if table[-1] < 0 else 1)))
 
 
 def certified(

@@ -31,6 +31,7 @@ from .region import Region, count, take
 
 Margin = Callable[[Cloud, Bindings], Array]
 SMALL_SIZES = ((1, 1), (2, 2), (1, 2), (2, 3), (3, 5), (5, 3))
+MEDIUM_SIZES = ((2, 24), (24, 2))
 LARGE_SIZES = ((30, 2), (2, 30), (400, 1), (1, 400))
 MOST_ENTRIES = 5000  # in one point, at the large sizes
 _SPREADS = (0.5, 1.5, 3, 6)

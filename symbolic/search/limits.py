@@ -8,16 +8,20 @@ from ..kernel.errors import InputError, RuleError
 from ..kernel.evaluate import index_limit
 from ..kernel.normal import canonical, normal
 from ..kernel.substitution import substitute, unfold
-from ..kernel.terms import ZERO, Sign, Symbol, Term, add, free_symbols, make, mul, use
+from ..kernel.terms import ZERO, Sign, Symbol, Term, add, free_symbols, make, mul, number, use
 
 
 class Limit(NamedTuple):
-    """ "radius" bounds the length of each member of a family; "minimiser" has the objective as its bound."""
+    """ "radius" bounds the length of each member of a family, and "sphere" fixes it.
 
-    kind: Literal["lower", "upper", "equal", "radius", "minimiser", "symmetric"]
+    "minimiser" has the objective as its bound. `member` is the index in the bound, where a whole family is fixed.
+    """
+
+    kind: Literal["lower", "upper", "equal", "radius", "sphere", "minimiser", "symmetric"]
     symbol: Symbol
     bound: Term
     strict: bool = False
+    member: Term | None = None
 
 
 def conjuncts(formulas: Sequence[Term]) -> list[Term]:
@@ -119,6 +123,11 @@ def _options(formula: Term, solved: set[Symbol]) -> Iterator[Limit]:
         own = {member.data, *(index.data for index in indices)}
         if list(member.args) == indices and member.data not in solved and not large.free & own:
             yield Limit("radius", member.data, large, formula.op in ("lt", "gt"))
+    for side, other in ((small, large), (large, small)) if formula.op == "eq" else ():
+        if (length := _length_in(side, other)) is not None and list(length[0].args) == indices:
+            yield Limit("sphere", length[0].data, length[1])
+        elif len(indices) == 1 and side.op == "var" and list(side.args) == indices and side.data not in other.free:
+            yield Limit("equal", side.data, other, member=indices[0])
     if indices:
         return
     if formula.op == "eq" and small.shape and small.is_variable and small.data not in large.free:
@@ -128,6 +137,21 @@ def _options(formula: Term, solved: set[Symbol]) -> Iterator[Limit]:
     for x in (*bare, *sorted(scalars, key=lambda x: x.integer)):
         if limit := solve_for(formula, x):
             yield limit
+
+
+def _length_in(side: Term, other: Term) -> tuple[Term, Term] | None:
+    """The vector and its length, where `side` is that length or its square."""
+    squared = side.op == "matmul" or (side.op == "pow" and side.args[1] is number(2))
+    inner = unfold(side.args[0]) if side.op == "pow" and squared else side
+    vector = inner.args[0] if inner.op == "norm" or (inner.op == "matmul" and len(set(inner.args)) == 1) else None
+    if (
+        vector is None
+        or vector.op != "var"
+        or len(vector.shape) != 1
+        or vector.free & other.free - vector.shape[0].free
+    ):
+        return None
+    return vector, make("sqrt", other) if squared else other
 
 
 def _minimiser(formula: Term) -> Limit | None:

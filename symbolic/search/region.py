@@ -6,7 +6,8 @@ from typing import TypeAlias
 import numpy as np
 
 from ..kernel.clock import check_time
-from ..kernel.terms import Sign, Symbol, Term, subterms, use
+from ..kernel.terms import Lambda, Sign, Symbol, Term, subterms, term
+from . import minimisers
 from .floats import Array, Cloud, Floats, to_float
 from .limits import Limit, conjuncts, limits
 
@@ -188,16 +189,19 @@ class Region:
     def _meet(self, limit: Limit, cloud: Cloud) -> Array:
         symbol, values = limit.symbol, cloud[limit.symbol]
         if limit.kind == "minimiser":
-            solved = minimiser(limit, cloud)
+            solved = minimisers.in_floats(limit, cloud)
             return values if solved is None else solved
         if limit.kind == "symmetric":
             return np.asarray((values + values.swapaxes(-1, -2)) / 2)
+        if limit.member is not None:
+            table = Floats(cloud).table(Lambda((limit.member,), limit.bound), term(values.shape[1]))
+            return np.broadcast_to(table, values.shape)
         bound = Floats(cloud).value(limit.bound)
-        if limit.kind == "radius":
+        if limit.kind in ("radius", "sphere"):
             axes = tuple(range(-len(symbol.shape), 0))
             lengths = np.linalg.norm(np.nan_to_num(values), 2, axis=axes, keepdims=True) if axes else np.abs(values)
             radius = _by_row(np.broadcast_to(bound, len(values)), values) * (1 - 1e-3 * limit.strict)
-            return values * np.fmin(1, np.abs(radius) / lengths)
+            return values * np.fmin(1 if limit.kind == "radius" else np.inf, np.abs(radius) / lengths)
         if limit.kind == "equal":
             return np.broadcast_to(bound, values.shape)
         inward = 1 if limit.kind == "lower" else -1
@@ -212,14 +216,3 @@ class Region:
         mirrored = np.round(mirrored) if symbol.domain.integer else mirrored
         reflect = (self.rng.random(len(values)) < 0.3) & ((mirrored > 0) | (not symbol.domain.sign))
         return np.where(outside, np.where(reflect, mirrored, bound), values)
-
-
-def minimiser(limit: Limit, cloud: Cloud) -> Array | None:
-    """The shortest minimiser of a quadratic objective."""
-    x = use(limit.symbol)
-    form = Floats(cloud).quadratic_form(limit.bound, [x])
-    if form is None:
-        return None
-    form = np.nan_to_num(form, posinf=0, neginf=0)
-    solved: Array = -(np.linalg.pinv(form[..., :-1, :-1], hermitian=True) @ form[..., :-1, -1:])[..., 0]
-    return np.broadcast_to(solved, (count(cloud), solved.shape[-1]))

@@ -7,24 +7,29 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import tee
 
-from ..derived import both, by_arithmetic, chained, parts, restate, rewritten
+from ..derived import both, by_arithmetic, chained, flipped, parts, restate, rewritten
+from ..kernel import polynomials as P
 from ..kernel import rules
-from ..kernel.errors import InputError, RuleError
+from ..kernel.errors import RuleError
 from ..kernel.evaluate import index_limit
 from ..kernel.normal import canonical, cleared, coordinatewise, normal
 from ..kernel.rules import NotShown, Proof
-from ..kernel.substitution import entry, expand, fresh_indices, substitute, unfold, with_args
-from ..kernel.terms import ZERO, Domain, Sign, Term, add, equal, free_symbols, make, subterms, variable
+from ..kernel.substitution import entry, expand, fresh_index, fresh_indices, substitute, unfold, with_args
+from ..kernel.terms import ZERO, Domain, Sign, Term, equal, free_symbols, make, subterms, variable
 from ..language import norm
+from ..prover.algebra import sides
 from ..prover.search import EFFORTS, Effort
 from . import library
 from .doubt import is_false
+from .gram import by_multipliers, is_parametric
 from .magnitudes import magnitude
 from .quantifiers import arguments_in, closed_subterms, is_array_equation, is_universal, matching, specialised
+from .relevant import bounds_on, bounds_through, lengths_in, rewritings, symmetrised, triangles_among, unconditional
 from .scalars import ScalarGoal, is_scalar_formula
+from .termwise import counts, kinks, term_at
 
 Hints = Callable[["Context", Sequence[Term]], Iterable[Proof]]
-MISSES_BEFORE_DOUBT = 2  # most goals that hold need no more than the second stage of lemmas
+MISSES_BEFORE_DOUBT = 3  # most goals that hold need no more than the second stage of lemmas
 _ANY_INDEX = variable("any", Domain.POSITIVE_INTEGER, role="pattern")
 
 
@@ -39,6 +44,8 @@ class Trail:
 
 
 class Context:
+    splits_sums, guided = True, False
+
     def __init__(
         self, facts: Iterable[Proof], trail: Trail | None = None, efforts: tuple[Effort, ...] = EFFORTS[1:4]
     ) -> None:
@@ -46,7 +53,9 @@ class Context:
         self.trail, self.efforts = trail or Trail(), efforts
 
     def knowing(self, facts: Iterable[Proof]) -> Context:
-        return Context((*self.facts, *facts), self.trail, self.efforts)
+        context = Context((*self.facts, *facts), self.trail, self.efforts)
+        context.guided = self.guided
+        return context
 
     def assuming(self, condition: Term) -> Context:
         return self.knowing([rules.assume(condition)])
@@ -102,7 +111,7 @@ class Context:
         if proof is None and goal.args[0].shape:
             proof = self._by_rewriting(closed) or self._by_coordinates(closed)
         elif proof is None:
-            proof = self._inequality(closed)
+            proof = self._by_rewriting(closed) or self._inequality(closed)
         if proof is None:
             self.trail.obtained, self.trail.remaining = closed.args[0], closed
             return None
@@ -115,9 +124,11 @@ class Context:
 
     def _by_rewriting(self, goal: Term) -> Proof | None:
         """With equations between vectors or matrices that are among the facts."""
-        for fact in self._instances(goal):
-            if is_array_equation(fact.statement):
-                for equation in (fact, rules.arithmetic(equal(*reversed(fact.statement.args)), [fact])):
+        if not any(is_array_equation(node) for fact in self.facts for node in subterms(fact.statement)):
+            return None
+        for fact in (fact for fact in self._instances(goal) if is_array_equation(fact.statement)):
+            for equation in (fact, flipped(fact), *symmetrised(fact)):
+                with suppress(RuleError):
                     step = rewritten(expand(goal), rules.arithmetic(expand(equation.statement), [equation]))
                     if (proof := self._known(step.statement.args[0])) is not None:
                         return rules.detach(step, proof)
@@ -145,7 +156,7 @@ class Context:
         return proof and restate(equal(written, proof.statement.args[1]), proof)
 
     def _gate(self, score: Term, surviving: set[Term], changed: bool) -> Proof | None:
-        patterns = {blurred(node) for node in subterms(canonical(abs(score))) if node.op == "abs"}
+        patterns = {blurred(node) for node in P.atoms(normal(abs(score))) if node.op == "abs"}
         if not patterns or not (changed or patterns & surviving):
             return None
         quiet = Context(self.facts, Trail(), self.efforts)
@@ -176,36 +187,104 @@ class Context:
 
     def _inequality(self, goal: Term) -> Proof | None:
         """With more and more lemmas; and with the facts that rest on premises only if need be."""
-        if not is_scalar_formula(goal):
-            self.trail.remaining = goal
-            return None
-        misses = 0
         plain = Context((fact for fact in self.facts if not fact.premises), self.trail, self.efforts)
-        for context in (plain, self) if len(plain.facts) < len(self.facts) else (self,):
-            lazy = tee(context._stages(goal), len(self.efforts))
-            for effort, stages in zip(self.efforts, lazy, strict=True):
-                for stage in stages:
-                    if (proof := stage.prove(effort)) is not None:
-                        return proof
-                    misses += 1
-                    if misses == MISSES_BEFORE_DOUBT and is_false(goal, self.facts):
-                        self.trail.remaining = goal
-                        return None
+        plain.splits_sums, plain.guided = self.splits_sums, self.guided
+        contexts = (plain, self) if len(plain.facts) < len(self.facts) else (self,)
+        attempts = (attempt for context in contexts for attempt in context._attempts(goal))
+        for misses, proof in enumerate(attempts if is_scalar_formula(goal) else (), 1):
+            if proof is not None:
+                return proof
+            if misses == MISSES_BEFORE_DOUBT + 2 * self.guided and is_false(goal, self.facts):
+                break
         self.trail.remaining = goal
         return None
+
+    def _attempts(self, goal: Term) -> Iterator[Proof | None]:
+        """From the cheapest way to the dearest."""
+        if self.guided:  # the author has named the instances, and those found by matching would only be in the way
+            named = [fact for fact in self.facts if not is_universal(fact.statement)]
+            yield self._by_multipliers(goal, named)
+            yield ScalarGoal(goal, named, lengths_in(goal, named)).prove(EFFORTS[0])
+        stages, *again = tee(self._stages(goal), len(self.efforts))
+        for place, stage in enumerate(stages):
+            if place == 0:
+                yield self._by_multipliers(goal, stage.facts)
+            yield stage.prove(self.efforts[0])
+            if place == 1 and not self.splits_sums:
+                return
+        yield self._by_terms(goal) if self.splits_sums else None
+        for effort, stages in zip(self.efforts[1:], again, strict=True):
+            yield from (stage.prove(effort) for stage in stages)
+
+    def _by_multipliers(self, goal: Term, facts: Sequence[Proof]) -> Proof | None:
+        """An inequality between lengths is tried in their squares too."""
+        if goal.op not in ("le", "ge") or is_parametric(goal):
+            return None
+        parametric, (small, large) = [fact for fact in facts if is_parametric(fact.statement)], sides(goal)
+
+        def prove(sign: Term) -> Proof | None:
+            return ScalarGoal(sign, parametric).prove(EFFORTS[0])
+
+        with suppress(RuleError):
+            plain, lengths = list(unconditional(facts)), lengths_in(goal, facts)
+            plain += rewritings(goal, plain)
+            triangles = triangles_among(lengths_in(goal, []), lengths)
+            if proof := by_multipliers(goal, [*plain, *triangles], lengths, prove):
+                return proof
+            if unfold(small).op == "norm" and large.sign:
+                proof = by_multipliers(small**2 <= large**2, plain, lengths, prove)
+                links = [rules.fact("norm_squared", length.args[0]) for length in lengths_in(goal, [])]
+                return proof and by_arithmetic(goal, [proof, *links])
+        return None
+
+    def _ranges(self, goal: Term) -> list[tuple[Term, Term]]:
+        """A fresh index for each range that the goal's sums run over."""
+        around = (formula for fact in self.facts for formula in (fact.statement, *fact.hypotheses))
+        index = fresh_index(
+            goal, *around, *(bound for node in subterms(expand(goal)) for bound in node.bound), name="j"
+        )
+        found = counts(goal.args[0] - goal.args[1]) if goal.op in ("le", "ge", "eq") else []
+        return [(index, count) for count in found if count.sign == Sign.POSITIVE]
+
+    def _by_terms(self, goal: Term) -> Proof | None:
+        if goal.op == "le" and (size := unfold(goal.args[0])).op == "abs":
+            upper = self._by_terms(size.args[0] <= goal.args[1])
+            lower = upper and self._by_terms(-size.args[0] <= goal.args[1])
+            return by_arithmetic(goal, [upper, lower]) if upper and lower else None
+        for index, count in self._ranges(goal):
+            each = with_args(goal, *(term_at(side, count, index, spread=True) for side in goal.args))
+            if (proof := self._within(index <= count).prove(each)) is not None:
+                return restate(goal, library.summed(index, count, proof, self._scalar_facts()))
+        return None
+
+    def _within(self, *conditions: Term) -> Context:
+        """For one term of a sum. It is not split again, which keeps a failure cheap."""
+        inner = Context((*self.facts, *map(rules.assume, conditions)), efforts=EFFORTS[:1])
+        inner.splits_sums = False
+        return inner
+
+    def _selections(self, goal: Term) -> Iterator[Proof]:
+        """A sum whose terms vanish except at one index is that term, as when a head picks out one position."""
+        for index, count in self._ranges(goal):
+            body = term_at(goal.args[0] - goal.args[1], count, index, spread=False)
+            for root in dict.fromkeys(kinks(body, index)):
+                elsewhere = library.apart(index, root)
+                if (zero := self._within(index <= count, elsewhere).prove(equal(body, 0))) is not None:
+                    yield library.single_term(index, count, root, zero)
+                    break
 
     def _stages(self, goal: Term) -> Iterator[ScalarGoal]:
         nodes = closed_subterms(goal)
         attained = [rules.fact("maximum", node) for node in nodes if node.op == "maximum"]
         facts = self._instances(goal, attained)
         facts += self._sum_facts(goal, facts)
-        lengths = _lengths(goal, facts)
+        lengths = lengths_in(goal, facts)
         yield ScalarGoal(goal, facts, lengths)
-        own = [*self._bounds(nodes), *self._bounds_through(goal, lengths), *self._rewritings(goal, facts)]
-        own += self._bounds_on_sums(nodes)
+        own = [*bounds_on(nodes, self._scalar_facts()), *bounds_through(goal, lengths), *rewritings(goal, facts)]
+        own += (*self._bounds_on_sums(nodes), *(self._selections(goal) if self.splits_sums else ()))
         if own:
             facts = [*self._instances(goal, [*attained, *own]), *self._sum_facts(goal, [*facts, *own])]
-            lengths = _lengths(goal, facts)
+            lengths = lengths_in(goal, facts)
             yield ScalarGoal(goal, facts, lengths)
         if lengths:
             links = [rules.fact("norm_squared", length.args[0]) for length in lengths]
@@ -222,7 +301,12 @@ class Context:
                 ],
             )
             yield ScalarGoal(
-                goal, [*facts, *links, *self._bounds(closed_subterms(*(fact.statement for fact in facts)))]
+                goal,
+                [
+                    *facts,
+                    *links,
+                    *bounds_on(closed_subterms(*(fact.statement for fact in facts)), self._scalar_facts()),
+                ],
             )
 
     def _bounds_on_sums(self, nodes: Sequence[Term]) -> Iterator[Proof]:
@@ -235,59 +319,6 @@ class Context:
                 with suppress(RuleError):
                     yield library.summed(j, node.args[0], each, self._scalar_facts())
                     yield library.norm_of_sum(node, self._scalar_facts())
-
-    def _bounds_through(self, goal: Term, lengths: Sequence[Term]) -> Iterator[Proof]:
-        """Bounds on the goal's inner products and lengths by way of a length that the facts mention."""
-        nodes, atoms = closed_subterms(goal), set(subterms(canonical(goal)))
-        sides = {
-            canonical(side): side for node in nodes if node.op == "matmul" and not node.shape for side in node.args
-        }
-        for u in (length.args[0] for length in lengths if length.args[0].op == "add"):
-            if any(canonical(make("norm", part)) in atoms for part in u.args):
-                yield from _triangles(u)
-            for v in sides.values():
-                if v.shape == u.shape and all(
-                    atom in atoms for monomial in normal(u @ v) for atom, _ in monomial if atom.bound
-                ):
-                    yield library.cauchy_schwarz(u, v)
-
-    def _bounds(self, nodes: Sequence[Term]) -> Iterator[Proof]:
-        """Cauchy-Schwarz, the triangle inequality and their kin, for these terms."""
-        for node in nodes:
-            with suppress(RuleError, InputError):
-                if node.op == "matmul" and not node.shape:
-                    yield library.cauchy_schwarz(*node.args)
-                    yield from (bound for side in node.args for bound in self._length_bounds(side))
-                elif node.op == "norm" or (node.op == "abs" and not node.shape):
-                    yield from self._length_bounds(node.args[0])
-                elif node.op == "at" and len(node.args) == 2:
-                    yield library.coordinate_bound(*node.args)
-
-    def _length_bounds(self, u: Term) -> Iterator[Proof]:
-        if len(u.shape) > 1:
-            return
-        if u.op == "add":
-            yield from _triangles(u) if u.shape else ()
-            yield from (bound for part in (u.args[0], add(*u.args[1:])) for bound in self._length_bounds(part))
-        elif u.op in ("neg", "mul", "div"):
-            yield from (bound for part in u.args if part.shape == u.shape for bound in self._length_bounds(part))
-        elif u.op == "sum":
-            yield library.norm_of_sum(u, self._scalar_facts())
-        elif u.op == "matmul" and u.shape:
-            matrix, vector = u.args if len(u.args[0].shape) == 2 else (u.args[1].T, u.args[0])
-            yield from (rules.fact("operator_norm", matrix, vector), *self._length_bounds(vector))
-
-    def _rewritings(self, goal: Term, facts: Sequence[Proof]) -> Iterator[Proof]:
-        """What an equation between vectors says about the inner products and norms that hold its sides."""
-        equations = [rules.arithmetic(expand(f.statement), [f]) for f in facts if is_array_equation(f.statement)]
-        nodes = closed_subterms(goal, *(fact.statement for fact in facts)) if equations else []
-        for equation in equations:
-            for node in nodes:
-                scalar_of_arrays = not node.shape and not node.is_formula and any(arg.shape for arg in node.args)
-                squared = node.op == "pow" and node.args[0].op == "norm"
-                if (scalar_of_arrays or squared or node.op == "sum") and equation.statement.args[0] in subterms(node):
-                    with suppress(RuleError):
-                        yield rewritten(node, equation)
 
     def _sum_facts(self, goal: Term, facts: Sequence[Proof]) -> list[Proof]:
         """Each bound that holds for every index, summed; and sums of terms that are never negative."""
@@ -311,17 +342,6 @@ class Context:
                         library.summed(j, node.args[0], by_arithmetic(make("ge", body, ZERO)), self._scalar_facts())
                     )
         return found
-
-
-def _lengths(goal: Term, facts: Sequence[Proof]) -> list[Term]:
-    nodes = closed_subterms(goal, *(fact.statement for fact in facts))
-    found = (node for node in nodes if node.op == "norm" and len(node.args[0].shape) == 1 and normal(node))
-    return list({canonical(node): node for node in found}.values())
-
-
-def _triangles(total: Term) -> Iterator[Proof]:
-    first, rest = total.args[0], add(*total.args[1:])
-    return (library.triangle(u, v) for u, v in ((first, rest), (total, -rest), (total, -first)))
 
 
 def blurred(node: Term) -> Term:

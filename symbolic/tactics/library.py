@@ -7,7 +7,7 @@ from ..kernel import rules
 from ..kernel.normal import coordinatewise
 from ..kernel.rules import Proof
 from ..kernel.substitution import apply, entry, fresh_index, fresh_indices, open_binder, renamed
-from ..kernel.terms import Domain, Lambda, Symbol, Term, equal, implies, make, universal, use, variable
+from ..kernel.terms import ZERO, Domain, Lambda, Symbol, Term, equal, implies, make, universal, use, variable
 from ..language import dot, norm
 from .quantifiers import specialised
 
@@ -141,6 +141,41 @@ def _term_of_sum() -> Proof:
 
     step = by_arithmetic(claim(_n + 1), [rules.assume(claim(_n)), rules.fact("whole_number", i - _n)])
     return rules.generalise(i, _by_induction(claim(_n), step))
+
+
+def apart(j: Term, i: Term) -> Term:
+    return (j <= i - 1) | (j >= i + 1)
+
+
+_i = variable("i", Domain.INTEGER, role="lemma")
+
+
+@cache
+def _single_term() -> Proof:
+    """For all n: if f(j) = 0 for each j <= n other than i, the sum is f(i), or 0 where i is out of range."""
+
+    def vanishes(count: Term) -> Term:
+        return universal(_j, implies(apart(_j, _i), equal(use(_f, _j), 0)), count)
+
+    def claim(count: Term) -> Term:
+        whole, inside = _sum(_j, count, use(_f, _j)), (_i >= 1) & (_i <= count)
+        return implies(vanishes(count), implies(inside, equal(whole, use(_f, _i))) & implies(~inside, equal(whole, 0)))
+
+    wider = rules.assume(vanishes(_n + 1))
+    each = by_arithmetic(vanishes(_n).args[0], [rules.specialise(wider, _j)])
+    earlier = rules.detach(rules.assume(claim(_n)), rules.generalise(_j, each))
+    whole = [rules.fact("whole_number", gap) for gap in (_i, _i - _n, _i - _n - 1)]
+    total = by_arithmetic(claim(_n + 1).args[1], [earlier, rules.specialise(wider, _n + 1), *whole])
+    first = claim(ZERO)
+    base = rules.discharge(first.args[0], by_arithmetic(first.args[1]))
+    return _by_induction(claim(_n), rules.discharge(wider.statement, total), base)
+
+
+def single_term(index: Term, count: Term, root: Term, zero: Proof) -> Proof:
+    """`zero` shows that a term is 0, under the hypotheses `index <= count` and `apart(index, root)`."""
+    lemma = rules.instantiate(_single_term(), {_f: Lambda((index,), zero.statement.args[0]), _i.data: root})
+    each = rules.discharge(index <= count, rules.discharge(apart(index, root), zero))
+    return rules.detach(rules.specialise(lemma, count), rules.generalise(index, each))
 
 
 def coordinate_bound(u: Term, k: Term) -> Proof:

@@ -57,6 +57,7 @@ def _is_root_of_norm(node: Term) -> bool:
 class ScalarGoal:
     def __init__(self, goal: Term, facts: Sequence[Proof], lengths: Sequence[Term] = ()) -> None:
         self._goal, self._abstract = goal, Abstraction({canonical(length**2): length for length in lengths})
+        self.facts = facts
         self._target = self._abstract(goal)
         usable = (fact for fact in facts if is_scalar_formula(fact.statement) and canonical(fact.statement) is not TRUE)
         self._supports = {self._abstract(fact.statement): fact for fact in usable}

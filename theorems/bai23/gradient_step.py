@@ -2,6 +2,7 @@
 
 from attnproof import (
     Attention,
+    Function,
     Head,
     Operand,
     Proposition,
@@ -31,7 +32,7 @@ from attnproof.theorems.bai23.setting import with_iterate as H
 M = sizes("M")
 eps, C = positive("eps"), nonnegative("C")
 a, b, c, e = family("a b c e", M)
-slope = function("slope", arguments=2)  # the loss's derivative in its first argument
+slope: Function = function("slope", arguments=2)  # the loss's derivative in its first argument
 
 f = define("f", lambda s, t: total(M, lambda m: c(m) * relu(a(m) * s + b(m) * t + e(m))))
 approximable = {
@@ -41,12 +42,12 @@ approximable = {
 }
 
 
-def gradient_head(c: Operand, a: Operand, b: Operand, e: Operand, gate: Term) -> Head:
-    """Adds -eta/N times the sum over the training tokens of c relu(a <w, x_j> + b y_j + e) x_j to w."""
+def gradient_head(c: Operand, a: Operand, b: Operand, e: Operand, gate: Term, rate: Term = eta) -> Head:
+    """Adds -rate/N times the sum over the training tokens of c relu(a <w, x_j> + b y_j + e) x_j to w."""
     return Head(
         query=[a * H.w, b * H.one, e * H.one, -2 * H.one],
         key=[H.x, H.y, H.one, gate * (H.one - H.t)],
-        value={H.w: -(N + 1) * eta * c / N * H.x},
+        value={H.w: -(N + 1) * rate * c / N * H.x},
     )
 
 

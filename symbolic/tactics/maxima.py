@@ -1,0 +1,41 @@
+"""A bound on a network's size, one layer and one head at a time."""
+
+from ..derived import Rule, by_arithmetic, restate
+from ..kernel import rules
+from ..kernel.rules import Proof
+from ..kernel.terms import ONE, Term, add, make, variable
+from .context import Context
+
+_a, _b, _c, _bound = (variable(name, role="rule") for name in ("a", "b", "c", "bound"))
+_larger = Rule(
+    (_a, _b, _c, _bound),
+    (_a + _c <= _bound, _b + _c <= _bound),
+    lambda *given: by_arithmetic(make("max", _a, _b) + _c <= _bound, given),
+)
+_if_any = Rule(
+    (_a, _b, _bound),
+    (_a >= 0, _b >= 0, _b <= _bound),
+    lambda *given: by_arithmetic(make("min", _a, ONE) * _b <= _bound, given),
+)
+
+
+def by_largest_part(context: Context, goal: Term) -> Proof | None:
+    """For `size <= bound`, or for the same under the condition that the size is at most a derived value."""
+    if goal.op == "implies" and (known := goal.args[0]).op == goal.args[1].op == "le":
+        proof = by_largest_part(context, known.args[1] <= goal.args[1].args[1])
+        return proof and rules.arithmetic(goal, [proof], "linear", opaque=known.args[1:])
+    if goal.op != "le":
+        return context.prove(goal)
+    size, bound = goal.args
+    first, *rest = size.args if size.op == "add" else (size,)
+    if first.op == "max":
+        a, b = first.args[0], first.args[1] if len(first.args) == 2 else make("max", *first.args[1:])
+        one = by_largest_part(context, add(a, *rest) <= bound)
+        other = one and by_largest_part(context, add(b, *rest) <= bound)
+        return restate(goal, _larger((a, b, add(*rest), bound), one, other)) if one and other else None
+    if size.op == "mul" and len(size.args) == 2 and size.args[0].op == "min" and size.args[0].args[1:] == (ONE,):
+        turns, value = size.args[0].args[0], size.args[1]  # a loop that may have no turn
+        shown = [context.prove(turns >= 0), context.prove(value >= 0), by_largest_part(context, value <= bound)]
+        if all(shown):
+            return restate(goal, _if_any((turns, value, bound), *filter(None, shown)))
+    return context.prove(goal)
