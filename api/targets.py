@@ -2,6 +2,7 @@
 
 import difflib
 import importlib.machinery
+import importlib.util
 import itertools
 import os
 import pkgutil
@@ -41,12 +42,14 @@ def _in_order(id: str) -> list[str | int]:
 
 
 @cache
-def catalogue() -> dict[str, Result]:
+def catalogue(mentioning: str = "") -> dict[str, Result]:
+    """With `mentioning`, only the modules whose text holds it are imported."""
     package = importlib.import_module("attnproof.theorems")
-    modules = (
-        importlib.import_module(each.name) for each in pkgutil.walk_packages(package.__path__, "attnproof.theorems.")
+    specs = (
+        importlib.util.find_spec(each.name) for each in pkgutil.walk_packages(package.__path__, "attnproof.theorems.")
     )
-    found = _distinct(result for module in modules for result in results_in(module))
+    names = (spec.name for spec in specs if spec and mentioning in Path(str(spec.origin)).read_text("utf-8"))
+    found = _distinct(result for name in names for result in results_in(importlib.import_module(name)))
     return {result.id: result for result in sorted(found, key=lambda result: _in_order(result.id))}
 
 
@@ -147,6 +150,8 @@ def _resolve(target: Target) -> list[Result]:
     if not os.path.exists(path):
         if path.suffix == ".py":
             raise InputError(f"there is no file {path}")
+        if result := catalogue(f'"{place.removesuffix("/repaired")}"').get(place):
+            return [result]
         return _selected(catalogue(), place, "neither an id in the catalogue nor a file or folder")
     if not path.is_dir() and path.suffix != ".py":
         raise InputError(f"{path} is not a Python file")
