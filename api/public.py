@@ -7,6 +7,7 @@ from attnproof.proving import prove
 from attnproof.runner import Report, check
 from attnproof.symbolic.approximation import sum_of_relus
 from attnproof.symbolic.construction import Repeat, Stated, Transformer
+from attnproof.symbolic.joining import Parallel
 from attnproof.symbolic.kernel.errors import InputError, InternalError
 from attnproof.symbolic.kernel.terms import Operand, Term, equal, implies, term
 from attnproof.symbolic.kernel.verdicts import Verdict
@@ -85,6 +86,7 @@ __all__ = [
     "Model",
     "Naturals",
     "Operand",
+    "Parallel",
     "Position",
     "PositiveIntegers",
     "Proposition",

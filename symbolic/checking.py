@@ -102,13 +102,13 @@ def _undefined(derivation: Derivation, needs: Sequence[Condition], search: Searc
     def plain(formula: Term) -> bool:
         return not any(is_output(symbol) or is_size(symbol) for symbol in formula.free)
 
+    def without_guards(formula: Term) -> Term:
+        return without_guards(formula.args[1]) if formula.op == "implies" and not plain(formula.args[0]) else formula
+
     unguarded: dict[Condition, Condition] = {}
     for need in needs:
-        formula = need.formula
-        while formula.op == "implies" and not plain(formula.args[0]):
-            formula = formula.args[1]
-        if plain(formula):
-            unguarded.setdefault(Condition(formula, need.subject), need)
+        if plain((inner := need.under(without_guards)).formula):
+            unguarded.setdefault(inner, need)
     if found := undefined_point(derivation.hypotheses, derivation.usable, list(unguarded), derivation.explorer):
         return unguarded[found[0]], found[1]
     for need in [need for need in needs if not plain(need.formula)][:4]:

@@ -91,12 +91,12 @@ def assemble(written: Any, tokens: Tokens, final: State | None, alter: Alter = l
     return construction
 
 
-def _flattened(written: Iterable[Any]) -> list[Any]:
+def flattened(written: Iterable[Any]) -> list[Any]:
     """An MLP straight after an attention layer completes that layer, as in Definition B.3."""
     found: list[Any] = []
     for item in written:
         inner = item.parts if isinstance(item, Transformer) else item
-        for part in _flattened(inner) if isinstance(inner, list | tuple) else [inner]:
+        for part in flattened(inner) if isinstance(inner, list | tuple) else [inner]:
             if isinstance(part, MLP) and found and isinstance(found[-1], Attention):
                 found[-1] = Layer(found[-1], part)
             else:
@@ -115,7 +115,7 @@ class _Assembler:
     ) -> tuple[list[Part], list[Stage], State]:
         parts: list[Part] = []
         stages: list[Stage] = []
-        items = _flattened(written)
+        items = flattened(written)
         for place, item in enumerate(items):
             path = (*outer, len(parts))
             if isinstance(item, Repeat):

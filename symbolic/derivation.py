@@ -123,6 +123,8 @@ class Derivation:
             goal = problem.with_sizes(need.formula)
             if goal not in self._conditions:
                 self._conditions[goal] = _prove(goal, self._facts)
+                if self._conditions[goal] is None and self.result.proof is not None:  # as that an iterate is not 0
+                    self._conditions[goal] = _prove(goal, self.script.context.facts)
             proof = self._conditions[goal]
             (left.append(need) if proof is None else proofs.append(proof))
         return proofs, left

@@ -133,7 +133,7 @@ class Result:
         self.id, self.title, self.source = id, title, source
         self.location, self.module = here(), running_module()
         self.notes = [notes] if isinstance(notes, str) else list(notes)
-        self.tokens, self.proof = on, proof
+        self.network, self.tokens, self.proof = network, on, proof
         self.errata, self.unknown = dict(errata or {}), dict(unknown or {})
         self.repairs: Result | None = None
         self.cache: dict[str, Any] = {}
@@ -293,7 +293,7 @@ class Result:
         mutant = copy.copy(self)
         vars(mutant).update(fields, cache={})
         if alter is not None and self.tokens is not None:
-            mutant.construction = assemble(self._arguments["network"], self.tokens, self.maps, alter)
+            mutant.construction = assemble(self.network, self.tokens, self.maps, alter)
         return mutant
 
     def __repr__(self) -> str:

@@ -1,9 +1,16 @@
 """Premises, errata, scopes, and claims that use other claims."""
 
 import pytest
+from hypothesis import assume, given
+from strategies import points, scalars
 
 import attnproof as ap
 from attnproof import Lemma, Naturals, Reals, assumed, cited, forall, norm, proof_step
+from attnproof.numeric import crosscheck
+from attnproof.numeric.building import realise
+from attnproof.symbolic.kernel.definedness import conditions
+from attnproof.symbolic.kernel.evaluate import Evaluator, holds, precision
+from attnproof.symbolic.kernel.measures import measures
 
 x, y = ap.real("x y")
 n, d = ap.sizes("n d")
@@ -133,3 +140,58 @@ def test_a_map_that_is_undefined_somewhere_is_ill_posed(value):
     H = ap.Tokens(item=ap.sizes("N"), x=ap.Vector(ap.sizes("d")), y=ap.Scalar())
     layer = ap.Attention(ap.Head(query=H.x, key=H.x, value={H.y: 0}))
     assert ap.check(ap.Proposition("p", layer, on=H, maps={H.y: value(H)})).verdict == "ill-posed"
+
+
+def test_only_like_parts_run_in_parallel():
+    H = ap.Tokens(item=ap.sizes("N"), x=ap.Scalar(), y=ap.Scalar())
+    head = ap.Head(query=H.x, key=H.x, value={H.y: H.x})
+    layer = ap.Attention(head)
+    twice, thrice = (ap.Repeat(layer, times, slots=lambda t: {}) for times in (2, 3))
+    for parts, message in (
+        ((layer, ap.Attention(head, mask="causal")), "same activation"),
+        ((layer, twice), "a repeat beside a repeat"),
+        ((twice, thrice), "same number of times"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            ap.Parallel(*parts)
+
+
+@given(scalars(4), scalars(4), points())
+def test_the_derived_norm_is_that_of_the_dense_matrices(first, second, point):
+    H = ap.Tokens(item=1, x=ap.Scalar(), y=ap.Scalar())
+    head = ap.Head(query=[first * H.x, H.y], key=[H.x, second * H.y + first * H.x], value={H.y: first * H.y})
+    result = ap.Proposition("p", ap.Attention(head), on=H, heads=1)
+    for weights in (
+        result,
+        result.variant(network=ap.Attention(ap.Head(query=H.x, key=H.x, value={H.y: ap.Max(first, 0) * H.y}))),
+    ):
+        network = weights.construction.network
+        assume(all(holds(need.formula, point) for part in (first, second) for need in conditions(part)))
+        derived = measures(network)["norm"].value
+        with precision(256):
+            value = float(Evaluator(point).value(derived))
+        assume(value < 1e30)
+        dense = crosscheck.measured_sizes(realise(network, H.inputs, None, point))["norm"]
+        assert value == pytest.approx(float(dense))
+
+
+def test_a_clipped_weight_keeps_its_floor():
+    a, H = ap.real("a"), ap.Tokens(item=ap.sizes("N"), y=ap.Scalar(), one=ap.Constant(1))
+    layer = ap.Attention(ap.Head(query=H.one, key=H.one, value={H.y: ap.Max(a, 0) * H.y}))
+    assert ap.check(ap.Proposition("p", layer, on=H, norm=1 + a)).verdict == "refuted"
+    assert ap.check(ap.Proposition("p", layer, on=H, norm=ap.exactly(1 + ap.relu(a)))).verdict == "proved"
+
+
+def test_a_step_need_be_defined_only_where_the_sequence_goes():
+    T = ap.naturals("T")
+    newton, doomed = ap.sequence("w", 1, lambda t, w: (w + 2 / w) / 2), ap.sequence("v", 1, lambda t, v: 1 / v - 1)
+    positive = ap.forall(ap.Naturals, lambda t: newton(t) > 0)
+    assert ap.check(ap.Lemma("l", claims={"a": newton(T) > 0}, proof=lambda p: p.induct(positive))).verdict == "proved"
+    assert ap.check(ap.Lemma("l", claims={"a": newton(T) > 0})).verdict != "ill-posed"
+    assert ap.check(ap.Lemma("l", claims={"a": doomed(T) > -5})).verdict == "ill-posed"
+    assert ap.check(ap.Lemma("l", claims={"a": ap.total(T, lambda j: 1 / T) <= 1})).verdict == "proved"
+
+
+def test_a_whole_exponent_is_not_called_undefined():
+    assert ap.prove("x^p >= 0", "p == 2", timeout=1).verdict != "ill-posed"
+    assert ap.prove("x^p >= 0", "p == 2.5", timeout=1).verdict == "ill-posed"

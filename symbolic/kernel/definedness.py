@@ -1,15 +1,25 @@
 """The conditions under which every term of a statement has a value."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial, reduce
+from operator import or_
 from typing import NamedTuple
 
-from .substitution import entry, fresh_indices, unfold
-from .terms import FOLDS, TRUE, ZERO, Sign, Term, equal, implies, make, universal
+from .substitution import entry, fresh_indices, renamed, substitute, unfold
+from .terms import FALSE, FOLDS, TRUE, ZERO, Sign, Term, equal, implies, make, universal
 
 
 class Condition(NamedTuple):
+    """The subject has a value where `formula` holds, and none where both it and `weakest` fail."""
+
     formula: Term
     subject: Term
+    weakest: Term = FALSE
+
+    def under(self, scope: Callable[[Term], Term]) -> Condition:
+        return Condition(scope(self.formula), self.subject, FALSE if self.weakest is FALSE else scope(self.weakest))
 
 
 def conditions(root: Term) -> list[Condition]:
@@ -18,8 +28,9 @@ def conditions(root: Term) -> list[Condition]:
     if "conditions" not in node.cache:
         found: list[Condition] = []
         for place, arg in enumerate(node.args):
-            found += (Condition(_within(node, place, inner.formula), inner.subject) for inner in conditions(arg))
-        found += (Condition(need, node) for need in _needs(node))
+            found += (inner.under(partial(_within, node, place)) for inner in conditions(arg))
+        weakest = zip(_needs(node), _needs(node, whole_exponents=True), strict=True)
+        found += (Condition(need, node, FALSE if weaker is need else weaker) for need, weaker in weakest)
         node.cache["conditions"] = list(dict.fromkeys(found))
     known: list[Condition] = node.cache["conditions"]
     return known
@@ -30,21 +41,33 @@ def _within(node: Term, place: int, formula: Term) -> Term:
         return implies(node.args[0], formula)
     if node.op == "and":  # read from left to right, so that `x > 0 and log(x) > 1` is defined
         return implies(make("and", *node.args[:place]) if place else TRUE, formula)
-    limits: tuple[Term | None, ...] = (None,) * len(node.bound)
-    if node.op in FOLDS or node.op == "array":
-        limits = node.shape if node.op == "array" else node.args[:1]
-    elif node.op == "iterate":
-        limits = (node.args[0] - 1, *limits[1:])
+    if node.op == "iterate":
+        counter, *states = node.bound
+        if place <= len(states):  # the count, or a start
+            return formula
+        turn = renamed(counter, node.free | formula.free | {counter.data})
+        reached = {
+            s.data: make("iterate", turn, *node.args[1:], data=i, bound=node.bound) for i, s in enumerate(states)
+        }
+        return _for_each(turn, substitute(formula, {counter.data: turn, **reached}), node.args[0] - 1)
+    if node.op in FOLDS:
+        return _for_each(node.bound[0], formula, node.args[0]) if place else formula
+    limits = node.shape if node.op == "array" else (None,) * len(node.bound)
     for bound, limit in reversed(list(zip(node.bound, limits, strict=True))):
-        if bound.data in formula.free:
-            formula = universal(bound, formula, limit)
+        formula = universal(bound, formula, limit) if bound.data in formula.free else formula
     return formula
 
 
-def _needs(node: Term) -> Iterator[Term]:
+def _for_each(index: Term, formula: Term, last: Term) -> Term:
+    if index.data in formula.free:
+        return universal(index, formula, last)
+    return formula if last.sign >= index.sign else implies(last >= int(index.sign == Sign.POSITIVE), formula)
+
+
+def _needs(node: Term, whole_exponents: bool = False) -> Iterator[Term]:
     if node.shape and node.op in ("div", "log", "sqrt", "pow"):
         indices = fresh_indices(len(node.shape), node)
-        for need in _needs(entry(node, *indices)):
+        for need in _needs(entry(node, *indices), whole_exponents):
             for index, size in zip(indices, node.shape, strict=True):
                 need = universal(index, need, size) if index.data in need.free else need
             yield need
@@ -59,14 +82,16 @@ def _needs(node: Term) -> Iterator[Term]:
             yield args[0] >= 0
         case "pow" if args[0].sign != Sign.POSITIVE:
             base, exponent = args
+            # The kernel knows a power of a negative number only where the exponent is an integer by its form.
+            also = [(base < 0) & equal(make("floor", exponent), exponent)] if whole_exponents else []
             if exponent.integer:
                 if not exponent.sign:
                     yield make("ne", base, ZERO) | (exponent >= 0)
             elif exponent.sign == Sign.POSITIVE:
                 if not base.sign:
-                    yield base >= 0
+                    yield reduce(or_, also, base >= 0)
             else:
-                yield (base > 0) | (equal(base, 0) & (exponent >= 0))
+                yield reduce(or_, also, (base > 0) | (equal(base, 0) & (exponent >= 0)))
         case "var" | "at":
             limits = node.data.ranges if node.op == "var" else (None, *args[0].shape)
             for index, limit in zip(args, limits, strict=True):

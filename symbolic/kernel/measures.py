@@ -59,10 +59,15 @@ def _over_layers(parts: Sequence[Part], measure: Callable[[LayerWeights], Measur
     return _largest(of_loop(part) if isinstance(part, Loop) else measure(part) for part in parts)
 
 
+def _pieces(value: Term) -> tuple[Term, ...]:
+    """Max(a, 0) stays whole: `_largest` drops a 0, which is right only beside values that are not negative."""
+    return value.args if value.op == "max" and all(piece.sign for piece in value.args) else (value,)
+
+
 def _largest(parts: Iterable[Measure]) -> Measure:
     """The maximum of values that are not negative."""
     found = list(parts)
-    values = [piece for part in found for piece in (part.value.args if part.value.op == "max" else (part.value,))]
+    values = [piece for part in found for piece in _pieces(part.value)]
     numbers = [max((v for v in values if v.op == "num"), key=lambda v: v.data, default=ZERO)]
     distinct = [*{canonical(v): v for v in values if v.op != "num"}.values(), *(n for n in numbers if n is not ZERO)]
     value = make("max", *distinct) if len(distinct) > 1 else distinct[0] if distinct else ZERO

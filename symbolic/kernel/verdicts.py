@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 
 from . import concrete
 from .balls import Undecided
@@ -71,7 +71,7 @@ class Problem:
         if self.network:
             for (kind, _), content in self.network.start.items():
                 inside = conditions(content.body)
-                found += (Condition(universal(content.parameters[0], c.formula, kind.size), c.subject) for c in inside)
+                found += (need.under(partial(universal, content.parameters[0], count=kind.size)) for need in inside)
             found += _network_conditions(self.network, self.network.parts)
         return list(dict.fromkeys(found))
 
@@ -118,18 +118,12 @@ def _network_conditions(network: Network, parts: Sequence[Part]) -> Iterator[Con
         if isinstance(part, Loop):
             yield from (*conditions(part.times), Condition(part.times >= 0, part.times))
             for need in _network_conditions(network, part.body):
-                yield (
-                    Condition(during(part, need.formula), need.subject)
-                    if part.counter.data in need.formula.free
-                    else need
-                )
+                yield need.under(partial(during, part)) if part.counter.data in need.formula.free else need
             continue
         for family, weight in part.terms():
             for need in conditions(weight):
                 inside = family is not None and family.index.data in need.formula.free
-                yield (
-                    Condition(universal(family.index, need.formula, family.size), weight) if family and inside else need
-                )
+                yield need.under(partial(universal, family.index, count=family.size)) if family and inside else need
         for head in part.heads:  # Q and K are D by D
             yield Condition(length(head.Q.rows) <= network.layout.dimension, length(head.Q.rows))
             yield from (Condition(head.family.size >= 0, head.family.size),) if head.family else ()
@@ -193,7 +187,7 @@ def judge(problem: Problem, evidence: Evidence) -> tuple[Verdict, frozenset[Prem
 
 def is_undefined_at(hypotheses: Sequence[Term], usable: frozenset[Term], need: Condition, point: Point) -> bool:
     """The point must meet every hypothesis that has a value there, and all those known to have one."""
-    if holds(need.formula, point) is not False:
+    if holds(need.formula | need.weakest, point) is not False:
         return False
     truths = ((hypothesis, holds(hypothesis, point)) for hypothesis in hypotheses)
     return all(truth is True if hypothesis in usable else truth is not False for hypothesis, truth in truths)

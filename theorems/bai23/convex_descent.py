@@ -162,7 +162,8 @@ HALF_BALL, QUARTER_BALL = ({"bounded solution": norm(w_star) <= Bw / part} for p
 ONE_EXAMPLE = {"d": 1, "N": 1, "By": 1, "x_query": [1]}
 READING = (
     "The Hessian's bounds are stated for its mean over a segment, and the lower one follows from convexity. "
-    "Part 1 is stated for the last gradient layer; an earlier one is the same network with a smaller L."
+    "Part 1 is stated for the last gradient layer; an earlier one is the same network with a smaller L. "
+    "The iterates start at 0. The heads are counted over all layers, and the other slots' contents are not claimed."
 )
 LEAVES_THE_BALL = "An iterate leaves the ball, and outside it the sum of ReLUs may be anything."
 HIGH_GATE = "The layer has the K of Proposition I.1, whose norm grows like sqrt(2) R."
@@ -326,6 +327,8 @@ proximal_descent = Theorem(
     notes=[
         READING,
         "The Hessian is that of the loss without its regulariser. The MLP may read the token's constant 1.",
+        "The regulariser takes finite values, so it is not the indicator of a set. The MLP's range covers the steps "
+        "from the l2 ball, where the paper prints the sup norm.",
     ],
 )
 repaired_proximal_descent = proximal_descent.repaired(
@@ -337,5 +340,5 @@ repaired_proximal_descent = proximal_descent.repaired(
     | {"small error": L * eta * (eps * Bx + eps_prox) <= Bw / 2},
     claims=proximal.claims(L * eta * (eps * Bx + eps_prox), L * eta * (eps * Bx + eps_prox) * Bx),
     proof=both_errors_add_up,
-    notes=[REPAIR, "Each step's error is eta (eps B_x + eps_prox)."],
+    notes=[REPAIR, "Each step's error is eta (eps B_x + eps_prox), and the MLP's range has the margin eta eps B_x."],
 )

@@ -260,6 +260,7 @@ def composition(
         instances=[quadratic | weight_decay],
         points=[past_the_wall | point],
         errata={"gap": lead, "bound": lead},
+        notes=["The regulariser takes finite values."] if assumed else [],
     )
     repaired = printed.repaired(
         given=given | {"radius": R >= 4 * norm(w_star), **on_the_ball},

@@ -141,6 +141,7 @@ growth = Lemma(
     given=optimal,
     claims={"growth": energy(w - w_lasso) / 2 <= gap},
     proof=move_from_the_minimiser,
+    notes="As in the rest of the section, lambda is positive.",
 )
 
 mu = define("mu", lam**2 / nu)  # rho log(d) / N
