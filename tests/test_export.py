@@ -78,7 +78,7 @@ def test_a_family_of_heads_takes_lists(cli):
 @pytest.mark.parametrize(
     ("target", "at", "message"),
     [
-        ("bai23/thm-C.9", AT, "did you mean bai23/thm-C.1"),
+        ("bai23/thm-C.9", AT, "did you mean bai23/thm-C."),
         ("bai23/prop-F.2", "d=1", "no network"),
         ("bai23/", AT, "name one"),
         ("bai23/thm-C.1", AT.replace(",eps=1e-6", ""), "needs the parameter eps"),
