@@ -57,15 +57,16 @@ def _word(word: str) -> str:
 
 
 def name_in_math(name: str, bold: bool = False, indices: tuple[str, ...] = ()) -> str:
-    """`B_x` and `Bx` are B with a subscript, `w_star` has a star, and `lam` is a Greek letter."""
+    """`B_x` and `Bx` are B with a subscript, `w_star` has a star, `w_hat` a hat, and `lam` is a Greek letter."""
     name = re.sub(
         r"^([A-Z])([a-z])$|^([^\W\d_]+)(\d+)$",
         lambda m: m[0] if m[0] in _WORDS else "_".join(filter(None, m.groups())),
         name,
     )
     base, *rest = filter(None, name.rstrip("'").split("_"))
-    below = ",".join((*(_word(part) for part in rest if part != "star"), *indices))
+    below = ",".join((*(_word(part) for part in rest if part not in ("star", "hat")), *indices))
     letter = f"\\boldsymbol{{{_word(base)}}}" if bold else _word(base)
+    letter = f"\\widehat{{{letter}}}" if "hat" in rest else letter
     return letter + "'" * name.endswith("'") + f"_{{{below}}}" * bool(below) + r"^{\star}" * ("star" in rest)
 
 

@@ -97,12 +97,13 @@ class Printer:
 
     def summands(self, node: Term) -> list[str]:
         """The terms of a sum, each but the first with its sign."""
-        first, *rest = node.args
-        signed = (
-            f"- {self.within(-arg, Level.FOLD)}" if is_negative(arg) else f"+ {self.within(arg, Level.FOLD)}"
-            for arg in rest
-        )
-        return [self.within(first, Level.SUM), *signed]
+
+        def signed(arg: Term) -> str:
+            if arg.op == "fill" and is_negative(arg.args[0]):
+                return f"- {self.within(make('fill', -arg.args[0], shape=arg.shape), Level.FOLD)}"
+            return f"- {self.within(-arg, Level.FOLD)}" if is_negative(arg) else f"+ {self.within(arg, Level.FOLD)}"
+
+        return [self.within(node.args[0], Level.SUM), *map(signed, node.args[1:])]
 
     def _add(self, node: Term) -> Piece:
         return " ".join(self.summands(node)), Level.SUM

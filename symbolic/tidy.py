@@ -30,6 +30,8 @@ def tidy(node: Term) -> Term:
         return tidy(make("norm", args[0].args[0]))
     if node.op == "pow" and args[1] is number(2) and args[0].op == "sqrt" and args[0].args[0].sign:
         return args[0].args[0]
+    if node.op == "pow" and args[1] is number(2) and (base := _factors(args[0]))[0] < 0:
+        return _product(-base[0], *base[1:]) ** 2
     if node.op == "relu" and not node.shape and args[0].sign:
         return args[0]
     if node.op == "sum" and args[0].sign and node.bound[0].data not in args[1].free:
