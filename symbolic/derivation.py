@@ -154,7 +154,7 @@ class Derivation:
     def _layers(self) -> LayerProver:
         assert self.result.construction is not None
         prover = LayerProver(self.result.construction, self.script.context, lambda other: derivation_of(other).layers)
-        with time_limit(3 * SECONDS_PER_STEP), doubting(self.points):
+        with time_limit(3 * self.script.seconds), doubting(self.points):
             prover.run()
         return prover
 
@@ -189,7 +189,7 @@ class Derivation:
                 attempt.failure = self.layers.failure or Failure(goal, self.result.location, note="the time ran out")
                 return attempt
         context = Context(context.facts)
-        with time_limit(SECONDS_PER_STEP), doubting(self.points):
+        with time_limit(self.script.seconds), doubting(self.points):
             proof = context.prove(goal)
         if proof is None:
             remaining = goal if context.trail.remaining is None else context.trail.remaining

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .results import Result
 
 SECONDS_PER_STEP = 20.0
+SECONDS_AFTER_FAILURE = 5.0  # what follows a failed step mostly needs it, and the author is waiting
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,10 @@ class Script:
         self.context = context
         self.steps: list[Step] = []
         self.failures: list[Failure] = []
+
+    @property
+    def seconds(self) -> float:
+        return SECONDS_AFTER_FAILURE if self.failures else SECONDS_PER_STEP
 
     def have(self, formula: Term, using: Using = ()) -> Term:
         """Show a formula. `using` lists facts at points and smaller steps; it may be a function of the formula's
@@ -136,7 +141,7 @@ class Script:
         self, kind: Any, goal: Term, attempt: Callable[[Context], Proof | None], origin: str = "", note: str = ""
     ) -> Term:
         context, proof = Context(self.context.facts, Trail()), None
-        with time_limit(SECONDS_PER_STEP):
+        with time_limit(self.seconds):
             proof = attempt(context)
         self.steps.append(Step(kind, goal, here(), proof, origin))
         if proof is None:
