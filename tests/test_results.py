@@ -195,3 +195,21 @@ def test_a_step_need_be_defined_only_where_the_sequence_goes():
 def test_a_whole_exponent_is_not_called_undefined():
     assert ap.prove("x^p >= 0", "p == 2", timeout=1).verdict != "ill-posed"
     assert ap.prove("x^p >= 0", "p == 2.5", timeout=1).verdict == "ill-posed"
+
+
+u, v, w = ap.vectors("u v w", ap.sizes("d"))
+weight = ap.positive("a")
+
+
+@pytest.mark.parametrize(
+    ("small", "large"),
+    [
+        (ap.dot(u, v), weight / 2 * ap.norm(u) ** 2 + ap.norm(v) ** 2 / (2 * weight)),
+        (ap.norm(u + v + w) ** 2, 3 * (ap.norm(u) ** 2 + ap.norm(v) ** 2 + ap.norm(w) ** 2)),
+        (ap.norm(u - w), ap.norm(u - v) + ap.norm(v - w)),
+        (ap.norm(ap.relu(u) - ap.relu(v)), ap.norm(u - v)),
+    ],
+)
+def test_inequalities_between_vectors_in_every_dimension(small, large):
+    found = claims(Lemma("l", claims={"true": small <= large, "twin": small <= 0.99 * large}))
+    assert (found["true"].verdict, found["twin"].verdict) == ("proved", "refuted")

@@ -17,14 +17,23 @@ from ..kernel.rules import NotShown, Proof
 from ..kernel.substitution import entry, expand, fresh_index, fresh_indices, substitute, unfold, with_args
 from ..kernel.terms import ZERO, Domain, Sign, Term, equal, free_symbols, make, subterms, variable
 from ..language import norm
-from ..prover.algebra import sides
 from ..prover.search import EFFORTS, Effort
 from . import library
 from .doubt import is_false
 from .gram import by_multipliers, is_parametric
 from .magnitudes import magnitude
 from .quantifiers import arguments_in, closed_subterms, is_array_equation, is_universal, matching, specialised
-from .relevant import bounds_on, bounds_through, lengths_in, rewritings, symmetrised, triangles_among, unconditional
+from .relevant import (
+    bounds_on,
+    bounds_through,
+    from_squares,
+    in_squares,
+    lengths_in,
+    rewritings,
+    symmetrised,
+    triangles_among,
+    unconditional,
+)
 from .scalars import ScalarGoal, is_scalar_formula
 from .termwise import counts, kinks, term_at
 
@@ -220,7 +229,7 @@ class Context:
         """An inequality between lengths is tried in their squares too."""
         if goal.op not in ("le", "ge") or is_parametric(goal):
             return None
-        parametric, (small, large) = [fact for fact in facts if is_parametric(fact.statement)], sides(goal)
+        parametric = [fact for fact in facts if is_parametric(fact.statement)]
 
         def prove(sign: Term) -> Proof | None:
             return ScalarGoal(sign, parametric).prove(EFFORTS[0])
@@ -231,10 +240,9 @@ class Context:
             triangles = triangles_among(lengths_in(goal, []), lengths)
             if proof := by_multipliers(goal, [*plain, *triangles], lengths, prove):
                 return proof
-            if unfold(small).op == "norm" and large.sign:
-                proof = by_multipliers(small**2 <= large**2, plain, lengths, prove)
-                links = [rules.fact("norm_squared", length.args[0]) for length in lengths_in(goal, [])]
-                return proof and by_arithmetic(goal, [proof, *links])
+            if (squared := in_squares(goal)) is not None:
+                proof = by_multipliers(squared, plain, lengths, prove)
+                return proof and from_squares(goal, proof)
         return None
 
     def _ranges(self, goal: Term) -> list[tuple[Term, Term]]:
@@ -251,6 +259,9 @@ class Context:
             upper = self._by_terms(size.args[0] <= goal.args[1])
             lower = upper and self._by_terms(-size.args[0] <= goal.args[1])
             return by_arithmetic(goal, [upper, lower]) if upper and lower else None
+        if (squared := in_squares(goal)) is not None:
+            proof = self._by_terms(squared)
+            return proof and from_squares(goal, proof)
         for index, count in self._ranges(goal):
             each = with_args(goal, *(term_at(side, count, index, spread=True) for side in goal.args))
             if (proof := self._within(index <= count).prove(each)) is not None:

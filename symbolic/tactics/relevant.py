@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations, product
 
-from ..derived import flipped, parts, restate, rewritten
+from ..derived import by_arithmetic, flipped, parts, restate, rewritten
 from ..kernel import polynomials as P
 from ..kernel import rules
 from ..kernel.errors import InputError, RuleError
 from ..kernel.normal import canonical, normal
 from ..kernel.rules import NotShown, Proof
-from ..kernel.substitution import entry, expand, fresh_indices
+from ..kernel.substitution import entry, expand, fresh_indices, unfold
 from ..kernel.terms import Term, add, equal, make, subterms, variable
+from ..prover.algebra import sides
 from . import library
 from .quantifiers import closed_subterms, is_array_equation
 from .scalars import is_scalar_formula
@@ -80,6 +81,18 @@ def lengths_in(goal: Term, facts: Sequence[Proof]) -> list[Term]:
     nodes = closed_subterms(goal, *(fact.statement for fact in facts))
     found = (node for node in nodes if node.op == "norm" and len(node.args[0].shape) == 1 and normal(node))
     return list({canonical(node): node for node in found}.values())
+
+
+def in_squares(goal: Term) -> Term | None:
+    """A bound on a vector's length, with both sides squared."""
+    small, large = sides(goal) if goal.op in ("le", "ge") else (goal, goal)
+    is_length = unfold(small).op == "norm" and len(unfold(small).args[0].shape) == 1
+    return small**2 <= large**2 if is_length and large.sign else None
+
+
+def from_squares(goal: Term, squared: Proof) -> Proof:
+    links = [rules.fact("norm_squared", length.args[0]) for length in lengths_in(goal, [])]
+    return by_arithmetic(goal, [squared, *links])
 
 
 def unconditional(facts: Sequence[Proof]) -> Iterator[Proof]:
