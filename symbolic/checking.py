@@ -11,7 +11,7 @@ from .kernel.clock import time_limit
 from .kernel.definedness import Condition
 from .kernel.evaluate import Point
 from .kernel.terms import Term, conjunction
-from .kernel.verdicts import Evidence, Problem, Verdict, is_output, is_size, judge
+from .kernel.verdicts import Evidence, Problem, Verdict, judge, speaks_of_network
 from .printing import plain_name, text
 from .records import ClaimReport, Failure, ResultReport, Sampling, Witness
 from .results import Claim, Result
@@ -99,19 +99,20 @@ def check_claim(
 def _undefined(derivation: Derivation, needs: Sequence[Condition], search: Search) -> tuple[Condition, Point] | None:
     """A condition that speaks of the network is first tried without its guard, and then by running the network."""
 
-    def plain(formula: Term) -> bool:
-        return not any(is_output(symbol) or is_size(symbol) for symbol in formula.free)
-
     def without_guards(formula: Term) -> Term:
-        return without_guards(formula.args[1]) if formula.op == "implies" and not plain(formula.args[0]) else formula
+        return (
+            without_guards(formula.args[1])
+            if formula.op == "implies" and speaks_of_network(formula.args[0])
+            else formula
+        )
 
     unguarded: dict[Condition, Condition] = {}
     for need in needs:
-        if plain((inner := need.under(without_guards)).formula):
+        if not speaks_of_network((inner := need.under(without_guards)).formula):
             unguarded.setdefault(inner, need)
     if found := undefined_point(derivation.hypotheses, derivation.usable, list(unguarded), derivation.explorer):
         return unguarded[found[0]], found[1]
-    for need in [need for need in needs if not plain(need.formula)][:4]:
+    for need in [need for need in needs if speaks_of_network(need.formula)][:4]:
         if (point := _counterexample(derivation, derivation.result.problem(need.formula), search)[0]) is not None:
             return need, point
     return None

@@ -43,6 +43,10 @@ def is_size(symbol: Symbol) -> bool:
     return symbol.role == "size"
 
 
+def speaks_of_network(formula: Term) -> bool:
+    return any(is_output(symbol) or is_size(symbol) for symbol in formula.free)
+
+
 @dataclass(frozen=True)
 class Problem:
     """Wherever the hypotheses hold, so does the claim. The claim may speak of the network's output and sizes."""
@@ -53,7 +57,7 @@ class Problem:
 
     def __post_init__(self) -> None:
         parts = self.hypotheses if self.network else (*self.hypotheses, self.claim)
-        if any(is_output(symbol) or is_size(symbol) for part in parts for symbol in part.free):
+        if any(map(speaks_of_network, parts)):
             raise InputError("only the claims about a network can speak of its output or sizes")
 
     @property
@@ -161,7 +165,7 @@ def judge(problem: Problem, evidence: Evidence) -> tuple[Verdict, frozenset[Prem
     if evidence.undefined:
         own = [*problem.conditions, *(need for hypothesis in problem.hypotheses for need in conditions(hypothesis))]
         need, point = evidence.undefined
-        if any(is_output(symbol) or is_size(symbol) for symbol in need.formula.free):
+        if speaks_of_network(need.formula):
             point = replace(problem, claim=need.formula).completed(point)
         if need in own and is_undefined_at(problem.hypotheses, usable, need, point):
             return Verdict.ILL_POSED, frozenset()

@@ -20,7 +20,7 @@ from .search import Effort, search
 from .setting import Setting
 from .substitutions import with_slack
 
-MOST_EXPONENT, MOST_LOG_POWER = 12, 12
+MOST_EXPONENT = 12
 
 
 class Guess(NamedTuple):

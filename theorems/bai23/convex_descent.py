@@ -27,7 +27,6 @@ from attnproof import (
     exactly,
     forall,
     function,
-    heads,
     identity,
     implies,
     matrices,
@@ -55,7 +54,7 @@ from attnproof.theorems.bai23.convexity import (
     up_to,
 )
 from attnproof.theorems.bai23.error_accumulation import accumulation, hessian, w_star
-from attnproof.theorems.bai23.gradient_step import C, M, a, approximable, b, c, e, eps, f, gradient_head, slope
+from attnproof.theorems.bai23.gradient_step import C, M, a, approximable, b, c, e, eps, f, gradient_layer, slope
 from attnproof.theorems.bai23.ridge import Sigma, read_out
 from attnproof.theorems.bai23.setting import Bw, Bx, R, d, eta
 from attnproof.theorems.bai23.setting import prompt as H
@@ -109,10 +108,6 @@ close_gradient = Lemma(
 )
 
 
-def gradient_heads(gate: Term) -> list[Head]:
-    return heads(M, lambda m: gradient_head(c(m), a(m), b(m), e(m), gate))
-
-
 class Descent:
     """Gradient descent on `objective` with the regulariser `h`, beside what L copies of `layer` compute."""
 
@@ -163,15 +158,14 @@ ONE_EXAMPLE = {"d": 1, "N": 1, "By": 1, "x_query": [1]}
 READING = (
     "The Hessian's bounds are stated for its mean over a segment, and the lower one follows from convexity. "
     "Part 1 is stated for the last gradient layer; an earlier one is the same network with a smaller L. "
-    "The iterates start at 0. The heads are counted over all layers, and the other slots' contents are not claimed."
+    "The iterates start at 0, and eps is positive. "
+    "The heads are counted over all layers, and the other slots' contents are not claimed."
 )
 LEAVES_THE_BALL = "An iterate leaves the ball, and outside it the sum of ReLUs may be anything."
 HIGH_GATE = "The layer has the K of Proposition I.1, whose norm grows like sqrt(2) R."
 REPAIR = "The minimiser is within B_w/4, the errors of all steps sum to at most B_w/2, and K holds R/2 in place of R."
 
-plain = Descent(
-    risk, gradient, no_penalty, unchanged, lambda u: u - eta * estimate(u), lambda gate: Attention(gradient_heads(gate))
-)
+plain = Descent(risk, gradient, no_penalty, unchanged, lambda u: u - eta * estimate(u), gradient_layer)
 convex_descent = Theorem(
     "bai23/thm-H.1",
     plain.network(gate=R),
@@ -207,7 +201,7 @@ decayed = Descent(
     no_penalty,
     unchanged,
     lambda u: u - eta * (estimate(u) + lam * u),
-    lambda gate: Attention(gradient_heads(gate), Head(query=H.one, key=H.one, value={H.w: -eta * lam * H.w})),
+    lambda gate: Attention(gradient_layer(gate).heads, Head(query=H.one, key=H.one, value={H.w: -eta * lam * H.w})),
 )
 regularised_descent = Corollary(
     "bai23/cor-I.1",
@@ -252,7 +246,7 @@ proximal = Descent(
     h,
     prox,
     lambda u: u - eta * estimate(u) + perceptron(u - eta * estimate(u)),
-    lambda gate: Layer(Attention(gradient_heads(gate)), MLP({H.w: perceptron(H.w, H.one)})),
+    lambda gate: Layer(gradient_layer(gate), MLP({H.w: perceptron(H.w, H.one)})),
 )
 close_prox = forall(
     Vectors(d), lambda z: implies(norm(z) <= R_prox, norm(z + perceptron(z) - prox(z)) <= eta * eps_prox)

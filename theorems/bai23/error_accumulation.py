@@ -226,12 +226,10 @@ accumulation = Lemma(
 
 errors = family("e", L, shape=d)
 lipschitz = within(lambda u, v: norm(grad(u) - grad(v)) ** 2 <= Lf**2 * norm(u - v) ** 2)
-wall = {
-    f: lambda v: (v[1] - 1) ** 2 / 2 + 50 * relu(v[1] - 2) ** 2,
-    grad: lambda v: v - 1 + 100 * relu(v - 2),
+past_the_wall = {"d": 1, "R": 2, "L_f": 1, "eta": 2, "eps": 0.01, "L": 2, "w_star": [1], "e": [[0.01], [0.01]]} | {
+    "f": lambda v: (v[1] - 1) ** 2 / 2 + 50 * relu(v[1] - 2) ** 2,
+    "grad": lambda v: v - 1 + 100 * relu(v - 2),
 }
-past_the_wall = {"d": 1, "R": 2, "L_f": 1, "eta": 2, "eps": 0.01, "L": 2, "w_star": [1], "e": [[0.01], [0.01]]}
-past_the_wall |= {"f": wall[f], "grad": wall[grad]}
 
 
 def composition(

@@ -101,6 +101,7 @@ generalised_linear = Theorem(
         "The sum of ReLUs for the link is a parameter. Its size M, which the paper takes from Bach's approximation "
         "theorem, is not bounded here, and so neither are the printed orders of the heads and the norm.",
         "The paper describes the last layer without its matrices, so those are ours.",
+        "The limit on eps_g is the proof's choice. The Hessian's bounds are stated for its mean over a segment.",
     ],
 )
 

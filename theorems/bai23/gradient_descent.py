@@ -21,6 +21,7 @@ from attnproof import (
     vectors,
 )
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.convexity import below_parabolas
 from attnproof.theorems.bai23.setting import d
 
 alpha: Term = positive("alpha")
@@ -40,7 +41,7 @@ def step(u: Term) -> Term:
 
 
 strongly_convex = forall(Vectors(d), lambda u, v: linearised(u, v) + alpha / 2 * norm(v - u) ** 2 <= L(v))
-smooth = forall(Vectors(d), lambda u, v: L(v) <= linearised(u, v) + beta / 2 * norm(v - u) ** 2)
+smooth = below_parabolas(L, grad, beta)
 optimal = minimises(w_star, L)
 
 w = sequence("w_GD", start=w0, step=lambda t, w: step(w))

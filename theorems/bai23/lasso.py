@@ -22,15 +22,13 @@ from attnproof import (
     positive,
     sequence,
     sqrt,
-    term,
     vectors,
     zeros,
 )
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.gradient_step import gradient_head
 from attnproof.theorems.bai23.proximal_descent import proximal_guarantee
 from attnproof.theorems.bai23.proximal_maps import l1, soft, soft_threshold
-from attnproof.theorems.bai23.ridge import Sigma, read_out
+from attnproof.theorems.bai23.ridge import Sigma, read_out, square_loss_heads
 from attnproof.theorems.bai23.setting import Bw, R, d, eta, prompt
 from attnproof.theorems.bai23.setting import with_iterate as H
 
@@ -40,12 +38,11 @@ beta, eps = positive("beta eps")
 risk = define("L_0", lambda w: mean(H.train, lambda j: (dot(w, j.x) - j.y) ** 2) / 2)
 gradient = define("grad", lambda w: mean(H.train, lambda j: (dot(w, j.x) - j.y) * j.x))
 loss = define("L", lambda w: risk(w) + lam * l1(w))
-half = term(1) / 2
 
 lasso_step = Lemma(
     "bai23/thm-C.2/layer",
     Layer(
-        Attention(gradient_head(2, half, -half, 0, R), gradient_head(-2, -half, half, 0, R)),
+        Attention(square_loss_heads(R)),
         soft_threshold(H, eta * lam),
     ),
     on=H,

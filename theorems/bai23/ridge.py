@@ -44,14 +44,17 @@ loss = define("L", lambda w: mean(H.train, lambda j: (dot(w, j.x) - j.y) ** 2) /
 gradient = define("grad", lambda w: mean(H.train, lambda j: (dot(w, j.x) - j.y) * j.x) + lam * w)
 
 
-def ridge_layer(gate: Term) -> Attention:
+def square_loss_heads(gate: Term) -> list[Head]:
     """The square loss has the derivative s - t = 2 relu((s - t)/2) - 2 relu(-(s - t)/2)."""
     half = term(1) / 2
-    return Attention(
+    return [
         gradient_head(2, half, -half, 0, gate),
         gradient_head(-2, -half, half, 0, gate),
-        Head(query=H.one, key=H.one, value={H.w: -eta * lam * H.w}),
-    )
+    ]
+
+
+def ridge_layer(gate: Term) -> Attention:
+    return Attention(square_loss_heads(gate), Head(query=H.one, key=H.one, value={H.w: -eta * lam * H.w}))
 
 
 ridge_step = Corollary(
