@@ -15,7 +15,16 @@ from attnproof.symbolic.kernel.blocks import Family, Matrix
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.evaluate import Evaluator, Point, leaves, precision
 from attnproof.symbolic.kernel.measures import depth, head_count
-from attnproof.symbolic.kernel.network import POSITION, LayerWeights, Loop, Network, Part, layers_of, weight_terms
+from attnproof.symbolic.kernel.network import (
+    POSITION,
+    LayerWeights,
+    Loop,
+    Network,
+    Part,
+    layers_of,
+    weight_terms,
+    whole_layers,
+)
 from attnproof.symbolic.kernel.polynomials import to_fraction
 from attnproof.symbolic.kernel.terms import Term
 from attnproof.symbolic.printing import plain_name
@@ -65,7 +74,7 @@ def realise(network: Network, inputs: Sequence[Input], read_out: Matrix | None, 
                 values = (at.bind(content.parameters, (fmpq(i + 1),)).value(content.body) for i in range(count))
                 cells[c, s] = tuple(tuple(map(exact, leaves(value))) for value in values)
         builder = _Builder(network)
-        schedule = builder.schedule(network.parts, at)
+        schedule = builder.schedule(whole_layers(network.parts), at)
         return Weights(
             tuple(
                 Slot(slot.name, range(*rows[s : s + 2]), tuple(map(at.count, slot.shape)))

@@ -1,25 +1,17 @@
 """From a result to its report: gather the evidence for each claim, and let the kernel judge it."""
 
 import math
-from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 from .derivation import Attempt, Derivation, derivation_of
 from .explain import explain
-from .kernel.balls import Undecided
 from .kernel.clock import time_limit
-from .kernel.definedness import Condition
-from .kernel.evaluate import Point
-from .kernel.terms import Term, conjunction
-from .kernel.verdicts import Evidence, Problem, Verdict, judge, speaks_of_network
-from .printing import plain_name, text
-from .records import ClaimReport, Failure, ResultReport, Sampling, Witness
+from .kernel.terms import conjunction
+from .kernel.verdicts import Evidence, Verdict, judge
+from .printing import text
+from .records import ClaimReport, Failure, ResultReport, Witness
+from .refutation import Search, counterexample, undefined_at
 from .results import Claim, Result
-from .search.explorer import Explorer
-from .wellposed import undefined_point
 
-Search = Callable[[Problem, Explorer], Point | None]
-SECONDS_PER_SEARCH = 30.0
 FEWEST_DRAWS = 30  # a search that found fewer admissible points has tested nothing
 
 
@@ -52,7 +44,7 @@ def check_claim(
         evidence.proofs.append(derivation.contradiction)
         attempt.failure = Failure(conjunction(derivation.usable), result.location, note="no point meets the hypotheses")
     elif open_conditions:
-        evidence.undefined = _undefined(derivation, open_conditions, search)
+        evidence.undefined = undefined_at(derivation, open_conditions, search)
         need = evidence.undefined[0] if evidence.undefined else open_conditions[0]
         attempt.failure = Failure(
             need.formula, result.location, note=f"this is needed for {text(need.subject)} to be defined"
@@ -60,14 +52,14 @@ def check_claim(
     else:
         searched = claim.name in result.errata  # a known erratum is quicker to refute than to fail to prove
         if searched:
-            evidence.witness, sampling = _counterexample(derivation, problem, search)
+            evidence.witness, sampling = counterexample(derivation, problem, search)
         # Where the proof stops explains a witness that the search found; the author's own needs no explaining.
         if evidence.witness is None or (problem.about_output and evidence.witness not in result.points):
             with time_limit(seconds):
                 attempt = derivation.attempt(claim.name)
             evidence.proofs += attempt.proofs
         if not searched and (thorough or judge(problem, evidence)[0] != Verdict.PROVED):
-            evidence.witness, sampling = _counterexample(derivation, problem, search)
+            evidence.witness, sampling = counterexample(derivation, problem, search, attempt.failure)
         evidence.draws = sampling.draws if sampling and sampling.draws >= FEWEST_DRAWS else 0
         if evidence.example is None and attempt.failure is None:
             note = (
@@ -95,38 +87,3 @@ def check_claim(
     elif verdict == Verdict.ILL_POSED and evidence.undefined is not None:
         report.witness = Witness(evidence.undefined[1])
     return report
-
-
-def _undefined(derivation: Derivation, needs: Sequence[Condition], search: Search) -> tuple[Condition, Point] | None:
-    """A condition that speaks of the network is first tried without its guard, and then by running the network."""
-
-    def without_guards(formula: Term) -> Term:
-        return (
-            without_guards(formula.args[1])
-            if formula.op == "implies" and speaks_of_network(formula.args[0])
-            else formula
-        )
-
-    unguarded: dict[Condition, Condition] = {}
-    for need in needs:
-        if not speaks_of_network((inner := need.under(without_guards)).formula):
-            unguarded.setdefault(inner, need)
-    if found := undefined_point(derivation.hypotheses, derivation.usable, list(unguarded), derivation.explorer):
-        return unguarded[found[0]], found[1]
-    for need in [need for need in needs if speaks_of_network(need.formula)][:4]:
-        if (point := _counterexample(derivation, derivation.result.problem(need.formula), search)[0]) is not None:
-            return need, point
-    return None
-
-
-def _counterexample(derivation: Derivation, problem: Problem, search: Search) -> tuple[Point | None, Sampling]:
-    explorer = derivation.points
-    point: Point | None = None
-    with time_limit(SECONDS_PER_SEARCH), suppress(Undecided):
-        point = next(filter(problem.is_refuted_by, derivation.result.points), None)
-        if point is None and (problem.about_output or problem.about_sizes):
-            point = search(problem, explorer)
-        elif point is None:
-            point = explorer.counterexample(problem.claim, problem.is_refuted_by)
-    sizes = ({plain_name(symbol): size for symbol, size in each.items()} for each in explorer.sizes_tried if each)
-    return point, Sampling(tuple(sizes), explorer.draws, explorer.seed)

@@ -24,6 +24,7 @@ from .network import (
     cell_symbol,
     forward,
     generic_state,
+    whole_layers,
 )
 from .terms import Shape, Symbol, Term
 
@@ -121,11 +122,13 @@ def run(network: Network, at: Evaluator) -> dict[Symbol, Any]:
 def sizes(network: Network, at: Evaluator) -> dict[Symbol, Number]:
     """The values of the size symbols. Where the norm has no closed form, it comes from the matrices in full."""
     return {
-        SIZES[name].data: at.value(value)
-        if exact
-        else _largest([_layer_norm(*each) for each in each_layer(network.parts, at)])
+        SIZES[name].data: at.value(value) if exact else norm_in_full(network, at)
         for name, (value, exact) in measures(network).items()
     }
+
+
+def norm_in_full(network: Network, at: Evaluator) -> Number:
+    return _largest([_layer_norm(*each) for each in each_layer(whole_layers(network.parts), at)])
 
 
 def _largest(values: Sequence[Number]) -> Number:

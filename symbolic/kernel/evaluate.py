@@ -120,7 +120,7 @@ class Evaluator:
         self._reached: dict[Any, Any] = {}  # by function and arguments, or by sequence
 
     def bind(self, variables: tuple[Term, ...], values: Any) -> Evaluator:
-        return Evaluator({v.data: value for v, value in zip(variables, values, strict=True)}, self)
+        return type(self)({v.data: value for v, value in zip(variables, values, strict=True)}, self)
 
     def is_valid(self) -> bool:
         try:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from .blocks import Block, Family, Matrix, Strand, length, summed_over
-from .network import LayerWeights, Loop, Network, Part
+from .network import LayerWeights, Loop, Network, Part, whole_layers
 from .normal import canonical, normal
 from .substitution import entry, fresh_index, fresh_indices, substitute
 from .terms import ONE, ZERO, Domain, Sign, Term, add, make, mul, subterms, variable
@@ -29,7 +29,7 @@ def measures(network: Network) -> dict[str, Measure]:
 
 
 def _measures(network: Network) -> dict[str, Measure]:
-    parts = network.parts
+    parts = whole_layers(network.parts)
     return {
         "layers": Measure(depth(parts)),
         "heads": _over_layers(parts, lambda layer: Measure(head_count(layer))),
@@ -43,7 +43,7 @@ def depth(parts: Sequence[Part]) -> Term:
     def of_loop(loop: Loop) -> Term:
         return _over_turns("sum", loop, depth(loop.body))
 
-    return add(*(of_loop(part) if isinstance(part, Loop) else ONE for part in parts))
+    return add(*(of_loop(part) if isinstance(part, Loop) else ONE for part in whole_layers(parts)))
 
 
 def head_count(layer: LayerWeights) -> Term:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .blocks import Family, Matrix, length, placed, summed_over
@@ -104,10 +104,14 @@ class Architecture:
 
 @dataclass(frozen=True)
 class LayerWeights:
+    """With `completes`, an MLP that belongs to the attention before it. They are apart so that a proof can say what
+    lies between them."""
+
     heads: tuple[HeadWeights, ...] = ()
     mlp: PerceptronWeights | None = None
     architecture: Architecture = Architecture()
     source: str = field(default="", compare=False)
+    completes: bool = False
 
     @property
     def written(self) -> set[int]:
@@ -146,6 +150,21 @@ class Network:
     start: State
     parts: tuple[Part, ...]
     cache: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+
+def whole_layers(parts: Sequence[Part]) -> tuple[Part, ...]:
+    """The parts as they are counted, measured and built: each MLP that completes a layer is inside it."""
+    found: list[Part] = []
+    for part in parts:
+        if isinstance(part, Loop):
+            found.append(replace(part, body=whole_layers(part.body)))
+        elif part.completes:
+            before = found.pop()
+            assert isinstance(before, LayerWeights) and before.mlp is None and not part.heads
+            found.append(replace(before, mlp=part.mlp))
+        else:
+            found.append(part)
+    return tuple(found)
 
 
 def layers_of(parts: Sequence[Part]) -> Iterator[LayerWeights]:

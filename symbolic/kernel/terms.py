@@ -6,11 +6,12 @@ Equal terms are one object: `is` compares them.
 
 from __future__ import annotations
 
+import itertools
 import math
 import numbers
 import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from decimal import Decimal
 from enum import IntEnum, StrEnum
 from fractions import Fraction
@@ -83,6 +84,7 @@ class Symbol(NamedTuple):
     shape: Shape = ()
     ranges: tuple[Term | None, ...] = ()
     role: str = ""  # keeps the toolkit's own symbols apart from an author's of the same name
+    origin: Hashable = None  # what made it: two symbols of different origins are two, however they are spelt
 
 
 class Lambda(NamedTuple):
@@ -101,7 +103,8 @@ class Term:
     """A scalar, vector, matrix or formula. Build one with operators; `bound` variables reach over all of `args`."""
 
     __slots__ = (
-        "__weakref__", "args", "bound", "cache", "data", "free", "height", "integer", "key", "op", "shape", "sign",
+        "__weakref__", "args", "bound", "cache", "data", "digest", "free", "height", "integer", "key", "op", "shape",
+        "sign",
     )  # fmt: skip
     __array_ufunc__ = None  # so that `numpy.float64(2) * term` comes here
 
@@ -111,7 +114,8 @@ class Term:
     shape: Shape
     bound: tuple[Term, ...]
     free: frozenset[Symbol]
-    key: int  # orders terms in the same way in every process
+    digest: int  # a hash of the form, the same in every process
+    key: int  # no two terms have the same: the digest, and then the order in which they were made
     height: int  # how deeply binders nest
     sign: Sign
     integer: bool
@@ -242,8 +246,9 @@ Operand: TypeAlias = Term | int | float | Fraction
 
 _interned: dict[tuple[Any, ...], KeyedRef[tuple[Any, ...], Term]] = {}  # a WeakValueDictionary, without its overhead
 _recent: deque[Term] = deque(maxlen=300_000)  # keeps short-lived terms, and their normal forms, for reuse
+_serials = itertools.count()
 _NO_SYMBOLS = frozenset[Symbol]()
-_FIELDS = ("op", "args", "data", "shape", "bound", "free", "cache", "key", "height", "sign", "integer")
+_FIELDS = ("op", "args", "data", "shape", "bound", "free", "cache", "digest", "key", "height", "sign", "integer")
 _SETTERS = [getattr(Term, name).__set__ for name in _FIELDS]
 
 
@@ -274,11 +279,12 @@ def make(op: str, *args: Term, data: Any = None, shape: Shape = (), bound: tuple
         free |= {data}
     elif op == "named":
         free |= data.free
-    key = hash((_data_key(op, data), *[part.key for part in parts]))
+    digest = hash((_data_digest(op, data), *[part.digest for part in parts]))
+    key = (digest << 64) + next(_serials)
     height = max([arg.height for arg in args], default=0) + len(bound)
     sign, integer = _sign(op, args, data), not shape and _integer(op, args, data)
     node = object.__new__(Term)
-    values: tuple[Any, ...] = (op, args, data, shape, bound, free, {}, key, height, sign, integer)
+    values: tuple[Any, ...] = (op, args, data, shape, bound, free, {}, digest, key, height, sign, integer)
     for setter, value in zip(_SETTERS, values, strict=True):
         setter(node, value)
     _interned[identity] = KeyedRef(node, _forget, identity)
@@ -286,7 +292,7 @@ def make(op: str, *args: Term, data: Any = None, shape: Shape = (), bound: tuple
     return node
 
 
-def _data_key(op: str, data: Any) -> int:
+def _data_digest(op: str, data: Any) -> int:
     if op == "num":
         return hash((abs(data.numerator), data.denominator, data < 0))
     label = f"{data.name} {data.domain} {data.role}" if op == "var" else data.name if op == "named" else str(data)
@@ -456,6 +462,11 @@ def variable(name: str, domain: Domain = Domain.REAL, shape: Shape = (), role: s
     return use(Symbol(name, domain, shape, role=role))
 
 
+def fresh(name: str, domain: Domain = Domain.REAL, shape: Shape = (), role: str = "") -> Term:
+    """A variable that is no other. Its name is only for printing."""
+    return use(Symbol(name, domain, shape, role=role, origin=next(_serials)))
+
+
 def fill(value: Operand, shape: Shape) -> Term:
     return make("fill", term(value), shape=shape) if shape else term(value)
 
@@ -541,4 +552,6 @@ def subterms(*roots: Term) -> Iterator[Term]:
 def free_symbols(*terms: Term) -> list[Symbol]:
     """The free symbols, in an order that does not change between runs."""
     found = frozenset[Symbol]().union(*(part.free for part in terms))
-    return sorted(found, key=lambda s: (s.name, s.role, s.domain, len(s.ranges), [size.key for size in s.shape]))
+    return sorted(
+        found, key=lambda s: (s.name, s.role, s.domain, len(s.ranges), [n.key for n in s.shape], str(s.origin))
+    )
