@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+import traceback
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +13,8 @@ import typer
 app = typer.Typer(
     help="Check theorems of the form 'this transformer runs that algorithm in context'.\n\n"
     "A TARGET is an id, a prefix ending at a /, a .py file, a folder, or FILE::ID. The default is the catalogue.\n\n"
-    "Exit status: 0 as declared; 1 refuted, ill-posed or a regression; 2 bad input; 3 unknown; 4 a bug in attnproof.",
+    "Exit status: 0 as declared; 1 refuted, ill-posed or a regression; 2 bad input; 3 tested or unknown; "
+    "4 a fault in attnproof or its solver.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
@@ -203,6 +205,7 @@ def prove(
 ) -> None:
     """Decide an inequality, or an order claim a << b."""
     from . import proving
+    from .claim_files import read_questions
     from .symbolic.kernel.errors import InputError
     from .symbolic.records import exit_status
 
@@ -222,7 +225,7 @@ def prove(
         if claim is None
         else [proving.prove(claim, timeout=timeout, **{name: value or [] for name, value in options.items()})]
     )
-    for number, question in enumerate(questions := proving.read_questions(file) if file else [], 1):
+    for number, question in enumerate(questions := read_questions(file) if file else [], 1):
         _progress(f"[{number}/{len(questions)}] {question.id}")
         answers.append(question.answer(timeout))
     if smtlib is not None:
@@ -348,19 +351,24 @@ def experiment(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    from .symbolic.kernel.errors import InputError, InternalError
-
     try:
         app()
-    except (InputError, InternalError) as error:
+    except Exception as error:
         from .reports.values import printable
 
+        status, message = _explained(error)
         _progress("")
-        bug = isinstance(error, InternalError)
-        typer.echo(
-            printable(
-                f"{'INTERNAL ERROR, a bug in attnproof; trust no verdict of this run' if bug else 'error'}: {error}"
-            ),
-            err=True,
-        )
-        sys.exit(4 if bug else 2)
+        typer.echo(printable(message), err=True)
+        sys.exit(status)
+
+
+def _explained(error: Exception) -> tuple[int, str]:
+    """A traceback would exit with 1, which says that something is refuted."""
+    from .symbolic.kernel.errors import InputError, InternalError, SolverError
+
+    if isinstance(error, InputError | OSError | SolverError):
+        return 4 if isinstance(error, SolverError) else 2, f"error: {error}"
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    unforeseen = f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
+    cause = error if isinstance(error, InternalError) else unforeseen
+    return 4, f"INTERNAL ERROR, a bug in attnproof; trust no verdict of this run: {cause}"

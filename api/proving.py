@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,12 +17,13 @@ from attnproof.symbolic.kernel.order import OrderProblem
 from attnproof.symbolic.kernel.substitution import expand
 from attnproof.symbolic.kernel.terms import Domain, Symbol, Term, free_symbols, subterms, use
 from attnproof.symbolic.kernel.verdicts import Problem
-from attnproof.symbolic.parser import Order, Parser, name_of
+from attnproof.symbolic.parser import Order, Parser
 from attnproof.symbolic.printing import text
 from attnproof.symbolic.prover.decide import decide
 from attnproof.symbolic.prover.hints import Hint, read_hint
+from attnproof.symbolic.spelling import Spellings, name_of
 
-from .files import read_text, write_all
+from .files import write_all
 
 Names = str | Iterable[str | Term]
 DEFAULT_SECONDS = 10.0
@@ -43,7 +43,7 @@ class Question:
         return Answer(self.id, self.written, decide(self.problem, timeout, self.hints))
 
 
-def _names(names: Names) -> list[str]:
+def _names(names: Names, spellings: Spellings) -> list[str]:
     if not isinstance(names, str | list | tuple | set | frozenset):
         raise InputError(f"expected names such as 'x y', found {names!r}")
     found = [
@@ -55,6 +55,7 @@ def _names(names: Names) -> list[str]:
     for name in found:
         if not name_of(name).isidentifier():
             raise InputError(f"'{name}' cannot be the name of a variable")
+        spellings.note(name)
     return list(map(name_of, found))
 
 
@@ -65,11 +66,11 @@ def _listed(items: Any) -> list[Any]:
     return [item for item in found if not isinstance(item, str) or item.strip()]
 
 
-def _domains(declared: Iterable[tuple[Domain, Names]]) -> dict[str, Symbol]:
+def _domains(declared: Iterable[tuple[Domain, Names]], spellings: Spellings) -> dict[str, Symbol]:
     """A name in two lists is in both domains: positive and integer is a positive integer."""
     found: dict[str, Symbol] = {}
     for domain, names in declared:
-        for name in _names(names):
+        for name in _names(names, spellings):
             both = (domain, found[name].domain if name in found else domain)
             found[name] = Symbol(name, Domain.of(any(each.integer for each in both), max(each.sign for each in both)))
     return found
@@ -87,28 +88,30 @@ def question(
     terms = [part for part in (claim, *_listed(given)) if isinstance(part, Term)]
     if any(node.shape or node.bound or (node.op == "var" and node.args) for node in subterms(*map(expand, terms))):
         raise InputError("prove() takes claims in scalars; state one about vectors or sums as a Lemma, and check it")
-    symbols = _domains(declared)
+    spellings = Spellings()
+    symbols = _domains(declared, spellings)
+    constant_names, log_names = (_names(names, spellings) for names in (constants, logs))
     for symbol in free_symbols(*terms):
         if symbols.setdefault(symbol.name, symbol) != symbol:
             raise InputError(f"'{symbol.name}' is declared in two ways")
-    parser = Parser(symbols)
+    parser = Parser(symbols, spellings)
     stated = claim if isinstance(claim, Term) else parser.claim(claim)
     hypotheses = tuple(part if isinstance(part, Term) else parser.formula(part) for part in _listed(given))
     if not all(part.is_formula for part in terms):
         raise InputError("a claim or hypothesis compares terms, as in a <= b")
     known = set(parser.symbols)
-    for name in (*_names(constants), *_names(logs)):
+    for name in (*constant_names, *log_names):
         if name not in known:
             raise InputError(f"'{name}' is not a variable of the claim")
     problem: Problem | OrderProblem
     if isinstance(stated, Order):
-        hidden = tuple(dict.fromkeys((*stated.logs, *(use(parser.symbols[name]) for name in _names(logs)))))
+        hidden = tuple(dict.fromkeys((*stated.logs, *(use(parser.symbols[name]) for name in log_names))))
         if stated.hides_logs and not hidden:
             raise InputError("name the variables whose logarithms Õ hides, as in Otilde(d/N, d, N)")
         problem = OrderProblem(
-            hypotheses, stated.small, stated.large, frozenset(parser.symbols[n] for n in _names(constants)), hidden
+            hypotheses, stated.small, stated.large, frozenset(parser.symbols[n] for n in constant_names), hidden
         )
-    elif _names(logs):
+    elif log_names:
         raise InputError("only an order claim, such as a << b, can hide logarithms")
     else:
         problem = Problem(hypotheses, stated)
@@ -137,58 +140,6 @@ def prove(
         strict=True,
     )
     return question("claim", claim, given, declared, constants, logs, hints).answer(timeout)
-
-
-def read_questions(path: Path) -> list[Question]:
-    """Every line is read before any is answered, so that a bad one costs nothing."""
-    found = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        try:
-            found += [_from_json(line, number)] if line.strip() else []
-        except InputError as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
-    if not found:
-        raise InputError(f"{path} holds no claim")
-    return found
-
-
-_FIELDS = ("id", "kind", "vars", "given", "claim", "constants", "logs", "hints")
-_NEAR_FIELDS = {"givens": "given", "hypotheses": "given", "assumptions": "given", "variables": "vars", "hint": "hints"}
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(dict(pairs)) < len(pairs):
-        raise InputError("a field is given twice")
-    return dict(pairs)
-
-
-def _from_json(line: str, number: int) -> Question:
-    try:
-        record = json.loads(line.strip().lstrip("\ufeff"), object_pairs_hook=_unique)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"expected one JSON object on each line ({getattr(error, 'msg', error)})") from None
-    if not isinstance(record, Mapping) or "claim" not in record:
-        raise InputError('expected an object with a "claim"')
-    for name in record:  # a misspelt field would drop its hypotheses in silence
-        meant = _NEAR_FIELDS.get(name.strip().lower(), name.strip().lower())
-        if name not in _FIELDS and meant in _FIELDS:
-            raise InputError(f'the field "{name}" should be "{meant}"')
-    fields = {name: value for name, value in record.items() if value is not None}
-    if not isinstance(fields.get("vars", {}), Mapping):
-        raise InputError('"vars" maps each name to its domain')
-    declared = []
-    for name, domain in fields.get("vars", {}).items():
-        if (spelt := re.sub(r"[\s-]+", "_", str(domain).strip().lower()).replace("non_", "non")) not in list(Domain):
-            raise InputError(f"the domain of {name} is one of {', '.join(Domain)}, not {domain!r}")
-        declared.append((Domain(spelt), name))
-    lists = (fields.get(name, ()) for name in ("constants", "logs", "hints"))
-    found = question(
-        str(fields.get("id", f"line {number}")), record["claim"], fields.get("given", ()), declared, *lists
-    )
-    kind = "order" if isinstance(found.problem, OrderProblem) else "inequality"
-    if str(fields.get("kind", kind)).strip().lower() != kind:
-        raise InputError(f'the claim is of the kind "{kind}", not {json.dumps(fields["kind"])}')
-    return found
 
 
 def write_queries(answers: Sequence[Answer], folder: Path) -> None:

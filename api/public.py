@@ -12,9 +12,8 @@ from attnproof.rounding import PrecisionWarning
 from attnproof.runner import Report, check
 from attnproof.simulating import simulate
 from attnproof.symbolic.approximation import sum_of_relus
-from attnproof.symbolic.construction import Repeat, Stated, Transformer
+from attnproof.symbolic.composition import Parallel, Repeat, Stated, Transformer
 from attnproof.symbolic.guarantees import guarantee
-from attnproof.symbolic.joining import Parallel
 from attnproof.symbolic.kernel.errors import InputError, InternalError
 from attnproof.symbolic.kernel.terms import Operand, Term, equal, implies, term
 from attnproof.symbolic.kernel.verdicts import Verdict
@@ -64,6 +63,7 @@ from attnproof.symbolic.language import (
     zeros,
 )
 from attnproof.symbolic.layers import MLP, Attention, Head, Layer, heads
+from attnproof.symbolic.premises import assumed, cited
 from attnproof.symbolic.probability import (
     Outcomes,
     expectation,
@@ -79,8 +79,6 @@ from attnproof.symbolic.results import (
     Proposition,
     Result,
     Theorem,
-    assumed,
-    cited,
     exactly,
     proof_step,
 )

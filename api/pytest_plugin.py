@@ -102,15 +102,16 @@ class ClaimItem(_Item):
         )  # None: an unrefuted premise
         if claim is None:
             return
-        message = terminal.plain(
-            map(terminal.Line, (f"{report.id}, {claim.name}: {claim.verdict}", *terminal.claim_notes(claim)))
-        )
+        notes = (*terminal.claim_notes(claim), *terminal.failed_step_lines(report, [claim]))
+        message = terminal.plain(map(terminal.Line, (f"{report.id}, {claim.name}: {claim.verdict}", *notes)))
         if claim.verdict in ("refuted", "ill-posed"):
             raise Refuted(message)
-        if claim.verdict == "unknown" and claim.declared_unknown is not None:
-            pytest.skip(claim.declared_unknown)
-        if claim.verdict == "unknown":
+        if claim.is_open and claim.status:
             raise ClaimFailure(message)
+        if claim.is_open:
+            pytest.skip(claim.declared_unknown or "")
+        if report.failed_steps and claim is report.claims[0]:
+            self.warn(pytest.PytestWarning(message))
 
 
 class LockItem(_Item):

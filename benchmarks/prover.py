@@ -19,7 +19,8 @@ import cvc5.pythonic
 import sympy
 import z3
 
-from attnproof.proving import Question, read_questions
+from attnproof.claim_files import read_questions
+from attnproof.proving import Question
 from attnproof.symbolic.kernel.order import OrderProblem
 from attnproof.symbolic.kernel.terms import Term, free_symbols, mul, use
 from attnproof.symbolic.kernel.verdicts import Problem

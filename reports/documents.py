@@ -82,6 +82,7 @@ def claim_json(claim: ClaimReport) -> dict[str, Any]:
         uses=[{"id": id, "claim": name} for id, name in claim.uses] or None,
         erratum=claim.erratum,
         declared_unknown=claim.declared_unknown,
+        seen_at_example=claim.seen_at_example or None,
         largest_share_of_bound=claim.closest,
     )
 
@@ -94,6 +95,7 @@ def report_json(report: ResultReport) -> dict[str, Any]:
             {"name": h.name, "statement": source(h.formula), "implicit": h.implicit} for h in result.hypotheses
         ],
         "claims": list(map(claim_json, report.claims)),
+        "failed_steps": list(map(_failure_json, report.failed_steps)),
         "sizes": {name: source(value) for name, (value, _) in report.sizes.items()},
         "example": None if report.example is None else point_json(report.example),
         "cross_checks": [vars(measurement) for measurement in report.measurements],

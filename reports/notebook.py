@@ -7,7 +7,7 @@ from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.printing import text
 from attnproof.symbolic.records import ResultReport
 
-from .terminal import claim_notes, derived_text, statement_text
+from .terminal import claim_notes, derived_text, failed_step_lines, statement_text
 
 _BACKGROUNDS = {
     Verdict.PROVED: "#1a7f37", Verdict.CONDITIONAL: "#0969da", Verdict.TESTED: "#9a6700", Verdict.UNKNOWN: "#57606a",
@@ -58,7 +58,8 @@ def report_html(report: ResultReport) -> str:
     title = f"{escape(result.id)} {_badge(report.verdict)} {escape(result.title)}"
     heading = f'<h4 class="tex2jax_ignore mathjax_ignore">{title}</h4>'
     details = f"<details><summary>Hypotheses</summary>{hypotheses}</details>" if hypotheses else ""
-    return heading + details + _table(("claim", "verdict", "statement", "derived"), rows, "left")
+    table = _table(("claim", "verdict", "statement", "derived"), rows, "left")
+    return heading + details + table + _code(failed_step_lines(report))
 
 
 def table_html(title: str, rows: Sequence[Sequence[str]]) -> str:

@@ -88,12 +88,14 @@ def claim_notes(claim: ClaimReport, only_named: Collection[Premise] = ()) -> Ite
         yield (
             f"known erratum: {claim.erratum}"
             if claim.status == 0
-            else f"declared as an erratum, but it no longer fails: {claim.erratum}"
+            else f"declared as an erratum, but it {'was not shown to fail' if claim.is_open else 'no longer fails'}: "
+            f"{claim.erratum}"
         )
-    if claim.declared_unknown is not None and claim.verdict == Verdict.UNKNOWN:
+    if claim.declared_unknown is not None and claim.is_open:
         yield f"declared open: {claim.declared_unknown}"
     for p in (premise for premise in claim.premises if premise not in only_named):
-        yield f"premise ({p.kind}) {p.name}: {text(p.statement)}" + f" [{p.source}]" * bool(p.source)
+        some = f"for some {', '.join(sorted(map(plain_name, p.exists)))}: " * bool(p.exists)
+        yield f"premise ({p.kind}) {p.name}: {some}{text(p.statement)}" + f" [{p.source}]" * bool(p.source)
     for kind in sorted({premise.kind for premise in only_named}):
         yield f"premises ({kind}), through other results: {'; '.join(p.name for p in only_named if p.kind == kind)}"
     yield from failure_lines(claim.failure) if claim.failure else ()
@@ -117,6 +119,12 @@ def derived_text(claim: ClaimReport) -> str:
     return "" if claim.derived_term is None else "at most " * claim.derived_is_bound + abridged(claim.derived_term)
 
 
+def failed_step_lines(report: ResultReport, shown: Collection[ClaimReport] | None = None) -> Iterator[str]:
+    """Those that the claims which are `shown`, by default all, do not give as their reason."""
+    given = [claim.failure for claim in (report.claims if shown is None else shown)]
+    return (line for failure in report.failed_steps if failure not in given for line in failure_lines(failure))
+
+
 def _claim_lines(report: ResultReport, full: bool) -> Iterator[Line]:
     width = max(len(claim.name) for claim in report.claims)
     for claim in report.claims:
@@ -134,6 +142,7 @@ def _claim_lines(report: ResultReport, full: bool) -> Iterator[Line]:
             more += [f"uses {', '.join(f'{id} ({name})' for id, name in claim.uses)}"] if claim.uses else []
             more += [f"the cross-checks reached {claim.closest:.3g} of the bound"] if claim.closest is not None else []
         yield from _indented(more, 6)
+    yield from _indented(failed_step_lines(report), 2)
 
 
 def _heading(report: ResultReport) -> Line:
@@ -183,7 +192,8 @@ def detail_lines(report: ResultReport) -> Iterator[Line]:
     yield _heading(report)
     yield from _indented(filter(None, (result.source, result.location, _import_line(result), *result.notes)), 2)
     kinds: dict[str, list[str]] = {}
-    for symbol in result.parameters:
+    provided = {symbol for claim in report.claims for premise in claim.premises for symbol in premise.exists}
+    for symbol in (symbol for symbol in result.parameters if symbol not in provided):
         kind = (
             "function"
             if None in symbol.ranges
@@ -196,6 +206,7 @@ def detail_lines(report: ResultReport) -> Iterator[Line]:
         kinds.setdefault(kind.replace("_", " "), []).append(plain_name(symbol))
     sections = {
         "For all": [f"{' '.join(names)}: {kind}" for kind, names in kinds.items()],
+        "For some, as a premise provides": [plain_name(s) for s in result.parameters if s in provided],
         "Where": [f"{text(name)} = {text(value)}" for name, value in definitions(report)],
         "Tokens": _layout_lines(result, result.tokens.state) if result.tokens else (),
         "Hypotheses": [
@@ -239,6 +250,8 @@ def count_lines(reports: Sequence[ResultReport]) -> Iterator[Line]:
         yield Line(f"refuted, by scope: {tally(scopes)}; {declared} declared as errata")
     if premises := {premise for claim in claims for premise in claim.premises}:
         yield Line(f"premises: {tally(sorted(premise.kind for premise in premises))}")
+    if failed := [report.id for report in reports if report.failed_steps]:
+        yield Line(f"proof steps that were not shown, in: {', '.join(failed)}")
     unexpected = [f"{report.id} ({claim.name})" for report in reports for claim in report.claims if claim.status]
     unexpected += (f"{report.id} ({each.name})" for report in reports for each in report.simulations if not each.ok)
     if unexpected:

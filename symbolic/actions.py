@@ -6,11 +6,10 @@ from typing import NamedTuple, Self
 
 from .kernel.blocks import Block, Family, Matrix, placed
 from .kernel.errors import InputError
-from .kernel.normal import normal
 from .kernel.substitution import entry, expand, fresh_indices, substitute, unfold
 from .kernel.terms import ONE, ZERO, Shape, Symbol, Term, add, fill, is_zero, make, mul, subterms
 from .language import outer
-from .strands import not_linear, strands_of, varies
+from .strands import at_any_values, not_linear, strands_of, varies
 
 Blocks = dict[Symbol | None, Block]  # the key None holds the constant part, as a column
 Write = tuple[tuple[Term, ...], Term]  # where in a slot, and what is added there
@@ -54,7 +53,7 @@ def _by_entries(action: Term, place: tuple[Term, ...], shape: Shape) -> Blocks:
     found: list[Blocks] = [{symbol: Block(strands=(strand,))} for symbol, strand in strands]
     constant = substitute(action, {symbol: fill(0, symbol.shape) for symbol, _ in strands})
     own = fresh_indices(len(action.shape), action, *place)
-    if not normal(entry(constant, *own)):
+    if at_any_values(entry(constant, *own)) is ZERO:
         return _merged(found)
     in_range = make("at", fill(1, shape[: len(place)]), *place) if place else ONE  # 1, where the place exists
     whole = placed(in_range * entry(constant, *own), (*place, *own), shape, list(map(Family, own, action.shape)))

@@ -1,12 +1,15 @@
 """From a result to its report: gather the evidence for each claim, and let the kernel judge it."""
 
 import math
+from collections.abc import Sequence
 
 from .derivation import Attempt, Derivation, derivation_of
+from .example_check import ExampleCheck
 from .explain import explain
 from .kernel.clock import time_limit
-from .kernel.terms import conjunction
-from .kernel.verdicts import Evidence, Verdict, judge
+from .kernel.network import weight_terms
+from .kernel.terms import Symbol, conjunction
+from .kernel.verdicts import Evidence, Problem, Verdict, judge
 from .printing import text
 from .records import ClaimReport, Failure, ResultReport, Witness
 from .refutation import Search, counterexample, undefined_at
@@ -28,8 +31,29 @@ def check_result(result: Result, search: Search, thorough: bool = False) -> Resu
         if claim.name in derivation.sizes:
             claim.derived_term, exact = derivation.sizes[claim.name]
             claim.derived_is_bound = not exact
+    _confirm_at_example(derivation, claims)
     gates, updates = tuple(derivation.layers_met.gates), tuple(derivation.layers_met.updates)
-    return ResultReport(result, claims, derivation.sizes, gates, derivation.example, updates=updates)
+    return ResultReport(
+        result,
+        claims,
+        derivation.sizes,
+        gates,
+        derivation.example,
+        updates=updates,
+        failed_steps=derivation.failed_steps,
+    )
+
+
+def _confirm_at_example(derivation: Derivation, claims: Sequence[ClaimReport]) -> None:
+    result, example = derivation.result, derivation.example
+    second_look = ExampleCheck(example or {}, result.id)
+    for claim in (claim for claim in claims if claim.verdict == Verdict.PROVED):
+        claim.seen_at_example = second_look.confirm(result.problem(claim.statement))
+
+
+def _speaks_of(problem: Problem, symbols: frozenset[Symbol]) -> bool:
+    weights = weight_terms(problem.network.parts) if problem.network and symbols else ()
+    return any(part.free & symbols for part in (problem.claim, *problem.hypotheses, *weights))
 
 
 def check_claim(
@@ -60,6 +84,8 @@ def check_claim(
             evidence.proofs += attempt.proofs
         if not searched and (thorough or judge(problem, evidence)[0] != Verdict.PROVED):
             evidence.witness, sampling = counterexample(derivation, problem, search, attempt.failure)
+        if evidence.witness is not None and _speaks_of(problem, derivation.provided):
+            evidence.witness, sampling = None, None  # the search chose what only the source can
         evidence.draws = sampling.draws if sampling and sampling.draws >= FEWEST_DRAWS else 0
         if evidence.example is None and attempt.failure is None:
             note = (

@@ -2,85 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from functools import reduce
+from typing import Any
 
+from .composition import Repeat, Stated
+from .instances import Instance, substitute_part
+from .joining import ends, flattened, is_one_layer
 from .kernel.errors import InputError
-from .kernel.measures import measures
 from .kernel.network import LayerWeights, Loop, Network, Part, State, forward
 from .kernel.outline import Stage, substitute_state
-from .kernel.substitution import Bindings, apply, substitute
-from .kernel.terms import ONE, Domain, Lambda, Operand, Symbol, Term, term, variable
+from .kernel.substitution import apply
+from .kernel.terms import ONE, Domain, Lambda, Symbol, Term, use
 from .language import parameter_names
-from .layers import MLP, Attention, Layer, substitute_part
-from .location import here
+from .layers import MLP, Attention, Layer, located
 from .tokens import Tokens
 
-if TYPE_CHECKING:
-    from .results import Result
-
-
 Alter = Callable[[tuple[int, ...], Part], Part]  # changes the part at a path; mutation testing uses it
-
-
-@dataclass(frozen=True)
-class Instance:
-    """A result with some of its symbols given values."""
-
-    result: Result
-    bindings: Bindings
-
-    @property
-    def given(self) -> dict[str, Term]:
-        """The hypotheses at these values, by name."""
-        return {each.name: substitute(each.formula, self.bindings) for each in self.result.hypotheses}
-
-    @property
-    def sizes(self) -> dict[str, Term]:
-        """The derived layers, heads, width, dimension and norm at these values. The norm may be an upper bound."""
-        if self.result.construction is None:
-            raise InputError(f"{self.result.id} has no network")
-        derived = measures(self.result.construction.network)
-        return {name: substitute(measure.value, self.bindings) for name, measure in derived.items()}
-
-
-class Transformer:
-    """Its parts run in order: layers, repeats, and results that have a `maps`."""
-
-    def __init__(self, *parts: Any) -> None:
-        self.parts = parts
-
-
-class Stated:
-    """A layer, with what the slots hold after it in terms of the network's input."""
-
-    def __init__(self, layer: Attention | MLP | Layer, slots: Mapping[Term, Any]) -> None:
-        self.layer, self.slots = layer, slots
-
-
-class Repeat:
-    """`body`, `times` times; it may be a function of the turn t = 0, 1, ....
-
-    `slots(t)` says what the changing slots hold after t turns, and `invariant(t)` is a fact about them that the body
-    needs. Both are proved by induction.
-    """
-
-    def __init__(
-        self,
-        body: Any,
-        times: Operand,
-        *,
-        slots: Callable[[Term], Mapping[Term, Any]],
-        invariant: Callable[[Term], Term] | None = None,
-    ) -> None:
-        self.body, self.times, self.slots, self.invariant, self.source = body, term(times), slots, invariant, here()
-        if not self.times.integer:
-            raise InputError(f"the number of repeats {self.times!r} is not an integer; wrap it in ceil()")
-        names = parameter_names(slots)
-        if len(names) != 1:
-            raise InputError("slots is a function of the turn, such as `lambda t: {H.w: w(t)}`")
-        self.counter = variable(names[0], Domain.NATURAL, role="turn")
 
 
 @dataclass
@@ -91,98 +30,101 @@ class Construction:
     outline: list[Stage] = field(default_factory=list)
     borrowed: dict[tuple[int, ...], Instance] = field(default_factory=dict)
     invariants: dict[tuple[int, ...], tuple[Term, str]] = field(default_factory=dict)
+    ends: tuple[Any, Any] = (None, None)  # its first and last parts as written, without annotations
 
 
-def assemble(written: Any, tokens: Tokens, final: State | None, alter: Alter = lambda path, part: part) -> Construction:
-    """With `final`, a last layer that states nothing itself is taken to give that state."""
+def assemble(
+    written: Any, tokens: Tokens, final: State | None, owner: Hashable, alter: Alter = lambda path, part: part
+) -> Construction:
+    """With `final`, a last layer that states nothing itself is taken to give that state.
+
+    A loop's counter is known by the `owner` of the network and the loop's place in it.
+    """
     construction = Construction(Network(tokens.layout, tokens.state, ()))
-    parts, construction.outline, _ = _Assembler(tokens, construction, alter).sequence(
-        [written], tokens.state, (), final
-    )
-    if not parts:
+    items = flattened([written], tokens.layout)
+    if not items:
         raise InputError("the network has no layer")
+    parts, construction.outline = _Assembler(tokens, construction, owner, alter).sequence(
+        items, tokens.state, (), final
+    )
     construction.network = Network(tokens.layout, tokens.state, tuple(parts))
+    construction.ends = ends(items[0])[0], ends(items[-1])[1]
     return construction
-
-
-def flattened(written: Iterable[Any]) -> list[Any]:
-    """An MLP straight after an attention layer completes that layer, as in Definition B.3."""
-    found: list[Any] = []
-    for item in written:
-        inner = item.parts if isinstance(item, Transformer) else item
-        for part in flattened(inner) if isinstance(inner, list | tuple) else [inner]:
-            if isinstance(part, MLP) and found and isinstance(found[-1], Attention):
-                found[-1] = Layer(found[-1], part)
-            else:
-                found.append(part)
-    return found
 
 
 @dataclass
 class _Assembler:
     tokens: Tokens
     construction: Construction
+    owner: Hashable
     alter: Alter
 
     def sequence(
-        self, written: Sequence[Any], state: State, outer: tuple[int, ...], final: State | None
-    ) -> tuple[list[Part], list[Stage], State]:
+        self, items: Sequence[Any], state: State, outer: tuple[int, ...], final: State | None
+    ) -> tuple[list[Part], list[Stage]]:
         parts: list[Part] = []
         stages: list[Stage] = []
-        items = flattened(written)
         for place, item in enumerate(items):
-            path = (*outer, len(parts))
+            path, completes = (*outer, len(parts)), place > 0 and is_one_layer(items[place - 1], item)
             if isinstance(item, Repeat):
                 new = [self._loop(item, state, path)]
             elif isinstance(item, Stated):
-                new = [(self._layer(item.layer, path), Stage(self.tokens.updated(state, item.slots)))]
+                with located(item.source):
+                    stated = reduce(self.tokens.updated, item.changes, state)
+                new = [(self._layer(item.layer, path, completes), Stage(stated))]
             elif isinstance(item, Attention | MLP | Layer):
-                layer = self._layer(item, path)
-                stated = final if place == len(items) - 1 else None
-                new = [(layer, Stage(stated or forward(layer, self.tokens.layout, state)))]
+                layer = self._layer(item, path, completes)
+                claimed = final if place == len(items) - 1 else None
+                new = [(layer, Stage(claimed or forward(layer, self.tokens.layout, state)))]
             else:
-                new = self._borrow(item, state, path)
+                new = self._borrow(item, state, path, completes)
             parts += (part for part, _ in new)
             stages += (stage for _, stage in new)
             last, state = parts[-1], stages[-1].state
             if isinstance(last, Loop):
                 state = substitute_state(state, {last.counter.data: last.times})
-        return parts, stages, state
+        return parts, stages
 
-    def _layer(self, item: Attention | MLP | Layer, path: tuple[int, ...]) -> LayerWeights:
+    def _layer(self, item: Attention | MLP | Layer, path: tuple[int, ...], completes: bool) -> LayerWeights:
         layer = Layer(item) if isinstance(item, Attention) else Layer(mlp=item) if isinstance(item, MLP) else item
-        weights = self.alter(path, layer.weights(self.tokens.layout))
+        weights = self.alter(path, replace(layer.weights(self.tokens.layout), completes=completes))
         assert isinstance(weights, LayerWeights)
         return weights
 
     def _loop(self, repeat: Repeat, state: State, path: tuple[int, ...]) -> tuple[Part, Stage]:
-        t = repeat.counter
+        name = parameter_names(repeat.slots)[0] + (str(len(path)) if len(path) > 1 else "")
+        t = use(Symbol(name, Domain.NATURAL, role="turn", origin=(self.owner, path)))
         now, following = (self.tokens.updated(state, repeat.slots(turn)) for turn in (t, t + 1))
-        body, stages, _ = self.sequence(
-            [repeat.body(t) if callable(repeat.body) else repeat.body], now, path, following
-        )
+        body, stages = self.sequence(flattened([repeat.turn(t)], self.tokens.layout), now, path, following)
         if repeat.invariant is not None:
             self.construction.invariants[path] = (self.tokens.about_every_token(repeat.invariant(t)), repeat.source)
         return self.alter(path, Loop(tuple(body), repeat.times, t)), Stage(now, tuple(stages))
 
-    def _borrow(self, item: Any, state: State, path: tuple[int, ...]) -> list[tuple[Part, Stage]]:
+    def _borrow(self, item: Any, state: State, path: tuple[int, ...], completes: bool) -> list[tuple[Part, Stage]]:
         instance = item if isinstance(item, Instance) else Instance(item, {})
         result = instance.result
         if getattr(result, "construction", None) is None or "map" not in result.claims:
             raise InputError(f"{item!r} cannot be part of a network: use layers, Repeat, or a result that has maps=")
         assert result.tokens is not None and result.construction is not None
-        if result.tokens.layout != self.tokens.layout:
+        if instance.layout != self.tokens.layout:
             raise InputError(f"{result.id} is stated for tokens with other slots or classes")
-        bindings: dict[Symbol, Term | Lambda] = dict(instance.bindings)
+        ours = dict(zip(result.tokens.layout.cells(), self.tokens.layout.cells(), strict=True))
+        data: dict[Symbol, Term | Lambda] = {}
         for symbol, slot, classes in result.tokens.inputs:
-            content = state[classes[0], slot]
-            bindings[symbol] = content if symbol.ranges else apply(content, ONE)
-        parts = []
-        for place, part in enumerate(result.construction.network.parts, path[-1]):
-            self.construction.borrowed[(*path[:-1], place)] = Instance(result, bindings)
-            parts.append(self._altered((*path[:-1], place), substitute_part(part, instance.bindings)))
-        stages = [_substitute_stage(stage, bindings) for stage in result.construction.outline]
-        return list(zip(parts, stages, strict=True))
+            if symbol in instance.chosen:
+                raise InputError(f"{result.id} reads '{symbol.name}' from the tokens here, so .at cannot give it")
+            content = state[ours[classes[0], slot]]
+            data[symbol] = content if symbol.ranges else apply(content, ONE)
+        lent, parts = Instance(result, {**instance.chosen, **data}), []
+        for place, theirs in enumerate(result.construction.network.parts, path[-1]):
+            self.construction.borrowed[(*path[:-1], place)] = lent
+            part = substitute_part(theirs, lent.bindings)
+            if completes and place == path[-1] and isinstance(part, LayerWeights):
+                part = replace(part, completes=True)
+            parts.append(self._altered((*path[:-1], place), part))
+        return list(
+            zip(parts, (lent.stage(stage, lent.bindings) for stage in result.construction.outline), strict=True)
+        )
 
     def _altered(self, path: tuple[int, ...], part: Part) -> Part:
         if isinstance(part, Loop):
@@ -190,7 +132,3 @@ class _Assembler:
                 part, body=tuple(self._altered((*path, place), inner) for place, inner in enumerate(part.body))
             )
         return self.alter(path, part)
-
-
-def _substitute_stage(stage: Stage, bindings: Bindings) -> Stage:
-    return Stage(substitute_state(stage.state, bindings), tuple(_substitute_stage(s, bindings) for s in stage.body))

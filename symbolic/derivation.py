@@ -17,9 +17,10 @@ from .kernel.evaluate import Point, holds
 from .kernel.measures import measures
 from .kernel.network import Loop, Part
 from .kernel.normal import same
+from .kernel.provided import misuse
 from .kernel.rules import Premise, Proof
 from .kernel.substitution import expand, with_args
-from .kernel.terms import FALSE, Term, conjunction, implies, subterms
+from .kernel.terms import FALSE, Symbol, Term, conjunction, implies, subterms
 from .layer_proofs import LayerProofs, LayerProver
 from .lent_sizes import lent_bounds
 from .prover.search import EFFORTS, Effort
@@ -181,7 +182,7 @@ class Derivation:
         premises = [premise for premise in self.result.premises if premise not in self.refuted_premises]
         facts = list(self._facts)
         for premise in premises:  # each is taken only where the hypotheses hold
-            guarded = replace(premise, statement=implies(region, premise.statement))
+            guarded = replace(premise, statement=implies(region, premise.statement), citation=premise.statement)
             self.as_stated[guarded], admitted = premise, rules.admit(guarded)
             facts.append(rules.detach(admitted, rules.arithmetic(region, self._facts)) if self.usable else admitted)
         script = Script(self.result, Context(facts), _proof_of)
@@ -210,6 +211,18 @@ class Derivation:
     def layers_met(self) -> LayerProofs:
         """The proofs made so far; a claim that was refuted without an attempt at a proof meets none."""
         return self.layers if "_layers" in vars(self) else LayerProofs()
+
+    @property
+    def failed_steps(self) -> tuple[Failure, ...]:
+        """In what has been run of the author's proof, with the invariants."""
+        steps = [*self.script.failures, *self.script.failed_hints] if "script" in vars(self) else []
+        return (*steps, *self.layers_met.failed_invariants)
+
+    @property
+    def provided(self) -> frozenset[Symbol]:
+        """What the premises at hand only say to exist. No point may choose it."""
+        used = (p for fact in self.script.context.facts for p in fact.premises) if "script" in vars(self) else ()
+        return frozenset[Symbol]().union(*(premise.exists for premise in (*self.result.premises, *used)))
 
     def attempt(self, name: str) -> Attempt:
         if name not in self._attempts:
@@ -247,13 +260,19 @@ class Derivation:
             remaining = goal if context.trail.remaining is None else context.trail.remaining
             attempt.failure = next(iter(self.script.failures), Failure(tidy(remaining), self.result.location))
             return attempt
-        for _, network, name in self.result.guarantees:
+        for network, name in ((each.result, each.claim) for each in self.result.guarantees):
             undefined = derivation_of(network).open_conditions(network.claims[name].formula)[1]
             if undefined or (theirs := _proof_of(network, name)) is None or theirs.premises:
                 note = f"claim '{name}' of {network.id} is not proved, so it guarantees nothing"
                 return Attempt(failure=Failure(goal, self.result.location, note=note))
             attempt.uses.append((network.id, name))
         attempt.proofs.append(proof)
+        if clash := misuse(self.hypotheses, {premise for each in attempt.proofs for premise in each.premises}):
+            note = (
+                f"the premise '{clash[1].name}' only says that some {clash[0].name} exists, so no hypothesis or other "
+                f"premise can restrict it; give each constant its own symbol, or list what exists in exists="
+            )
+            return Attempt(failure=Failure(goal, self.result.location, note=note))
         behind = set(steps_of(*attempt.proofs))
         attempt.steps = [step for step in steps if step.proof in behind]
         attempt.uses += (tuple(step.origin.rsplit(":", 1)) for step in attempt.steps if step.origin)  # type: ignore[misc]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from .construction import Instance
+from .instances import Instance
 from .kernel.errors import InputError
 from .kernel.network import cell_symbol, weight_terms
 from .kernel.substitution import substitute, unfold
@@ -18,10 +19,14 @@ if TYPE_CHECKING:
     from .results import Result
 
 
-class Guarantee(NamedTuple):
+@dataclass(frozen=True)
+class Guarantee:
     formula: Term
     result: Result
     claim: str
+
+    def __repr__(self) -> str:
+        return f"the guarantee of {self.result.id}, which can only be listed in given= or implicit="
 
 
 def guarantee(
@@ -38,7 +43,8 @@ def guarantee(
     results: list[Result] = []
 
     def at(*outcomes: Term) -> Term:
-        instance = network(*outcomes)
+        found = network(*outcomes)
+        instance = found if isinstance(found, Instance) else Instance(found, {})
         result = instance.result
         results.append(result)
         if not (
@@ -66,15 +72,8 @@ def guarantee(
         promised = substitute(result.claims[claim].formula, {**instance.bindings, **last})
         if speaks_of_network(promised):
             raise InputError(f"claim '{claim}' of {result.id} speaks of more than the slots {', '.join(values)}")
-        domains = (
-            value >= 0 if symbol.domain.sign == 1 else value > 0
-            for symbol, value in instance.bindings.items()
-            if isinstance(value, Term) and value.sign < symbol.domain.sign
-        )
-        if any(isinstance(v, Term) and s.domain.integer and not v.integer for s, v in instance.bindings.items()):
-            raise InputError(f"a size of {result.id} must be an integer by its form")
         needs = (substitute(hypothesis.formula, instance.bindings) for hypothesis in result.hypotheses)
-        return implies(conjunction((*domains, *needs)), promised)
+        return implies(conjunction((*instance.domains.values(), *needs)), promised)
 
     at.__wrapped__ = network  # type: ignore[attr-defined]
     return Guarantee(forall(Outcomes, at), results[0], claim)

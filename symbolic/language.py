@@ -1,7 +1,6 @@
 """The words in which results are written: parameters, vectors, sums, sequences and quantifiers."""
 
 import inspect
-import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 from .kernel.errors import InputError
-from .kernel.substitution import fresh_index, renamed, substitute
+from .kernel.substitution import fresh_index, fresh_indices, renamed, substitute
 from .kernel.terms import (
     ONE,
     Domain,
@@ -21,6 +20,7 @@ from .kernel.terms import (
     add,
     conjunction,
     fill,
+    fresh,
     implies,
     make,
     subterms,
@@ -97,8 +97,24 @@ class Function:
         return f"the function {self.symbol.name}"
 
 
+def symbol_of(key: Any) -> Symbol:
+    if isinstance(key, Function) or (isinstance(key, Term) and key.is_variable):
+        symbol: Symbol = key.symbol if isinstance(key, Function) else key.data
+        return symbol
+    raise InputError(f"expected a symbol, a family or an unknown function, found {key!r}")
+
+
+def as_formula(value: Any) -> Term:
+    if not isinstance(value, Term) or not value.is_formula:
+        hint = "; write equal(a, b), not a == b" if isinstance(value, bool) else ""
+        raise InputError(f"expected a formula such as a <= b, found {value!r}{hint}")
+    return value
+
+
 def family(names: str, count: Operand, shape: Operand | Sequence[Operand] = ()) -> Any:
     """Scalars, vectors or matrices indexed by 1..count, such as `c = family("c", M)`."""
+    if not term(count).integer:
+        raise InputError(f"the number of members {count!r} is not an integer; wrap it in ceil()")
     return declare(names, lambda name: Function(Symbol(name, shape=as_shape(shape), ranges=(term(count),))))
 
 
@@ -116,16 +132,23 @@ def parameter_names(body: Callable[..., Any]) -> list[str]:
     return [p.name for p in parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
 
 
-_serial = itertools.count()
+def extents(symbol: Symbol) -> list[Term]:
+    """The counts and lengths that a symbol was declared with."""
+    return [size for size in (*symbol.ranges, *symbol.shape) if size is not None]
 
 
 def bind(
     variables: Sequence[Term], build: Callable[..., Sequence[Operand]], *outside: Term
 ) -> tuple[tuple[Term, ...], list[Term]]:
     """Bound variables named like `variables`, and what `build` makes of them. Nothing outside is captured."""
-    unique = [variable(f"{v.data.name}#{next(_serial)}", v.data.domain, v.shape, v.data.role) for v in variables]
+    unique = [fresh(v.data.name, v.data.domain, v.shape, v.data.role) for v in variables]
     bodies = list(map(term, build(*unique)))
-    taken = frozenset[Symbol]().union(*(part.free for part in (*bodies, *outside)))
+    own = {v.data for v in unique}
+    lengths = (size for v in variables for size in v.shape)
+    taken = frozenset[Symbol]().union(*(part.free for part in (*bodies, *outside, *lengths))) - own
+    for symbol in taken:
+        if any(size.free & own for size in extents(symbol)):
+            raise InputError(f"the size of '{symbol.name}' cannot depend on a bound variable; quantify over it too")
     inner = {bound.data for body in bodies for bound in _binders(body)}
     final: list[Term] = []
     for each in variables:
@@ -136,6 +159,13 @@ def bind(
 
 def _binders(node: Term) -> list[Term]:
     return [bound for part in subterms(node) for bound in part.bound] if node.height else []
+
+
+def only_parameter(body: Callable[..., Any]) -> str:
+    names = ["m"] if isinstance(body, Function | Abbreviation) else parameter_names(body)
+    if len(names) != 1:
+        raise InputError("expected a function of one index or token, such as `lambda j: ...`")
+    return names[0]
 
 
 def index(name: str) -> Term:
@@ -158,16 +188,23 @@ class Abbreviation:
             variable(name, Domain.of(True, value.sign) if value.integer else Domain.REAL, value.shape)
             for name, value in zip(names, values, strict=True)
         ]
-        parameters, (body,) = bind(like, lambda *inner: [self.body(*inner)])
-        return make("named", *values, data=Lambda(parameters, body, self.name))
+        try:
+            parameters, (body,) = bind(like, lambda *inner: [self.body(*inner)])
+            return make("named", *values, data=Lambda(parameters, body, self.name))
+        except InputError:  # where an argument fixes a shape, the name would hide it, so the term is written out
+            return _abbreviated(self.body(*values))
+
+
+def _abbreviated(value: Operand) -> Term:
+    if term(value).is_formula:
+        raise InputError("only a term can be abbreviated, not a formula")
+    return term(value)
 
 
 def define(name: str, value: Operand | Callable[..., Operand]) -> Any:
     """An abbreviation. It is transparent to the proofs, and reports print the name."""
     if callable(value):
         return Abbreviation(checked_name(name), value)
-    if term(value).is_formula:
-        raise InputError("only a term can be abbreviated, not a formula")
     return make("named", data=Lambda((), term(value), checked_name(name)))
 
 
@@ -202,15 +239,13 @@ class Ranged(Protocol):
 
 def _over(over: Operand | Ranged, body: Callable[[Any], Operand]) -> list[tuple[Term | None, Term, Term]]:
     """(index, count, body) for each class; a class of one token needs no index."""
-    names = ["m"] if isinstance(body, Function | Abbreviation) else parameter_names(body)
-    if len(names) != 1:
-        raise InputError("expected a function of one index or token, such as `lambda j: ...`")
+    name = only_parameter(body)
     found: list[tuple[Term | None, Term, Term]] = []
     for count, member in over.ranges() if isinstance(over, Ranged) else [(term(over), lambda i: i)]:
         if count is ONE:
             found.append((None, count, term(body(member(ONE)))))
         else:
-            (j,), (inner,) = bind([index(names[0])], lambda i, member=member: [body(member(i))], count)
+            (j,), (inner,) = bind([index(name)], lambda i, member=member: [body(member(i))], count)
             found.append((j, count, inner))
     return found
 
@@ -227,18 +262,20 @@ def mean(over: Operand | Ranged, body: Callable[[Any], Operand]) -> Term:
 
 def largest(over: Operand | Ranged, body: Callable[[Any], Operand]) -> Term:
     parts = [inner if j is None else make("maximum", n, inner, bound=(j,)) for j, n, inner in _over(over, body)]
+    if not parts:
+        raise InputError("there is no largest value over no tokens")
     return Max(*parts)
 
 
 def vector(length: Operand, coordinate: Callable[[Term], Operand]) -> Term:
     """The vector with these coordinates, counted from 1."""
-    bound, (body,) = bind([index(parameter_names(coordinate)[0])], lambda k: [coordinate(k)], term(length))
+    bound, (body,) = bind([index(only_parameter(coordinate))], lambda k: [coordinate(k)], term(length))
     return make("array", body, shape=(term(length),), bound=bound)
 
 
 def stack(count: Operand, row: Callable[[Term], Term]) -> Term:
     """The matrix with these rows. `M[k]` gives one back."""
-    (k,), (body,) = bind([index(parameter_names(row)[0])], lambda k: [row(k)], term(count))
+    (k,), (body,) = bind([index(only_parameter(row))], lambda k: [row(k)], term(count))
     if len(body.shape) != 1:
         raise InputError(f"the rows of a matrix are vectors, and {body!r} is not; for scalars use vector()")
     column = fresh_index(body, k, term(count), name="l")
@@ -317,7 +354,7 @@ def ones(*shape: Operand) -> Term:
 
 def identity(size: Operand) -> Term:
     """For hypotheses and instances. A head needs none: `H.x` is already the identity on that slot."""
-    k, l = index("k"), index("l")
+    k, l = fresh_indices(2, term(size))
     return make("array", relu(1 - abs(k - l)), shape=(term(size),) * 2, bound=(k, l))
 
 
@@ -334,12 +371,12 @@ def norm(value: Term) -> Term:
     return make("norm", value) if term(value).shape else abs(term(value))
 
 
-def Max(*values: Operand) -> Term:
-    return make("max", *map(term, values)) if len(values) != 1 else term(values[0])
+def Max(first: Operand, *others: Operand) -> Term:
+    return make("max", *map(term, (first, *others))) if others else term(first)
 
 
-def Min(*values: Operand) -> Term:
-    return make("min", *map(term, values)) if len(values) != 1 else term(values[0])
+def Min(first: Operand, *others: Operand) -> Term:
+    return make("min", *map(term, (first, *others))) if others else term(first)
 
 
 def _unary(op: str) -> Callable[[Operand], Term]:

@@ -31,6 +31,7 @@ class LayerProofs:
     steps: list[Step] = field(default_factory=list)
     uses: list[tuple[str, str]] = field(default_factory=list)
     failure: Failure | None = None
+    failed_invariants: list[Failure] = field(default_factory=list)
     complete: bool = False
 
 
@@ -107,6 +108,7 @@ class LayerProver:
                     self.found.failure = Failure(
                         remaining, source, self._name(path), note="the invariant was not shown"
                     )
+                    self.found.failed_invariants.append(self.found.failure)
                 else:
                     known = [proof, rules.specialise(proof, t)]
                     outer = self._contexts[path[:-1]] = outer.knowing(known[:1])
@@ -144,8 +146,11 @@ class LayerProver:
     def _name(self, path: tuple[int, ...]) -> str:
         """Such as "layer 1", "layer T + 1" or "layer 2 of the repeat at layer 1"."""
         parts = self._loop(path[:-1]).body if len(path) > 1 else self._construction.network.parts
-        own = f"layer {text(depth(parts[: path[-1]]) + 1)}"
-        own = f"the repeat at {own}" if isinstance(parts[path[-1]], Loop) else own
+        part = parts[path[-1]]
+        own = (
+            f"layer {text(depth(parts[: path[-1]]) + (0 if isinstance(part, LayerWeights) and part.completes else 1))}"
+        )
+        own = f"the repeat at {own}" if isinstance(part, Loop) else own
         return own if len(path) == 1 else f"{own} of {self._name(path[:-1])}"
 
     def _update(self, step: Obligation, goal: Term, trail: Trail) -> Iterator[Update]:

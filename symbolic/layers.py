@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, Literal
 
 from .actions import Action, affine, linear
-from .kernel.blocks import Block, Family, Matrix, Strand
+from .kernel.blocks import Family
 from .kernel.errors import InputError
 from .kernel.network import (
     POSITION,
@@ -16,16 +17,13 @@ from .kernel.network import (
     HeadWeights,
     LayerWeights,
     Layout,
-    Loop,
-    Part,
     PerceptronWeights,
 )
-from .kernel.substitution import Bindings, substitute
-from .kernel.terms import ONE, ZERO, Operand, Term, describe, fill, term
-from .language import index, parameter_names
+from .kernel.terms import ONE, ZERO, Domain, Operand, Term, describe, fill, fresh, term
+from .language import only_parameter
 from .location import here
 from .strands import varies
-from .tokens import TokenSet, placeholder
+from .tokens import TokenSet, classes_of, for_each_class, placeholder
 from .units import Units
 
 
@@ -35,6 +33,14 @@ class LocatedError(InputError):
     def __init__(self, location: str, error: Exception) -> None:
         super().__init__(str(error))
         self.location = location
+
+
+@contextmanager
+def located(location: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise error if isinstance(error, LocatedError) else LocatedError(location, error) from None
 
 
 def _actions(given: Sequence[Operand] | Operand) -> list[Term]:
@@ -93,7 +99,7 @@ class Head:
         self.source = here()
         self.families: tuple[Family, ...] = ()
         self.value, self.merged = _writes(value), key_query is not None
-        if key_query is not None and query is None and key is None:
+        if key_query and query is None and key is None:
             self.key, self.query = (list(side) for side in zip(*_writes(key_query).items(), strict=True))
         elif key_query is None and query is not None and key is not None:
             self.query, self.key = _actions(query), _actions(key)
@@ -105,26 +111,24 @@ class Head:
 
     def weights(self, columns: Sequence[Term]) -> HeadWeights:
         query, key = (list(map(Action.of, side)) for side in (self.query, self.key))
-        try:
+        with located(self.source):
             if self.merged:
                 query, key = (
                     _by_slot(dict(zip(self.key, self.query, strict=True)), columns),
                     list(map(Action.of, columns)),
                 )
             Q, K, V = (linear(actions, columns) for actions in (query, key, _by_slot(self.value, columns)))
-        except InputError as error:
-            raise LocatedError(self.source, error) from None
         return HeadWeights(Q, K, V, self.families, self.merged, self.source)
 
 
 def heads(count: Operand, head: Callable[[Term], Head | Iterable[Head]]) -> list[Head]:
     """A family of heads, for m = 1..count. The count may be symbolic, and families may be nested."""
-    family = Family(index(parameter_names(head)[0]), term(count))
+    family = Family(fresh(only_parameter(head), Domain.POSITIVE_INTEGER, role="index"), term(count))
     members = _flattened([head(family.index)])
     if not family.size.integer:
         raise InputError(f"the number of heads {family.size!r} is not an integer; wrap it in ceil()")
     if any(family.index.data in part.free for member in members for inner in member.families for part in inner):
-        raise InputError(f"a family inside the family over {family.index!r} needs an index and a count of its own")
+        raise InputError(f"a family inside the family over {family.index!r} needs a count of its own")
     copies = list(map(copy.copy, members))
     for member in copies:
         member.families = (family, *member.families)
@@ -165,20 +169,27 @@ class Attention:
         divisor: Literal["tokens"] | Term = (
             "tokens" if isinstance(given, str) else ONE if given is None else term(given)
         )
-        masks = [each for each in (mask if isinstance(mask, list | tuple) else [mask]) if each is not None]
-        hidden = frozenset(pair for each in masks if each != "causal" for pair in _hidden_pairs(each))
-        self.architecture = Architecture(activation, divisor, "causal" in masks, hidden)
-
-
-def _hidden_pairs(mask: Any) -> Iterable[tuple[str, str]]:
-    rows = mask.items() if isinstance(mask, Mapping) else [(None, mask)]
-    for queries, keys in rows:
-        if not isinstance(keys, TokenSet) or not isinstance(queries, TokenSet | None):
+        if isinstance(divisor, Term) and (divisor.shape or divisor.is_formula):
+            raise InputError(f"the normaliser must be a scalar, and {divisor!r} is not")
+        self._masks = [each for each in (mask if isinstance(mask, list | tuple) else [mask]) if each is not None]
+        if not all(isinstance(each, TokenSet | Mapping) or each == "causal" for each in self._masks):
             raise InputError(f'a mask is "causal", tokens such as H.train, or a dict of tokens, not {mask!r}')
-        if any(count is not kind.size for kind, count in keys.counts):
-            raise InputError("a mask takes whole classes of tokens")
-        for query in keys.layout.classes if queries is None else dict(queries.counts):
-            yield from ((query.name, key.name) for key in keys.layout.classes if key not in dict(keys.counts))
+        self._unmasked = Architecture(activation, divisor, "causal" in self._masks)
+
+    def architecture(self, layout: Layout) -> Architecture:
+        """A mask names what may be seen, so on other tokens a class that it does not name is hidden."""
+        hidden: set[tuple[str, str]] = set()
+        for mask in (each for each in self._masks if each != "causal"):
+            rows = for_each_class(mask, layout) if isinstance(mask, Mapping) else dict.fromkeys(layout.classes, mask)
+            for query, keys in rows.items():
+                hidden |= {(query.name, key.name) for key in layout.classes if key not in classes_of(keys, layout)}
+        found = replace(self._unmasked, hidden=frozenset(hidden))
+        seen = [found.keys(layout, kind) for kind in layout.classes]
+        if len(self._masks) > 1 and not any(seen):
+            raise InputError("a list of masks shows what all of them show, here nothing; join classes with |")
+        if found.activation == "softmax" and not all(seen):
+            raise InputError("the mask leaves a softmax with no token to attend to")
+        return found
 
 
 class MLP:
@@ -205,61 +216,9 @@ class Layer:
     def weights(self, layout: Layout) -> LayerWeights:
         columns = [placeholder(slot) for slot in layout.slots]
         attention = self.attention or Attention()
-        try:
+        with located(self.mlp.source if self.mlp else ""):
             mlp = self.mlp.weights(columns) if self.mlp else None
-        except InputError as error:
-            raise LocatedError(self.mlp.source if self.mlp else "", error) from None
+        with located(attention.source):
+            architecture = attention.architecture(layout)
         source = self.mlp.source if self.mlp and not self.attention else attention.source
-        layer = LayerWeights(
-            tuple(head.weights(columns) for head in attention.heads), mlp, attention.architecture, source
-        )
-        if attention.architecture.activation == "softmax" and not all(
-            layer.architecture.keys(layout, k) for k in layout.classes
-        ):
-            raise LocatedError(source, InputError("the mask leaves a softmax with no token to attend to"))
-        return layer
-
-
-def substitute_part(part: Part, bindings: Bindings) -> Part:
-    """The same layer or loop at other values of its parameters."""
-
-    def value(node: Term) -> Term:
-        return substitute(node, bindings)
-
-    def values(nodes: tuple[Term, ...] | None) -> tuple[Term, ...] | None:
-        return None if nodes is None else tuple(map(value, nodes))
-
-    def families(old: tuple[Family, ...]) -> tuple[Family, ...]:
-        return tuple(Family(index, value(size)) for index, size in old)
-
-    def strand(old: Strand) -> Strand:
-        return Strand(families(old.loops), tuple(map(value, old.row)), tuple(map(value, old.column)), value(old.value))
-
-    def matrix(old: Matrix) -> Matrix:
-        blocks = {
-            at: Block(value(b.scale), None if b.dense is None else value(b.dense), tuple(map(strand, b.strands)))
-            for at, b in old.blocks.items()
-        }
-        rows, columns = (tuple(tuple(map(value, shape)) for shape in shapes) for shapes in (old.rows, old.columns))
-        return Matrix(rows, columns, blocks)
-
-    if isinstance(part, Loop):
-        if any(part.counter.data in new.free for new in bindings.values()):
-            raise InputError(f"two nested loops count with '{part.counter!r}'; name one of them differently")
-        return Loop(tuple(substitute_part(inner, bindings) for inner in part.body), value(part.times), part.counter)
-    new_heads = tuple(
-        replace(
-            h,
-            Q=matrix(h.Q),
-            K=matrix(h.K),
-            V=matrix(h.V),
-            families=families(h.families),
-        )
-        for h in part.heads
-    )
-    mlp = part.mlp and replace(
-        part.mlp, W1=matrix(part.mlp.W1), W2=matrix(part.mlp.W2), b1=values(part.mlp.b1), b2=values(part.mlp.b2)
-    )
-    divisor = part.architecture.normaliser
-    architecture = replace(part.architecture, normaliser=value(divisor) if isinstance(divisor, Term) else divisor)
-    return replace(part, heads=new_heads, mlp=mlp, architecture=architecture)
+        return LayerWeights(tuple(head.weights(columns) for head in attention.heads), mlp, architecture, source)

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import ast
-import keyword
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
@@ -19,16 +17,9 @@ from .kernel.errors import InputError
 from .kernel.evaluate import Evaluator, precision
 from .kernel.terms import FALSE, TRUE, Domain, Symbol, Term, conjunction, make, number, use, variable
 from .language import Max, Min, exp, log, pi
+from .spelling import Spellings, plain, unescaped
 
 MOST_CHARACTERS, MOST_NESTING, MOST_DIGITS = 10_000, 60, 4_000
-_SPELLINGS = {
-    "≤": "<=", "⩽": "<=", "≦": "<=", "≥": ">=", "⩾": ">=", "≧": ">=", "≠": "!=",
-    "≪": "<<", "≲": "<<", "≫": ">>", "≳": ">>",
-    "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/", "^": "**", "π": "pi", "Õ": "Otilde", "⌈": "ceiling(",
-    "⌉": ")", "⌊": "floor(", "⌋": ")", "√(": "sqrt(", "=<": "<=", "\u200b": "", "\ufeff": "",
-}  # fmt: skip
-_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
-_KEYWORDS = "|".join(word for word in keyword.kwlist if word not in ("and", "or", "not", "True", "False"))
 _OPERATORS = {ast.Add: "add", ast.Sub: "add", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}
 _COMPARISONS = {ast.LtE: "le", ast.Lt: "lt", ast.GtE: "ge", ast.Gt: "gt", ast.Eq: "eq", ast.NotEq: "ne"}
 
@@ -62,34 +53,14 @@ class Order(NamedTuple):
     logs: tuple[Term, ...] = ()
 
 
-def plain(text: str, most_characters: int = MOST_CHARACTERS) -> str:
-    """The text in Python's syntax."""
-    if not isinstance(text, str):
-        raise InputError(f"expected text, found {text!r:.40}")
-    if len(text) > most_characters:
-        raise InputError(f"the text has {len(text):,} characters, and the limit is {most_characters:,}")
-    text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda found: f"**({found[0].translate(_SUPERSCRIPTS)})", text)
-    text = unicodedata.normalize("NFKC", text)
-    for spelling, meaning in _SPELLINGS.items():
-        text = text.replace(spelling, meaning)
-    text = " ".join(text.split())
-    text = re.sub(r"(?<![<>=!])=(?![=>])", "==", re.sub(r"\*\*\{([^{}]*)\}", r"**(\1)", text))
-    while (bars := re.sub(r"(?<![\w)])\|(?!\s*[*/]\s)([^|]*[\w)]\s*)\|(?![\w(])", r"abs(\1)", text, count=1)) != text:
-        text = bars
-    return re.sub(rf"\b({_KEYWORDS})\b", r"\1_keyword", text)
-
-
-def name_of(written: str) -> str:
-    return plain(written).removesuffix("_keyword")
-
-
 class Parser:
     """A name that `symbols` does not hold is a real variable."""
 
     most_characters = MOST_CHARACTERS
 
-    def __init__(self, symbols: Mapping[str, Symbol]) -> None:
+    def __init__(self, symbols: Mapping[str, Symbol], spellings: Spellings | None = None) -> None:
         self.symbols, self._text, self._depth = dict(symbols), "", 0
+        self._spellings = spellings or Spellings()
 
     def formula(self, text: str) -> Term:
         found = self.claim(text)
@@ -117,8 +88,13 @@ class Parser:
 
     @contextmanager
     def _reading(self, text: str) -> Iterator[ast.expr]:
-        self._text, self._depth = plain(text, self.most_characters), 0
+        if not isinstance(text, str):
+            raise InputError(f"expected text, found {text!r:.40}")
+        if len(text) > self.most_characters:
+            raise InputError(f"the text has {len(text):,} characters, and the limit is {self.most_characters:,}")
         try:
+            self._text, self._depth = plain(text), 0
+            self._spellings.note(text)
             if "#" in self._text:
                 raise InputError("'#' has no meaning here")
             yield ast.parse(self._text, mode="eval").body
@@ -163,7 +139,7 @@ class Parser:
             case ast.Constant(int() | float()):
                 return self._number(node)
             case ast.Name(name):
-                return self.name(name.removesuffix("_keyword"))
+                return self.name(unescaped(name))
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
                 return -self._term(operand) if isinstance(sign, ast.USub) else self._term(operand)
             case ast.UnaryOp(ast.Not(), operand):
@@ -210,8 +186,10 @@ class Parser:
         )
 
     def name(self, name: str) -> Term:
-        if name == "pi" and name not in self.symbols:
+        if name in ("pi", "π") and name not in self.symbols:
             return pi
+        if "π" in name and name not in self.symbols and not re.fullmatch(r"π(_\w+|\d+)|\w+_π", name):
+            raise InputError(f"'{name}' is one name; write products with *")
         if name in ("inf", "oo", "nan", "infinity") and name not in self.symbols:
             raise InputError(f"'{name}' is not a real number")
         return use(self.symbols.setdefault(name, variable(name, Domain.REAL).data))

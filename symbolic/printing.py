@@ -111,6 +111,9 @@ class Printer:
         value = node.data
         return str(value), Level.SUM if value < 0 else Level.ATOM if value.denominator == 1 else Level.PRODUCT
 
+    def _member(self, node: Term) -> Piece:
+        return self.piece(node.args[0])
+
     def _pi(self, node: Term) -> Piece:
         return self.signs["pi"], Level.ATOM
 

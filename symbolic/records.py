@@ -154,6 +154,7 @@ class ClaimReport:
     uses: tuple[tuple[str, str], ...] = ()  # (result id, claim name)
     erratum: str | None = None
     declared_unknown: str | None = None
+    seen_at_example: bool = False  # evaluated there, with no normal form, and found true
     closest: float | None = None  # the largest measured share of the claimed bound
     measured: tuple[tuple[float, float], ...] = ()  # on each cross-check, the quantity and its bound
 
@@ -165,11 +166,16 @@ class ClaimReport:
         return None if self.derived_term is None else to_sympy(self.derived_term)
 
     @property
+    def is_open(self) -> bool:
+        """Neither proved nor shown to fail. Sampling is no proof, so `tested` is open too."""
+        return self.verdict in (Verdict.TESTED, Verdict.UNKNOWN)
+
+    @property
     def status(self) -> int:
-        """0 as declared, 1 for a failure or an erratum that no longer fails, 3 for an undeclared unknown."""
-        if (self.verdict in (Verdict.REFUTED, Verdict.ILL_POSED)) != (self.erratum is not None):
-            return 1
-        return 3 if self.verdict == Verdict.UNKNOWN and self.declared_unknown is None else 0
+        """0 as declared; 1 for a failure, or an erratum that holds; 3 for a claim that is open and not declared so."""
+        if self.is_open:
+            return 3 if self.declared_unknown is None or self.erratum is not None else 0
+        return int((self.verdict in (Verdict.REFUTED, Verdict.ILL_POSED)) != (self.erratum is not None))
 
 
 @dataclass
@@ -182,6 +188,7 @@ class ResultReport:
     measurements: tuple[Measurement, ...] = ()
     updates: tuple[Update, ...] = ()
     simulations: tuple[Simulated, ...] = ()
+    failed_steps: tuple[Failure, ...] = ()  # of the author's proof, whether or not a claim needed them
 
     @property
     def id(self) -> str:

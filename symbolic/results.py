@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import copy
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
+from itertools import count, starmap
 from typing import Any, ClassVar, NamedTuple, Self
 
 from .actions import Action, linear
-from .construction import Alter, Construction, Instance, assemble
+from .construction import Alter, Construction, assemble
 from .guarantees import Guarantee
+from .instances import Instance, distinctly_named
 from .kernel.blocks import Matrix
 from .kernel.errors import InputError
 from .kernel.measures import SIZES
@@ -33,13 +37,17 @@ from .kernel.terms import (
     variable,
 )
 from .kernel.verdicts import Problem, is_output, is_size
-from .language import Function, bind, parameter_names
+from .language import as_formula, bind, extents, parameter_names, symbol_of
 from .location import running_module, top_level
+from .premises import under
 from .printing import plain_name, text
 from .simulation import Simulation
-from .tokens import Output, Tokens, placeholder
+from .statements import declaration
+from .tokens import Datum, Output, Tokens, placeholder
 
 Formulas = Term | Guarantee | Sequence[Term | Guarantee] | Mapping[str, Term | Guarantee]
+
+_serials = count()
 
 
 class Hypothesis(NamedTuple):
@@ -68,33 +76,6 @@ class proof_step(NamedTuple):
     formula: Any
 
 
-def cited(name: str, statement: Term, source: str, fixed: Sequence[Term | Function] = ()) -> Premise:
-    """A fact from an outside source. `fixed` lists what the source only says to exist, and all that this depends on."""
-    if not source.strip():
-        raise InputError(f"the cited premise '{name}' needs its source")
-    return Premise(name, "cited", _formula(statement), source, frozenset(map(_symbol_of, fixed)))
-
-
-def assumed(name: str, statement: Term, source: str = "", fixed: Sequence[Term | Function] = ()) -> Premise:
-    """A step of the paper that the kernel cannot check."""
-    return Premise(name, "assumed", _formula(statement), source, frozenset(map(_symbol_of, fixed)))
-
-
-def _formula(value: Any) -> Term:
-    value = value.formula if isinstance(value, Guarantee) else value
-    if not isinstance(value, Term) or not value.is_formula:
-        hint = "; write equal(a, b), not a == b" if isinstance(value, bool) else ""
-        raise InputError(f"expected a formula such as a <= b, found {value!r}{hint}")
-    return value
-
-
-def _symbol_of(key: Any) -> Symbol:
-    symbol = key.symbol if isinstance(key, Function) else key.data if isinstance(key, Term) else key
-    if not isinstance(symbol, Symbol):
-        raise InputError(f"the keys of an instance are symbols or unknown functions, not {key!r}")
-    return symbol
-
-
 def _rational(value: Any) -> Fraction:
     try:
         return Fraction(value if isinstance(value, str) else term(value).data)
@@ -120,11 +101,28 @@ def interpreted(symbol: Symbol, value: Any, terms: Sequence[Term]) -> tuple[Symb
     return symbol, Lambda(parameters, body)
 
 
-def _named(formulas: Formulas) -> Iterable[tuple[str, Term]]:
+def _entries(formulas: Formulas) -> list[tuple[str, Term | Guarantee]]:
+    """One with no name is called by its text."""
     if isinstance(formulas, Mapping):
-        return ((name, _formula(formula)) for name, formula in formulas.items())
+        return [(str(name), formula) for name, formula in formulas.items()]
     listed = formulas if isinstance(formulas, Sequence) else [formulas]
-    return ((text(formula), formula) for formula in map(_formula, listed))
+    return [(text(_hypothesis(each)), each) for each in listed]
+
+
+def _hypothesis(entry: Term | Guarantee) -> Term:
+    return entry.formula if isinstance(entry, Guarantee) else as_formula(entry)
+
+
+def _unmentioned_sizes(terms: Sequence[Term]) -> list[Term]:
+    free = frozenset[Symbol]().union(*(part.free for part in terms))
+    sizes = {size for symbol in free for size in extents(symbol) if not size.free <= free}
+    return sorted(sizes, key=lambda size: size.key)
+
+
+def _described(symbol: Symbol) -> str:
+    if isinstance(symbol.origin, Datum):
+        return f"the {symbol.origin.tokens or 'shared'} data in slot {symbol.origin.slot}"
+    return f"a parameter ({declaration(symbol)})"
 
 
 class Result:
@@ -176,15 +174,14 @@ class Result:
         self.simulations = list(simulations)
         self.repairs: Result | None = None
         self.cache: dict[str, Any] = {}
+        self._identity = next(_serials)
 
-        stated = given.values() if isinstance(given, Mapping) else given if isinstance(given, Sequence) else [given]
-        self.guarantees = [each for each in stated if isinstance(each, Guarantee)]
-        self.hypotheses = [
-            Hypothesis(name, self._resolved(formula), is_implicit)
-            for formulas, is_implicit in ((given, False), (implicit, True), (on.bounds if on else {}, False))
-            for name, formula in _named(formulas)
-        ]
-        self.premises = [replace(p, statement=self._resolved(p.statement)) for p in premises]
+        groups = _entries(given), _entries(implicit), _entries(on.bounds if on else {})
+        self.guarantees = [each for group in groups for _, each in group if isinstance(each, Guarantee)]
+        named = distinctly_named([(name, self._resolved(_hypothesis(e))) for group in groups for name, e in group])
+        is_implicit = [group is groups[1] for group in groups for _ in group]
+        self.hypotheses = [Hypothesis(*pair, flag) for pair, flag in zip(named, is_implicit, strict=True)]
+        self.premises = self._premises(premises)
         self.construction: Construction | None = None
         self.maps: State | None = None
         self.read_out: Matrix | None = None
@@ -194,17 +191,25 @@ class Result:
         sizes = {"layers": layers, "heads": heads, "width": width, "dimension": dimension, "norm": norm}
         if network is None and any(part is not None for part in (maps, error, prediction, *sizes.values())):
             raise InputError("maps, sizes and errors are claims about a network, and none is given")
-        self.claims = self._claims(sizes, {**({"error": error} if error is not None else {}), **(claims or {})})
+        if not isinstance(claims, Mapping | None) or not all(isinstance(name, str) for name in claims or ()):
+            raise InputError('claims is a dict from names to formulas, such as {"bound": a <= b}')
+        self.claims = self._claims(sizes, [*([("error", error)] if error is not None else []), *(claims or {}).items()])
         mentioned = set(self.symbols)  # one instance may serve several results
         self.instances = [
-            dict(self._interpret(key, value) for key, value in each.items() if _symbol_of(key) in mentioned)
+            dict(self._interpret(s, value) for key, value in each.items() if (s := symbol_of(key)) in mentioned)
             for each in instances
         ]
         self._check_names()
-        self.points = [dict(self._value(self.symbol(name), value) for name, value in each.items()) for each in points]
+        self.points = [dict(starmap(self._value, self._by_symbol(each).items())) for each in points]
 
     def _resolved(self, formula: Term) -> Term:
         return self.tokens.about_every_token(formula) if self.tokens else formula
+
+    def _premises(self, cited: Sequence[Premise]) -> list[Premise]:
+        if not isinstance(cited, Sequence) or not all(isinstance(each, Premise) for each in cited):
+            raise InputError("premises is a list of cited(...) and assumed(...)")
+        hypotheses = [hypothesis.formula for hypothesis in self.hypotheses]
+        return [under(replace(p, statement=self._resolved(p.statement)), hypotheses) for p in dict.fromkeys(cited)]
 
     def _build(self, network: Any, on: Tokens, maps: Mapping[Term, Any] | None, prediction: Term | None) -> None:
         columns = [placeholder(slot) for slot in on.layout.slots]
@@ -216,14 +221,15 @@ class Result:
             self.read_out = linear([Action.of(term(prediction))], columns)
         self.output = Output(on.layout, prediction)
         self.maps = None if maps is None else on.updated(on.state, maps)
-        self.construction = assemble(network, on, self.maps)
-        data = {each.symbol for each in on.inputs}
-        for weight in weight_terms(self.construction.network.parts):
-            for symbol in free_symbols(weight):
-                if symbol in data or symbol.role == "slot":
-                    raise InputError(f"the weights depend on the data '{symbol.name}'; they may use only parameters")
+        self.construction = assemble(network, on, self.maps, self._identity)
+        weights = (*weight_terms(self.construction.network.parts), *(self.read_out.terms() if self.read_out else ()))
+        for symbol in free_symbols(*weights):
+            if isinstance(symbol.origin, Datum) or symbol.role == "slot":
+                raise InputError(f"the weights depend on the data '{symbol.name}'; they may use only parameters")
 
-    def _claims(self, sizes: Mapping[str, Operand | exactly | None], others: Mapping[str, Any]) -> dict[str, Claim]:
+    def _claims(
+        self, sizes: Mapping[str, Operand | exactly | None], others: Iterable[tuple[str, Any]]
+    ) -> dict[str, Claim]:
         claims = {}
         if self.maps is not None and self.output is not None:
             cells = (
@@ -236,16 +242,19 @@ class Result:
                 claims[name] = Claim(
                     name, equal(SIZES[name], value) if isinstance(stated, exactly) else SIZES[name] <= value, value
                 )
-        for name, stated in others.items():
+        for name, stated in others:
             if name in claims or name in SIZES or name == "map":
-                raise InputError(f"'{name}' is the name of a built-in claim")
+                raise InputError(f"'{name}' is the name of a built-in claim; call this one something else")
             written = stated.formula if isinstance(stated, proof_step) else stated
             if callable(written) and self.output is None:
                 raise InputError(f"claim '{name}' is a function of a network's output, and no network is given")
-            formula = self._resolved(_formula(written(self.output) if callable(written) else written))
+            formula = self._resolved(as_formula(written(self.output) if callable(written) else written))
             claims[name] = Claim(name, formula, bound_in(formula), isinstance(stated, proof_step))
         if not claims:
             raise InputError(f"{self.id} claims nothing")
+        for name, times in Counter((*claims, *(premise.name for premise in self.premises))).items():
+            if times > 1:
+                raise InputError(f"two claims or premises are both called '{name}'")
         for name in (*self.errata, *self.unknown):
             if name not in claims and name not in [premise.name for premise in self.premises]:
                 raise InputError(f"{self.id} has no claim '{name}'; it has {', '.join(claims)}")
@@ -260,9 +269,12 @@ class Result:
             found += (content.body for content in self.tokens.state.values())
         if self.construction:
             found += (*weight_terms(self.construction.network.parts), *(self.read_out.terms() if self.read_out else ()))
+        # A family's count is no part of its members, and may appear nowhere else.
+        while new := _unmentioned_sizes(found):
+            found += new
         return found
 
-    @property
+    @cached_property
     def symbols(self) -> list[Symbol]:
         """The parameters and the data."""
         found = free_symbols(*self.terms())
@@ -274,16 +286,18 @@ class Result:
         return [symbol for symbol in self.symbols if symbol not in data]
 
     def _check_names(self) -> None:
-        names = [plain_name(symbol) for symbol in self.symbols]
-        for name in names:
-            if names.count(name) > 1:
-                raise InputError(f"two different symbols are both called '{name}'")
+        holders: dict[str, Symbol] = {}
         for symbol in self.symbols:
             if symbol.role == "slot":
                 raise InputError(f"'{symbol.name}' is not a slot of this result's tokens")
+            if (other := holders.setdefault(plain_name(symbol), symbol)) != symbol:
+                both = " and ".join(map(_described, (other, symbol)))
+                raise InputError(f"two different symbols are both called '{plain_name(symbol)}': {both}; rename one")
+            if any(inner.role in ("index", "turn") for size in extents(symbol) for inner in size.free):
+                raise InputError(f"the size of '{symbol.name}' cannot depend on a turn or on the index of a head")
 
-    def _interpret(self, key: Any, value: Any) -> tuple[Symbol, Any]:
-        return interpreted(_symbol_of(key), value, self.terms())
+    def _interpret(self, symbol: Symbol, value: Any) -> tuple[Symbol, Any]:
+        return interpreted(symbol, value, self.terms())
 
     def _value(self, symbol: Symbol, value: Any) -> tuple[Symbol, Any]:
         def exact(item: Any) -> Any:
@@ -297,10 +311,21 @@ class Result:
                 return symbol
         raise InputError(f"{self.id} has no parameter '{name}'; it has {' '.join(map(plain_name, self.parameters))}")
 
-    def at(self, **values: Any) -> Instance:
+    def _by_symbol(self, values: Mapping[str, Any]) -> dict[Symbol, Any]:
+        found = {self.symbol(name): value for name, value in values.items()}
+        if len(found) < len(values):
+            raise InputError(f"two of the names {', '.join(values)} are one symbol")
+        return found
+
+    def at(self, /, **values: Any) -> Instance:
         """This result with some symbols replaced by terms, or functions by Python functions."""
-        given = {self.symbol(name): value for name, value in values.items()}
+        given = self._by_symbol(values)
         sizes = {symbol: term(value) for symbol, value in given.items() if symbol.domain.integer}
+        for symbol, value in sizes.items():
+            if not value.integer:
+                raise InputError(
+                    f"{symbol.name} is an integer, and {value!r} is not one by its form; wrap it in ceil()"
+                )
         terms = [substitute(part, sizes) for part in self.terms()] if any(map(callable, given.values())) else []
         return Instance(self, dict(interpreted(symbol, value, terms) for symbol, value in given.items()))
 
@@ -327,8 +352,9 @@ class Result:
         """A copy with other weights, hypotheses or claims, and none of the proofs."""
         mutant = copy.copy(self)
         vars(mutant).update(fields, cache={})
+        vars(mutant).pop("symbols", None)
         if alter is not None and self.tokens is not None:
-            mutant.construction = assemble(self.network, self.tokens, self.maps, alter)
+            mutant.construction = assemble(self.network, self.tokens, self.maps, self._identity, alter)
         return mutant
 
     def __repr__(self) -> str:

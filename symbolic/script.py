@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from .construction import Instance
 from .derived import both, cut, restate
+from .instances import Instance
 from .kernel import rules
 from .kernel.clock import crowding, time_limit
 from .kernel.errors import InputError, RuleError
@@ -15,7 +15,7 @@ from .kernel.rules import NotShown, Proof
 from .kernel.substitution import substitute
 from .kernel.terms import Operand, Sign, Term, implies, term
 from .kernel.verdicts import speaks_of_network
-from .language import Space, forall, parameter_names
+from .language import Space, as_formula, forall, parameter_names
 from .location import here
 from .records import Failure, Step
 from .tactics.context import Context, Hints, Trail
@@ -88,7 +88,9 @@ class Script:
         self.context = context
         self.steps: list[Step] = []
         self.failures: list[Failure] = []
+        self.failed_hints: list[Failure] = []
         self._facts, self._lines = list[Term](), list[Term]()  # the hints of the step in hand
+        self._missed: dict[int, Term | None] = {}  # by their places; None once a hint has held in some case
 
     @property
     def seconds(self) -> float:
@@ -125,7 +127,9 @@ class Script:
 
         def instance_at(*values: Term) -> Instance:
             found = other(*values) if callable(other) else other
-            return found if isinstance(found, Instance) else Instance(found, {})
+            if not isinstance(found, Instance) and not hasattr(found, "claims"):
+                raise InputError(f"use takes a result, or result.at(...), not {found!r}")
+            return (found if isinstance(found, Instance) else Instance(found, {})).on(self._result.tokens)
 
         def statement(*values: Term) -> Term:
             instance = instance_at(*values)
@@ -159,9 +163,8 @@ class Script:
         return self._record("use", goal, lambda context: shown(context, goal, ()), f"{result.id}:{name}", note)
 
     def _formula(self, formula: Any) -> Term:
-        if not isinstance(formula, Term) or not formula.is_formula:
-            raise InputError(f"expected a formula such as a <= b or equal(a, b), found {formula!r}")
-        return self._result.tokens.about_every_token(formula) if self._result.tokens else formula
+        tokens = self._result.tokens
+        return tokens.about_every_token(as_formula(formula)) if tokens else as_formula(formula)
 
     def _hints(self, using: Using) -> Hints:
         def hints(context: Context, fixed: Sequence[Term]) -> Iterator[Proof]:
@@ -170,11 +173,13 @@ class Script:
                     f"using= takes {len(parameter_names(using))} variables, but the formula has {len(fixed)}"
                 )
             self._facts, self._lines = [], []
-            for hint in using(*fixed[: len(parameter_names(using))]) if callable(using) else using:
+            listed = using(*fixed[: len(parameter_names(using))]) if callable(using) else using
+            for place, hint in enumerate(listed):
                 formula = self._formula(hint.fact if isinstance(hint, At) else hint)
                 if any(step.formula is formula and step.proof is None for step in self.steps):
                     raise NotShown  # it rests on a step that failed, and the search would only fail again
                 proof = context.prove(formula)
+                self._missed[place] = self._missed.get(place, formula) if proof is None else None
                 if proof is not None:
                     try:
                         proof = specialised(proof, hint.points, context.facts) if isinstance(hint, At) else proof
@@ -191,12 +196,14 @@ class Script:
         self, kind: Any, goal: Term, attempt: Callable[[Context], Proof | None], origin: str = "", note: str = ""
     ) -> Term:
         context, proof = Context(self.context.facts, Trail()), None
-        self._facts, self._lines = [], []
+        self._facts, self._lines, self._missed = [], [], {}
         with time_limit(self.seconds):
             proof = attempt(context)
         self.steps.append(
             Step(kind, goal, here(), proof, origin, len(self.steps), tuple(self._facts), tuple(self._lines))
         )
+        missed = (hint for hint in self._missed.values() if hint is not None)
+        self.failed_hints += (Failure(hint, here(), note="this part of using= was not shown") for hint in missed)
         if proof is None:
             remaining = goal if context.trail.remaining is None else context.trail.remaining
             self.failures.append(Failure(remaining, here(), note=note or "this step of the proof was not shown"))

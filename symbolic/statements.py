@@ -8,6 +8,7 @@ from .kernel.errors import InputError
 from .kernel.terms import Domain, Shape, Symbol, Term, fill, make, universal, use
 from .parser import Parser
 from .printing import source
+from .spelling import unescaped
 
 _OPERATIONS = {"norm": "norm", "outer": "outer", "transpose": "transpose", "dot": "matmul", "entry": "at"}
 _FOLDS = {"Sum": "sum", "MaxOver": "maximum", "ArgMax": "argmax"}
@@ -54,7 +55,7 @@ class StatementParser(Parser):
     @contextmanager
     def _binding(self, names: Sequence[ast.expr], kinds: Sequence[tuple[Domain, Shape]]) -> Iterator[tuple[Term, ...]]:
         before = dict(self.symbols)
-        labels = [getattr(node, "id", "").removesuffix("_keyword") for node in names]
+        labels = [unescaped(getattr(node, "id", "")) for node in names]
         for label, (domain, shape) in zip(labels, kinds, strict=True):
             self.symbols[label] = Symbol(label, domain, shape, role="index" if domain.integer else "bound")
         try:
@@ -63,7 +64,7 @@ class StatementParser(Parser):
             self.symbols = before
 
     def call(self, name: str, args: list[ast.expr]) -> Term:
-        name, index = name.removesuffix("_keyword"), (Domain.POSITIVE_INTEGER, ())
+        name, index = unescaped(name), (Domain.POSITIVE_INTEGER, ())
         if name in self.symbols and self.symbols[name].ranges:
             return use(self.symbols[name], *map(self._term, args))
         match name, args:

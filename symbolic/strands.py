@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from .kernel.blocks import Family, Strand
 from .kernel.errors import InputError
-from .kernel.substitution import entry, open_binder, unfold
-from .kernel.terms import ONE, Domain, Symbol, Term, fill, make, mul, variable
+from .kernel.normal import canonical
+from .kernel.substitution import entry, open_binder, substitute, unfold
+from .kernel.terms import ONE, Domain, Symbol, Term, fill, make, mul, use
 
 ROLES = ("slot", "hidden")
 
@@ -14,12 +15,18 @@ def varies(node: Term) -> bool:
     return any(symbol.role in ROLES for symbol in node.free)
 
 
+def at_any_values(node: Term) -> Term:
+    """A normal form that owes nothing to the parameters' signs, since `.at` may give them values of either sign."""
+    signed = (symbol for symbol in node.free if symbol.domain.sign and not symbol.domain.integer)
+    return canonical(substitute(node, {s: use(s._replace(domain=Domain.REAL, origin=s)) for s in signed}))
+
+
 def not_linear(action: Term) -> InputError:
     return InputError(f"{action!r} is not linear in the token, so no matrix has this action")
 
 
 def _loop(size: Term, outer: Sequence[Family]) -> Family:
-    return Family(variable(f"r{len(outer) + 1}", Domain.POSITIVE_INTEGER, role="bound"), size)
+    return Family(use(Symbol(f"r{len(outer) + 1}", Domain.POSITIVE_INTEGER, role="bound", origin="strand")), size)
 
 
 def strands_of(action: Term, place: tuple[Term, ...] = ()) -> Iterator[tuple[Symbol, Strand]]:

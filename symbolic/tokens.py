@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
+from .kernel.definedness import conditions
 from .kernel.errors import InputError
 from .kernel.network import Layout, Slot, State, TokenClass, generic_state
-from .kernel.substitution import apply, substitute
-from .kernel.terms import ONE, ZERO, Lambda, Operand, Shape, Sign, Symbol, Term, conjunction, fill, term, use, variable
-from .language import bind, checked_name, forall, index, norm
+from .kernel.substitution import apply, fresh_index, substitute, unfold
+from .kernel.terms import (
+    ONE,
+    ZERO,
+    Lambda,
+    Operand,
+    Shape,
+    Sign,
+    Symbol,
+    Term,
+    conjunction,
+    fill,
+    is_zero,
+    member,
+    term,
+    use,
+    variable,
+)
+from .language import Max, Min, bind, checked_name, forall, index, norm
 
 _RESERVED = frozenset(
-    {"all", "index", "position", "kind", "prediction", "layout", "state", "up_to", "ranges", "inputs"}
+    {"all", "index", "position", "kind", "prediction", "layout", "state", "up_to", "ranges", "inputs", "bounds"}
 )
 
 
@@ -72,27 +90,40 @@ def placeholder(slot: Slot) -> Term:
 
 @dataclass(frozen=True, eq=False)
 class Token:
-    """One token. Its slots are attributes."""
+    """One token. Its slots are attributes; the toolkit's own fields start with _, so that they hide none."""
 
     layout: Layout
     state: State
     kind: TokenClass
-    index: Term
+    _index: Term
+    _among: Term | None = None  # the number of tokens that it was picked from, where the index may miss them
+
+    @property
+    def index(self) -> Term:
+        return self._own(self._index)
 
     @property
     def position(self) -> Term:
         return self.layout.position(self.kind, self.index)
 
+    def _own(self, value: Term) -> Term:
+        """A value that is defined only where this token exists."""
+        is_datum = value.op == "var" and value.args == (self._index,) and value.data.ranges == (self._among,)
+        return value if self._among is None or is_datum else member(value, self._index, self._among)
+
     def __getattr__(self, name: str) -> Term:
+        if name.startswith("_"):
+            raise AttributeError(name)
         for slot in self.layout.slots:
             if slot.name == name and (self.kind, slot) in self.state:
-                return apply(self.state[self.kind, slot], self.index)
+                return self._own(apply(self.state[self.kind, slot], self._index))
         raise NoSuchName(name, [slot.name for slot in self.layout.slots])
 
-    def resolve(self, value: Term) -> Term:
-        """`value` with each `H.slot` read as this token's."""
-        used = [slot for slot in self.layout.slots if placeholder(slot).data in value.free]
-        return substitute(value, {placeholder(slot).data: getattr(self, slot.name) for slot in used})
+
+def read_in(token: Token, value: Term) -> Term:
+    """`value` with each `H.slot` read as this token's."""
+    used = [slot for slot in token.layout.slots if placeholder(slot).data in value.free]
+    return substitute(value, {placeholder(slot).data: getattr(token, slot.name) for slot in used})
 
 
 class NoSuchName(InputError, AttributeError):
@@ -102,37 +133,86 @@ class NoSuchName(InputError, AttributeError):
 
 @dataclass(frozen=True, eq=False)
 class TokenSet:
-    """Some classes of tokens, each up to a count. A set of one token also gives that token's slots."""
+    """The first tokens of some classes, each up to a count. A set of one token also gives that token's slots."""
 
     layout: Layout
     state: State
-    counts: tuple[tuple[TokenClass, Term], ...]
+    _counts: Mapping[TokenClass, Term]
+    _is_all: bool = False  # then it means all the tokens of any other prompt too
 
     def ranges(self) -> list[tuple[Term, Callable[[Term], Token]]]:
-        return [(count, lambda i, kind=kind: Token(self.layout, self.state, kind, i)) for kind, count in self.counts]  # type: ignore[misc]
+        return [(count, partial(Token, self.layout, self.state, kind)) for kind, count in self._counts.items()]
 
-    def up_to(self, token: Token) -> TokenSet:
+    def up_to(self, token: Token | TokenSet) -> TokenSet:
         """Those that a causal mask lets `token` see."""
+        last = token._only("up_to") if isinstance(token, TokenSet) else token
+        if not isinstance(last, Token) or last.layout.classes != self.layout.classes:
+            raise InputError("up_to takes one of these tokens, such as H.train[k] or the j of `lambda j: ...`")
         order = self.layout.classes.index
-        seen = ((k, token.index if k == token.kind else n) for k, n in self.counts if order(k) <= order(token.kind))
-        return TokenSet(self.layout, self.state, tuple(seen))
+        seen = {kind: count for kind, count in self._counts.items() if order(kind) <= order(last.kind)}
+        if (count := seen.get(last.kind)) is not None:
+            seen[last.kind] = last._index if count in (last.kind.size, last._index) else Min(count, last._index)
+        return TokenSet(self.layout, self.state, {kind: last._own(count) for kind, count in seen.items()})
 
     def __or__(self, other: TokenSet) -> TokenSet:
-        return TokenSet(self.layout, self.state, tuple(dict((*self.counts, *other.counts)).items()))
+        if not isinstance(other, TokenSet):
+            raise InputError("| joins sets of tokens, such as H.train | H.query or H.up_to(i) | H.query")
+        if (other.layout, other.state) != (self.layout, self.state):
+            raise InputError("| cannot join input tokens with output tokens, or those of two prompts; add two sums")
+        counts = dict(self._counts)
+        for kind, count in other._counts.items():
+            both = dict.fromkeys((counts.get(kind, count), count))
+            is_whole = kind.size in both and not any(map(conditions, both))
+            counts[kind] = kind.size if is_whole else Max(*both)
+        return TokenSet(self.layout, self.state, counts, self._is_all or other._is_all)
 
-    def __getitem__(self, position: Operand) -> Token:
-        if len(self.counts) != 1:
+    def __getitem__(self, index: Operand) -> Token:
+        if len(self._counts) != 1:
             raise InputError("pick a class before an index, as in H.train[1]")
-        return Token(self.layout, self.state, self.counts[0][0], term(position))
+        ((kind, count),), place = self._counts.items(), term(index)
+        if place.shape or place.is_formula or (place.op == "num" and not (place.integer and place.data >= 1)):
+            raise InputError(f"there is no token {place!r}: tokens are counted 1, 2, 3, ...")
+        is_within = place in (ONE, count) or (place.op == count.op == "num" and place.data <= count.data)
+        return Token(self.layout, self.state, kind, place, None if is_within and count is kind.size else count)
+
+    def __iter__(self) -> NoReturn:
+        raise InputError("tokens cannot be looped over; use total(), mean() or forall()")
+
+    def _only(self, name: str) -> Token:
+        if [unfold(count) for count in self._counts.values()] != [ONE]:
+            raise NoSuchName(
+                name, ["a slot only for each token: use total(), mean() or forall() with `lambda j: j.slot`"]
+            )
+        return self[1]
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        if len(self.counts) != 1 or self.counts[0][1] is not ONE:
-            raise NoSuchName(
-                name, ["a slot only for each token: use total(), mean() or forall() with `lambda j: j.slot`"]
-            )
-        return getattr(self[1], name)
+        return getattr(self._only(name), name)
+
+
+def classes_of(tokens: Any, layout: Layout) -> list[TokenClass]:
+    """The whole classes that a set names, among those of `layout`."""
+    if not isinstance(tokens, TokenSet):
+        raise InputError(f"expected a class of tokens such as H.train, found {tokens!r}")
+    if any(count is not kind.size for kind, count in tokens._counts.items()):
+        raise InputError("masks and maps take whole classes of tokens; give a part of one a class of its own")
+    if tokens._is_all:
+        return list(layout.classes)
+    by_name = {kind.name: kind for kind in layout.classes}
+    for kind in tokens._counts:
+        if kind.name not in by_name:
+            raise NoSuchName(kind.name, list(by_name))
+    return [by_name[kind.name] for kind in tokens._counts]
+
+
+def for_each_class(given: Mapping[Any, Any], layout: Layout) -> dict[TokenClass, Any]:
+    """A dict with sets of tokens as its keys, class by class."""
+    pairs = [(kind, value) for tokens, value in given.items() for kind in classes_of(tokens, layout)]
+    for kind, times in Counter(kind for kind, _ in pairs).items():
+        if times > 1:
+            raise InputError(f"the {kind.name} tokens are under two keys of one dict; name each class once")
+    return dict(pairs)
 
 
 class View:
@@ -143,9 +223,9 @@ class View:
 
     @property
     def all(self) -> TokenSet:
-        return TokenSet(self.layout, self.state, tuple((kind, kind.size) for kind in self.layout.classes))
+        return TokenSet(self.layout, self.state, {kind: kind.size for kind in self.layout.classes}, True)
 
-    def up_to(self, token: Token) -> TokenSet:
+    def up_to(self, token: Token | TokenSet) -> TokenSet:
         return self.all.up_to(token)
 
     def __getattr__(self, name: str) -> Any:
@@ -153,7 +233,7 @@ class View:
             raise AttributeError(name)
         for kind in self.layout.classes:
             if kind.name == name:
-                return TokenSet(self.layout, self.state, ((kind, kind.size),))
+                return TokenSet(self.layout, self.state, {kind: kind.size})
         for slot in self.layout.slots:
             if slot.name == name:
                 return self._slot(slot)
@@ -177,10 +257,17 @@ class Output(View):
     def prediction(self) -> Term:
         if self._read_out is None:
             raise InputError("the tokens have no scalar slot y, so say what is read out, as in prediction=H.slot")
-        return self.last().resolve(self._read_out)
+        return read_in(self.last(), self._read_out)
 
     def _slot(self, slot: Slot) -> Term:
         raise InputError(f"say which token: out.query.{slot.name}, or forall(out.all, lambda i: ... i.{slot.name} ...)")
+
+
+class Datum(NamedTuple):
+    """The origin of a slot's data, so that no parameter is taken for it. Shared data has no class."""
+
+    slot: str
+    tokens: str
 
 
 class Input(NamedTuple):
@@ -195,12 +282,12 @@ def _datum(symbol: Symbol, token: Token) -> Term:
     return use(symbol, token.index) if symbol.ranges else use(symbol)
 
 
-def _bounded(symbol: Symbol, bound: Term) -> Term:
+def _bounded(content: Lambda, count: Term, bound: Term) -> Term:
     def within(value: Term) -> Term:
         return forall(value.shape[0], lambda k: within(value[k])) if value.shape[1:] else norm(value) <= bound
 
-    count = symbol.ranges[0] if symbol.ranges else None
-    return within(use(symbol)) if count is None else forall(count, lambda j: within(use(symbol, j)))
+    varies = content.parameters[0].data in content.body.free
+    return forall(count, lambda j: within(apply(content, j))) if varies else within(content.body)
 
 
 class Tokens(View):
@@ -217,6 +304,9 @@ class Tokens(View):
         for kind in classes:
             if not kind.size.integer or kind.size.sign != Sign.POSITIVE:
                 raise InputError(f"the number of {kind.name} tokens must be a positive integer, such as sizes('N')")
+        for name, spec in kinds.items():
+            if not all(size.integer and size.sign == Sign.POSITIVE for size in spec.shape):
+                raise InputError(f"the length of slot {name} must be a positive integer, such as sizes('d')")
         self._contents: dict[tuple[TokenClass, Slot], Lambda] = {}
         super().__init__(Layout(tuple(Slot(name, kind.shape) for name, kind in kinds.items()), classes), self._contents)
         self.inputs: list[Input] = []
@@ -228,12 +318,18 @@ class Tokens(View):
         classes = self.layout.classes
         for name in spec.by_class.keys() - {kind.name for kind in classes}:
             raise InputError(f"slot {slot.name}: '{name}' is neither an option nor a class of tokens")
+        names = {kind.name for kind in classes}
+        if "value" in names and spec.value not in (None, _Required) and names - spec.by_class.keys() - {"value"}:
+            raise InputError(f"slot {slot.name}: value= means every class, and one is called 'value'; rename that one")
         values = {kind: spec.by_class.get(kind.name, spec.value) for kind in classes}
         free = tuple(kind for kind in classes if values[kind] is None)
         groups = [free] if spec.shared and free else [(kind,) for kind in free]
         for group in groups:
             name = slot.name if group is groups[0] else f"{slot.name}_{group[0].name}"
-            symbol = Symbol(name, shape=slot.shape, ranges=() if spec.shared or group[0].single else (group[0].size,))
+            ranges = () if spec.shared or group[0].single else (group[0].size,)
+            symbol = Symbol(
+                name, shape=slot.shape, ranges=ranges, origin=Datum(slot.name, "" if spec.shared else group[0].name)
+            )
             self.inputs.append(Input(symbol, slot, group))
             values |= dict.fromkeys(group, partial(_datum, symbol))
         for kind, value in values.items():
@@ -245,16 +341,18 @@ class Tokens(View):
                     f"slot {slot.name} is fixed by the input format, so it cannot depend on the data; "
                     "let a first layer write it"
                 )
-        if spec.bound is not None and free:
-            data = (each.symbol for each in self.inputs if each.slot == slot)
-            self.bounds[f"bounded {slot.name}"] = conjunction(_bounded(symbol, spec.bound) for symbol in data)
+        if spec.bound is not None:
+            zero_is_within = bool(free or spec.bound.sign)  # a bound that data meets is not negative
+            cells = ((self._contents[kind, slot], kind.size) for kind in classes)
+            bounds = [_bounded(*cell, spec.bound) for cell in cells if not (zero_is_within and is_zero(cell[0].body))]
+            self.bounds |= {f"bounded {slot.name}": conjunction(dict.fromkeys(bounds))} if bounds else {}
 
     def content(self, kind: TokenClass, slot: Slot, value: Any) -> Lambda:
         """A slot's content from a term, in which `H.slot` is the token's own, or from a function of the token."""
 
         def at(i: Term) -> list[Term]:
             token = Token(self.layout, self.state, kind, ONE if kind.single else i)
-            found = token.resolve(term(value(token) if callable(value) else value))
+            found = read_in(token, term(value(token) if callable(value) else value))
             found = fill(0, slot.shape) if found is ZERO else found
             if found.shape != slot.shape or found.is_formula:
                 raise InputError(f"{found!r} does not have the shape of slot {slot.name}")
@@ -276,10 +374,8 @@ class Tokens(View):
         result = dict(state)
         for key, value in changes.items():
             slot = self.slot_of(key)
-            for tokens, part in value.items() if isinstance(value, Mapping) else [(self.all, value)]:
-                if not isinstance(tokens, TokenSet):
-                    raise InputError(f"expected a class of tokens such as H.train, found {tokens!r}")
-                result |= {(kind, slot): self.content(kind, slot, part) for kind, _ in tokens.counts}
+            parts = for_each_class(value if isinstance(value, Mapping) else {self.all: value}, self.layout)
+            result |= {(kind, slot): self.content(kind, slot, part) for kind, part in parts.items()}
         return result
 
     def about_every_token(self, formula: Term) -> Term:
@@ -288,8 +384,8 @@ class Tokens(View):
             return formula
         cases = []
         for kind in self.layout.classes:
-            first = Token(self.layout, self.state, kind, index("i"))
-            varies = first.index.data in first.resolve(formula).free
-            tokens = TokenSet(self.layout, self.state, ((kind, kind.size if varies else ONE),))
-            cases.append(forall(tokens, lambda i: i.resolve(formula)))
+            anyone = Token(self.layout, self.state, kind, fresh_index(formula))
+            varies = anyone.index.data in read_in(anyone, formula).free
+            tokens = TokenSet(self.layout, self.state, {kind: kind.size if varies else ONE})
+            cases.append(forall(tokens, lambda i: read_in(i, formula)))
         return conjunction(dict.fromkeys(cases))

@@ -2,10 +2,9 @@
 
 from .kernel.blocks import Family
 from .kernel.errors import InputError
-from .kernel.normal import canonical
 from .kernel.substitution import entry, expand, fresh_indices, with_args
 from .kernel.terms import Term, make, variable
-from .strands import varies
+from .strands import at_any_values, varies
 
 
 class Units:
@@ -47,5 +46,5 @@ class Units:
             own = fresh_indices(len(before.shape), before)
             before = make("array", entry(before, *own), shape=shape, bound=(*indices, *own))
         fresh = variable(f"unit{len(self._found)}", shape=shape, role="hidden")
-        _, after = self._found.setdefault(canonical(before) if used else before, (before, fresh))
+        _, after = self._found.setdefault(at_any_values(before) if used else before, (before, fresh))
         return after[indices] if used else after

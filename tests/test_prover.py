@@ -11,7 +11,7 @@ from strategies import SCALARS, points, relations
 
 import attnproof as ap
 from attnproof import prove
-from attnproof.proving import read_questions
+from attnproof.claim_files import read_questions
 from attnproof.symbolic.kernel import solver
 from attnproof.symbolic.kernel.evaluate import holds
 from attnproof.symbolic.kernel.substitution import substitute

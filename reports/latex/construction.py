@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from attnproof.symbolic.construction import Construction, Instance
+from attnproof.symbolic.construction import Construction
+from attnproof.symbolic.instances import Instance
 from attnproof.symbolic.kernel.network import LayerWeights, Loop, Network, Part, layers_of
 from attnproof.symbolic.kernel.terms import ONE, Term, use
 from attnproof.symbolic.records import Gate, ResultReport, Update
@@ -70,9 +71,7 @@ def _parts(
 
 def _borrowed(page: Page, lent: Instance, stages: int) -> str:
     values = {
-        s: v
-        for s, v in lent.bindings.items()
-        if isinstance(v, Term) and s in lent.result.parameters and v is not use(s)
+        s: v for s, v in lent.chosen.items() if isinstance(v, Term) and s in lent.result.parameters and v is not use(s)
     }
     equations = [page.notation.written(s.name, bool(s.shape)) + EQUALS + page.tex(v) for s, v in values.items()]
     which = "This stage is" if stages == 1 else f"The {stages} stages from here are"
@@ -84,7 +83,8 @@ def _layer(page: Page, report: ResultReport, layer: LayerWeights, path: tuple[in
     assert report.result.construction is not None
     layout = report.result.construction.network.layout
     kinds = [weights.architecture(page, layer.architecture, layout)] * bool(layer.heads) + ["an MLP"] * bool(layer.mlp)
-    yield f"{title}The layer {'is ' + ', and then '.join(kinds) if kinds else 'does nothing'}."
+    opening = "The same layer ends with " if layer.completes else "The layer is "
+    yield f"{title}{opening + ', and then '.join(kinds) if kinds else 'The layer does nothing'}."
     for number, head in enumerate(layer.heads, 1):
         yield weights.head(page, head, number, layout)
     if layer.mlp:

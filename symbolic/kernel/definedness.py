@@ -7,7 +7,7 @@ from functools import partial, reduce
 from operator import or_
 from typing import NamedTuple
 
-from .substitution import entry, fresh_indices, renamed, substitute, unfold
+from .substitution import entry, fresh_indices, meaning, renamed, substitute
 from .terms import FALSE, FOLDS, TRUE, ZERO, Sign, Term, equal, implies, make, universal
 
 
@@ -22,11 +22,15 @@ class Condition(NamedTuple):
         return Condition(scope(self.formula), self.subject, FALSE if self.weakest is FALSE else scope(self.weakest))
 
 
-def conditions(root: Term) -> list[Condition]:
+def conditions(node: Term) -> list[Condition]:
     """Inner terms first. A condition inside a sum, quantifier or implication is asked only where that applies."""
-    node = unfold(root)
+    while node.op == "named":
+        node = meaning(node)
     if "conditions" not in node.cache:
-        found: list[Condition] = []
+        found = (
+            [need for size in node.shape for need in conditions(size)] if node.op in ("var", "fill", "array") else []
+        )
+        found += (need for bound in node.bound for need in conditions(bound))
         for place, arg in enumerate(node.args):
             found += (inner.under(partial(_within, node, place)) for inner in conditions(arg))
         weakest = zip(_needs(node), _needs(node, whole_exponents=True), strict=True)
@@ -94,9 +98,9 @@ def _needs(node: Term, whole_exponents: bool = False) -> Iterator[Term]:
                 yield reduce(or_, also, (base > 0) | (equal(base, 0) & (exponent >= 0)))
         case "var" | "at":
             limits = node.data.ranges if node.op == "var" else (None, *args[0].shape)
-            for index, limit in zip(args, limits, strict=True):
-                if limit is not None:
-                    yield index <= limit if index.integer and index.sign == Sign.POSITIVE else _in_range(index, limit)
+            yield from (_in_range(index, limit) for index, limit in zip(args, limits, strict=True) if limit is not None)
+        case "member":
+            yield _in_range(*args[1:])
         case "maximum" | "argmax" if args[0].sign != Sign.POSITIVE:
             yield args[0] >= 1
         case "iterate" if not args[0].sign:
@@ -104,4 +108,6 @@ def _needs(node: Term, whole_exponents: bool = False) -> Iterator[Term]:
 
 
 def _in_range(index: Term, limit: Term) -> Term:
+    if index.integer and index.sign == Sign.POSITIVE:
+        return index <= limit
     return (index >= 1) & (index <= limit) & equal(make("floor", index), index)

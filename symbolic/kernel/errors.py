@@ -19,3 +19,7 @@ class OutOfTime(Exception):
 
 class InternalError(Exception):
     """Two parts of the toolkit disagree about a proved claim. This is a bug in the toolkit."""
+
+
+class SolverError(InternalError):
+    """z3 cannot be run, so nothing can be decided."""

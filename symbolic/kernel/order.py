@@ -64,7 +64,7 @@ class OrderProblem:
         """What must hold from the path's start on; None if the path is of the wrong form."""
         plain = self.inequality(ONE, 1)
         symbols = frozenset[Symbol]().union(*(part.free for part in (*self.hypotheses, plain.claim)))
-        if path.scale <= 0 or not symbols <= path.values.keys():
+        if path.scale <= 0 or t.data in path.values or not symbols <= path.values.keys():
             return None
         inside: list[Term] = []
         for symbol, value in path.values.items():

@@ -42,6 +42,9 @@ class Premise:
     statement: Term
     source: str
     fixed: frozenset[Symbol] = frozenset()  # it holds at some values of these, and not at all
+    exists: frozenset[Symbol] = frozenset()  # those of them that the source provides; they may depend on the others
+    unsure: frozenset[Symbol] = frozenset()  # those of which its author has not said whether they are provided
+    citation: Term | None = None  # the statement as its author gave it, where this one is under hypotheses
 
 
 class Proof:

@@ -4,13 +4,16 @@ import atexit
 import importlib.metadata
 import math
 import os
+import shutil
 import subprocess
 import threading
 import time
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from .clock import check_time, crowding, remaining
+from .errors import SolverError
 
 # Each is a complete or sound procedure of z3; the choice changes the speed and never the meaning.
 METHODS = {
@@ -21,7 +24,7 @@ METHODS = {
 }
 STEPS_PER_SECOND = 4_000_000  # a generous rate: the step limit ends most queries, and the clock only those that hang
 WATCH_SECONDS, MOST_REMEMBERED = 0.03, 50_000
-_END = "end-of-answer"
+_START, _END = "start-of-answer", "end-of-answer"
 
 
 class Answer(NamedTuple):
@@ -31,8 +34,26 @@ class Answer(NamedTuple):
 
 @cache
 def _executable() -> str:
-    files = importlib.metadata.files("z3-solver") or []
-    return next(str(file.locate()) for file in files if file.name in ("z3", "z3.exe"))
+    """Where the package's record says; or beside the package, where `pip install --target` puts it."""
+    try:
+        files = importlib.metadata.files("z3-solver") or []
+    except importlib.metadata.PackageNotFoundError:
+        files = []
+    recorded = [Path(str(file.locate())).parent for file in files if file.name in ("z3", "z3.exe")]
+    beside = [Path(str(file.locate())).parent.parent / "bin" for file in files if file.parts == ("z3", "__init__.py")]
+    if found := shutil.which("z3", path=os.pathsep.join(map(str, (*recorded, *beside)))):
+        return found
+    raise SolverError("the solver z3 was not found; reinstall the package z3-solver")
+
+
+def _started() -> subprocess.Popen[str]:
+    try:
+        return subprocess.Popen(
+            [_executable(), "-in", "-smt2", "-memory:4000"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True,
+        )  # fmt: skip
+    except OSError as error:
+        raise SolverError(f"the solver z3 cannot start: {error}") from None
 
 
 class _Solver:
@@ -50,30 +71,29 @@ class _Solver:
     def exchange(self, script: str, seconds: float) -> list[str]:
         """The lines that z3 prints, or none if it had to be ended."""
         with self._lock:
-            if self._process is None:
-                self._process = subprocess.Popen(
-                    [_executable(), "-in", "-smt2", "-memory:4000"],
-                    stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True,
-                )  # fmt: skip
+            if is_new := self._process is None:
+                self._process = _started()
                 threading.Thread(target=self._watch, args=(self._process,), daemon=True).start()
             process, self._deadline = self._process, time.monotonic() + seconds
-            assert process.stdin and process.stdout
+            assert process and process.stdin and process.stdout
             lines: list[str] = []
             finished = False
             try:
-                process.stdin.write(f'{script}\n(echo "{_END}")\n')
+                process.stdin.write(f'(echo "{_START}")\n{script}\n(echo "{_END}")\n')
                 process.stdin.flush()
                 while (line := process.stdout.readline()) and line.strip() != _END:
                     lines.append(line.strip())
                 finished = bool(line)
-            except BrokenPipeError:
+            except OSError:  # a dead pipe
                 pass
             finally:
                 late, self._deadline = time.monotonic() > self._deadline, math.inf
                 failed = any(line.startswith("(error") and "model is not available" not in line for line in lines)
                 if failed or late or not finished:
                     self.stop()  # nothing of this query may reach the next one
-            return lines if finished else []
+            if is_new and not (lines or finished or late):
+                raise SolverError(f"the solver z3 cannot start: {_executable()} ended without a word")
+            return [line for line in lines if line != _START] if finished else []
 
     def stop(self) -> None:
         process, self._process = self._process, None

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from .errors import InputError
-from .terms import COORDINATEWISE, Domain, Lambda, Symbol, Term, describe, make, subterms, variable
+from .terms import COORDINATEWISE, Domain, Lambda, Symbol, Term, describe, make, subterms, use, variable
 
 Bindings: TypeAlias = Mapping[Symbol, Term | Lambda]
 
@@ -37,12 +37,17 @@ def apply(function: Lambda, *args: Term) -> Term:
     return substitute(function.body, {p.data: arg for p, arg in zip(function.parameters, args, strict=True)})
 
 
+def meaning(abbreviation: Term) -> Term:
+    if "meaning" not in abbreviation.cache:
+        abbreviation.cache["meaning"] = apply(abbreviation.data, *abbreviation.args)
+    found: Term = abbreviation.cache["meaning"]
+    return found
+
+
 def unfold(node: Term) -> Term:
-    """What an abbreviation stands for; any other term as it is."""
-    while node.op == "named":
-        if "unfolded" not in node.cache:
-            node.cache["unfolded"] = apply(node.data, *node.args)
-        node = node.cache["unfolded"]
+    """The term that gives this one its value: what an abbreviation stands for, or a member without its place."""
+    while node.op in ("named", "member"):
+        node = meaning(node) if node.op == "named" else node.args[0]
     return node
 
 
@@ -80,7 +85,7 @@ def _substituted(root: Term, pairs: frozenset[tuple[Symbol, Term | Lambda]]) -> 
 
     def rebuild(node: Term) -> Term:
         if node.op == "named" and not node.data.free.isdisjoint(replaced):
-            return visit(unfold(node))  # the name would now stand for something else
+            return visit(meaning(node))  # the name would now stand for something else
         shape = tuple(map(visit, node.shape))
         if node.bound:
             return rebuild_binder(node, shape)
@@ -98,9 +103,13 @@ def _substituted(root: Term, pairs: frozenset[tuple[Symbol, Term | Lambda]]) -> 
         incoming = frozenset[Symbol]().union(*(value.free for value in inner.values()))
         bound: list[Term] = []
         for old in node.bound:
-            new = make("var", data=old.data, shape=tuple(map(visit, old.shape)))
-            if old.data in incoming:
-                new = inner[old.data] = renamed(new, incoming | node.free | {v.data for v in (*node.bound, *bound)})
+            lengths = tuple(map(visit, old.shape))
+            new = old if lengths == old.shape else use(old.data._replace(shape=lengths))
+            others = {v.data for v in (*node.bound, *bound) if v is not old}
+            if new.data in incoming or (new is not old and new.data in node.free | others):
+                new = renamed(new, incoming | node.free | others | {old.data})
+            if new is not old:
+                inner[old.data] = new
             bound.append(new)
         args = (substitute(arg, inner) for arg in node.args)
         return make(node.op, *args, data=node.data, shape=shape, bound=tuple(bound))

@@ -43,6 +43,11 @@ COORDINATEWISE = frozenset(
 RELATIONS = frozenset({"le", "lt", "ge", "gt", "eq", "ne"})
 CONNECTIVES = frozenset({"and", "or", "not", "implies", "forall"})
 FOLDS = frozenset({"sum", "maximum", "argmax"})
+_BINDERS, _VARIADIC = FOLDS | {"forall", "expect"}, frozenset({"add", "mul", "max", "min"})
+_ARITIES = {  # `_shape` counts the arguments of the others
+    **dict.fromkeys((COORDINATEWISE - _VARIADIC) | {"not", "forall"}, 1),
+    **dict.fromkeys(RELATIONS | {"div", "pow", "implies"}, 2),
+}
 
 
 class Sign(IntEnum):
@@ -96,7 +101,8 @@ class Lambda(NamedTuple):
 
     @property
     def free(self) -> frozenset[Symbol]:
-        return self.body.free - {parameter.data for parameter in self.parameters}
+        lengths = (size.free for parameter in self.parameters for size in parameter.shape)
+        return (self.body.free - {parameter.data for parameter in self.parameters}).union(*lengths)
 
 
 class Term:
@@ -270,6 +276,8 @@ def make(op: str, *args: Term, data: Any = None, shape: Shape = (), bound: tuple
         return known
     _check(op, args, data, shape, bound)
     shape = _shape(op, args, data, shape)
+    if escaped := _escaped(op, data, shape, bound):
+        raise InputError(f"the length of an array cannot depend on {escaped[0]!r}, which is bound inside that array")
     parts, free = (*args, *shape, *bound), _NO_SYMBOLS
     for part in parts:
         free = free if part.free <= free else part.free if free <= part.free else free | part.free
@@ -292,6 +300,13 @@ def make(op: str, *args: Term, data: Any = None, shape: Shape = (), bound: tuple
     return node
 
 
+def _escaped(op: str, data: Any, shape: Shape, bound: tuple[Term, ...]) -> list[Term]:
+    """The bound variables that a shape would carry out of their reach."""
+    own = data.parameters if op == "named" else bound
+    lengths = (*shape, *(size for each in own for size in each.shape)) if own else ()
+    return [each for each in own if any(each.data in size.free for size in lengths)]
+
+
 def _data_digest(op: str, data: Any) -> int:
     if op == "num":
         return hash((abs(data.numerator), data.denominator, data < 0))
@@ -300,10 +315,13 @@ def _data_digest(op: str, data: Any) -> int:
 
 
 def _check(op: str, args: tuple[Term, ...], data: Any, shape: Shape, bound: tuple[Term, ...]) -> None:
+    binds = len(shape) if op == "array" else (len(args) + 1) // 2 if op == "iterate" else int(op in _BINDERS)
+    if len(bound) != binds or len(args) != _ARITIES.get(op, len(args)) or (op in _VARIADIC and not args):
+        raise InputError(f"{op} cannot take {len(args)} arguments and bind {len(bound)} variables")
     takes_formulas = op in CONNECTIVES or op == "indicator"
     if any(arg.is_formula != takes_formulas for arg in args):
         raise InputError("expected a formula such as a <= b" if takes_formulas else "expected a term, not a formula")
-    if op in COORDINATEWISE and not bound:
+    if op in COORDINATEWISE:
         return
     if not all(size.integer and size.sign for size in shape):
         raise InputError("a dimension must be a size, or a sum or product of sizes")
@@ -315,6 +333,8 @@ def _check(op: str, args: tuple[Term, ...], data: Any, shape: Shape, bound: tupl
             raise InputError(f"{data.name} takes {len(data.ranges)} arguments, not {len(args)}")
         if data.domain != Domain.REAL and (args or shape):
             raise InputError(f"{data.name}: only a plain scalar has a domain; state the rest as hypotheses")
+    elif op == "named" and data.body.is_formula:
+        raise InputError("only a term can be abbreviated, not a formula")
     elif op == "named" and [arg.shape for arg in args] != [parameter.shape for parameter in data.parameters]:
         raise InputError(f"{data.name} is given arguments of the wrong number or shape")
     elif op == "at" and not all(index.integer and index.sign == Sign.POSITIVE for index in args[1:]):
@@ -353,6 +373,8 @@ def _shape(op: str, args: tuple[Term, ...], data: Any, declared: Shape) -> Shape
             return declared
         case "named", _:
             return tuple(data.body.shape)
+        case "member", [value, (), ()]:
+            return value
         case "matmul", [(*rows, inner), (other, *columns)] if inner is other:
             return (*rows, *columns)
         case "transpose", [(rows_, columns_)]:
@@ -391,6 +413,8 @@ def _sign(op: str, args: tuple[Term, ...], data: Any) -> Sign:
             return Sign(data.domain.sign)
         case "named":
             return Sign.ANY if args else Sign(data.body.sign)
+        case "member":
+            return signs[0]
         case "add":
             return max(signs) if all(signs) else Sign.ANY
         case "mul" | "div" | "min":
@@ -423,6 +447,8 @@ def _integer(op: str, args: tuple[Term, ...], data: Any) -> bool:
             return bool(data.domain.integer)
         case "named":
             return not args and data.body.integer
+        case "member":
+            return args[0].integer
         case "add" | "neg" | "mul" | "max" | "min" | "abs" | "relu" | "sum" | "maximum":
             return all(arg.integer for arg in args)
         case "pow":
@@ -469,6 +495,11 @@ def fresh(name: str, domain: Domain = Domain.REAL, shape: Shape = (), role: str 
 
 def fill(value: Operand, shape: Shape) -> Term:
     return make("fill", term(value), shape=shape) if shape else term(value)
+
+
+def member(value: Term, index: Term, size: Term) -> Term:
+    """`value`, which belongs to place `index` of 1..size, and is undefined where there is no such place."""
+    return make("member", value, index, size)
 
 
 def is_zero(value: Term) -> bool:

@@ -17,6 +17,7 @@ from .evaluate import Evaluator, Point, holds, precision
 from .measures import SIZES, measures
 from .network import POSITION, Loop, Network, Part, cell_symbol, layers_of
 from .outline import Stage, during, obligations
+from .provided import misuse
 from .rules import Premise, Proof
 from .substitution import substitute
 from .terms import FALSE, Symbol, Term, conjunction, implies, universal
@@ -114,7 +115,8 @@ class Problem:
 
     def is_refuted_by(self, point: Point) -> bool:
         try:
-            needs = conjunction(need.formula for need in self.conditions)
+            assumed = (need for hypothesis in self.hypotheses for need in conditions(hypothesis))
+            needs = conjunction(need.formula for need in (*self.conditions, *assumed))
             full = self.completed(point) if self.admits(point) else None
             return full is not None and holds(self.claim, full) is False and holds(needs, full) is not False
         except Undecided:
@@ -190,6 +192,7 @@ def judge(problem: Problem, evidence: Evidence) -> tuple[Verdict, frozenset[Prem
     needed += problem.goals(evidence.outline) if has_outline else [FALSE]
     proved = well_posed and all(formula in shown for formula in needed)
     premises = frozenset[Premise]().union(*(shown[formula].premises for formula in needed if proved))
+    proved = proved and misuse(problem.hypotheses, premises) is None
 
     if evidence.witness is not None and problem.is_refuted_by(evidence.witness):
         if proved and not premises:

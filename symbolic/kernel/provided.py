@@ -1,0 +1,57 @@
+"""What a premise only says to exist is nobody else's to choose: neither another premise's, nor a hypothesis's."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from .rules import Premise
+from .substitution import unfold
+from .terms import Sign, Symbol, Term
+
+
+def misuse(hypotheses: Sequence[Term], premises: Collection[Premise]) -> tuple[Symbol, Premise] | None:
+    """A symbol that a premise provides and that something else restricts, if there is one."""
+    left = sorted((premise for premise in premises if premise.fixed), key=lambda p: (p.name, p.statement.key))
+    restricted = restricted_by(hypotheses, frozenset[Symbol]().union(*(premise.fixed for premise in left)))
+
+    def clashes(premise: Premise) -> list[Symbol]:
+        others = (other.fixed for other in left if not _same_citation(premise, other))
+        return sorted(premise.exists & restricted.union(*others), key=lambda symbol: symbol.name)
+
+    while left:  # the last to choose is a premise on whose choice no other depends
+        last = next((premise for premise in left if not clashes(premise)), None)
+        if last is None:
+            return clashes(left[0])[0], left[0]
+        left.remove(last)
+    return None
+
+
+def _same_citation(a: Premise, b: Premise) -> bool:
+    return (a.statement if a.citation is None else a.citation) is (b.statement if b.citation is None else b.citation)
+
+
+def restricted_by(hypotheses: Sequence[Term], fixed: frozenset[Symbol]) -> frozenset[Symbol]:
+    """The symbols of the hypotheses. One such as N >= C*d is left out, since a large N meets it whatever C is."""
+    parts = [part for hypothesis in hypotheses for part in _conjuncts(hypothesis)]
+
+    def can_be_met(formula: Term) -> bool:
+        return any(
+            symbol not in fixed
+            and all((symbol, side) in _bounded(part) for part in parts if symbol in part.free and not part.height)
+            for symbol, side in _bounded(formula)
+        )
+
+    return frozenset[Symbol]().union(*(part.free for part in parts if not can_be_met(part)))
+
+
+def _conjuncts(formula: Term) -> list[Term]:
+    return [piece for part in formula.args for piece in _conjuncts(part)] if formula.op == "and" else [formula]
+
+
+def _bounded(formula: Term) -> Iterator[tuple[Symbol, str]]:
+    """The parameters that meet this inequality when they are large enough, or small enough."""
+    if formula.op in ("le", "lt", "ge", "gt"):
+        small, large = map(unfold, formula.args if formula.op in ("le", "lt") else reversed(formula.args))
+        if large.is_variable and large.data not in small.free:
+            yield large.data, "large"
+        has_room = not small.sign or (large.sign == Sign.POSITIVE and not small.integer)
+        if small.is_variable and small.data not in large.free and has_room:
+            yield small.data, "small"
