@@ -46,5 +46,5 @@ class Units:
             own = fresh_indices(len(before.shape), before)
             before = make("array", entry(before, *own), shape=shape, bound=(*indices, *own))
         fresh = variable(f"unit{len(self._found)}", shape=shape, role="hidden")
-        _, after = self._found.setdefault(at_any_values(before) if used else before, (before, fresh))
+        _, after = self._found.setdefault(at_any_values(before), (before, fresh))
         return after[indices] if used else after

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
+import attnproof
 from attnproof.cli import main
 
 pytest_plugins = ["pytester"]
@@ -93,3 +94,9 @@ step = Attention(
 gradient = mean(H.train, lambda j: (dot(H.w, j.x) - j.y) * j.x)
 result = Proposition("gd-step", step, on=H, maps={H.w: H.w - eta * gradient}, heads=2, norm=3 * R + 8 * eta)
 """
+
+
+@pytest.fixture(scope="session")
+def verdicts():
+    """The verdict of each claim of a result, by name."""
+    return lambda result: {claim.name: str(claim.verdict) for claim in attnproof.check(result)[0].claims}

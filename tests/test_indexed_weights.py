@@ -103,7 +103,7 @@ def test_a_bias_on_several_rows_counts_with_its_length():
         (lambda: ap.MLP({2 * H.u[1]: ap.relu(H.s)}), "not a slot"),
         (lambda: ap.MLP({H.s: ap.total(K, lambda k: ap.total(k, lambda l: ap.relu(H.u[l])))}), "ranges of their own"),
         (
-            lambda: ap.Attention(ap.heads(K, lambda k: ap.heads(K, lambda k: ap.Head(query=H.s, key=H.s, value={})))),
+            lambda: ap.Attention(ap.heads(K, lambda k: ap.heads(k, lambda k: ap.Head(query=H.s, key=H.s, value={})))),
             "own",
         ),
     ],

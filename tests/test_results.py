@@ -155,7 +155,7 @@ def test_only_like_parts_run_in_parallel():
         ((twice, thrice), "same number of times"),
     ):
         with pytest.raises(ValueError, match=message):
-            ap.Parallel(*parts)
+            ap.Lemma("both", ap.Parallel(*parts), on=H, layers=1)
 
 
 @given(scalars(4), scalars(4), points())

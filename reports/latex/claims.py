@@ -100,6 +100,8 @@ def premises(page: Page, found: Sequence[Premise]) -> Iterator[str]:
     for number, premise in enumerate(found, 1):
         source = f" ({escape(premise.source)})" * bool(premise.source)
         opening = definitions(page, [premise.statement], " Write")
+        provided = [page.notation.written(s.name, bool(s.shape)) for s in sorted(premise.exists, key=lambda s: s.name)]
+        source += f", which provides {listed(map(page.inline, provided))}" if provided else ""
         yield f"{premise.kind.capitalize()}: {escape(premise.name)}{source}.{opening}" + page.numbered(
             premise.statement, f"P{number}"
         )

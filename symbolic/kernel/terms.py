@@ -404,6 +404,11 @@ def describe(shape: Shape) -> str:
     return f"a vector of length {shape[0]!r}" if shape else "a scalar"
 
 
+def _in_domains(args: tuple[Term, ...], function: Lambda) -> bool:
+    pairs = zip(args, function.parameters, strict=True)
+    return all(arg.sign >= own.sign and arg.integer >= own.integer for arg, own in pairs)
+
+
 def _sign(op: str, args: tuple[Term, ...], data: Any) -> Sign:
     signs = [arg.sign for arg in args]
     match op:
@@ -412,7 +417,7 @@ def _sign(op: str, args: tuple[Term, ...], data: Any) -> Sign:
         case "var":
             return Sign(data.domain.sign)
         case "named":
-            return Sign.ANY if args else Sign(data.body.sign)
+            return Sign(data.body.sign) if _in_domains(args, data) else Sign.ANY
         case "member":
             return signs[0]
         case "add":
@@ -446,7 +451,7 @@ def _integer(op: str, args: tuple[Term, ...], data: Any) -> bool:
         case "var":
             return bool(data.domain.integer)
         case "named":
-            return not args and data.body.integer
+            return bool(data.body.integer) and _in_domains(args, data)
         case "member":
             return args[0].integer
         case "add" | "neg" | "mul" | "max" | "min" | "abs" | "relu" | "sum" | "maximum":

@@ -102,7 +102,7 @@ by_class = twins(
         maps={
             V.loss: {
                 V.train: total(V.validation, lambda j: j.y),
-                V.validation | V.query: total(V.train, lambda j: j.y),
+                V.query: total(V.train, lambda j: j.y),
                 V.validation: total(V.train | V.validation, lambda j: j.y),
             }
         },
