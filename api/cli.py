@@ -284,10 +284,10 @@ def errata(targets: Targets = None) -> None:
 @app.command()
 def lock(targets: Targets = None, file: LockFile = Path("attnproof.lock"), as_json: Json = False) -> None:
     """Record each claim's hypotheses, premises, verdict and bounds."""
-    from . import outputs
+    from . import locking
 
-    before = outputs.locked_ids(file)
-    found = outputs.lock(*(targets or []), file=file, progress=_progress)
+    before = locking.locked_ids(file)
+    found = locking.lock(*(targets or []), file=file, progress=_progress)
     dropped = sorted(before - {result.id for result in found})
     lines = [*found.counts(), (f"wrote {file}" + f", without {', '.join(dropped)}" * bool(dropped), None)]
     _finish({"file": str(file), "dropped": dropped, **found.to_json()}, as_json, lines, found.status)
@@ -296,9 +296,9 @@ def lock(targets: Targets = None, file: LockFile = Path("attnproof.lock"), as_js
 @app.command()
 def diff(targets: Targets = None, file: LockFile = Path("attnproof.lock"), as_json: Json = False) -> None:
     """Compare with the lock file by meaning, and fail on a regression."""
-    from . import outputs
+    from . import locking
 
-    found = outputs.diff(*(targets or []), file=file, progress=_progress)
+    found = locking.diff(*(targets or []), file=file, progress=_progress)
     _finish(found, as_json, status=found.status)
 
 

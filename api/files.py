@@ -8,6 +8,7 @@ from pathlib import Path
 from attnproof.reports.templating import MARK
 from attnproof.symbolic.kernel.errors import InputError
 
+PathLike = str | os.PathLike[str]
 MOST_BYTES = 50 * 2**20
 
 

@@ -1,29 +1,23 @@
-"""The files made from a report: the appendix, the lock file and reproduction scripts."""
+"""The files made from a report: the appendix and reproduction scripts."""
 
-import os
 import shutil
 import subprocess
 import tempfile
 import warnings
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from attnproof.numeric.crosscheck import runnable_at
-from attnproof.reports import changes, reproduction
-from attnproof.reports import lock as lock_format
+from attnproof.reports import reproduction
 from attnproof.reports.latex.appendix import appendix
 from attnproof.reports.latex.settings import Settings
 from attnproof.reports.templating import MARK, file_stems
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.location import is_catalogue
 
-from .files import read_text, require_own, require_own_figure, write_all, write_atomically
+from .files import PathLike, read_text, require_own_figure, write_all, write_atomically
 from .runner import Checked, Progress, Report, check
-from .targets import Target, catalogued, in_order
-
-LOCK_FILE = "attnproof.lock"
-PathLike = str | os.PathLike[str]
+from .targets import catalogued, in_order
 
 
 def settings_from(file: PathLike | None = None, width: str | None = None) -> Settings:
@@ -109,39 +103,3 @@ def write_reproductions(report: Report, folder: PathLike) -> list[Path]:
     if files:
         write_all(Path(folder), files, MARK)
     return [Path(folder, name) for name in files]
-
-
-def read_lock(path: Path) -> dict[str, lock_format.Entry]:
-    if not path.exists():
-        raise InputError(f"there is no lock file {path}; `attnproof lock` writes one")
-    return lock_format.from_text(read_text(path), str(path))
-
-
-def locked_ids(path: Path) -> set[str]:
-    """None of them, if the file cannot be read: `lock` then refuses it or replaces it."""
-    with suppress(InputError):
-        return set(read_lock(path))
-    return set()
-
-
-def require_lock_place(path: Path) -> None:
-    """A lock of a later version is kept: this one could not write back all that it holds."""
-    require_own(path, lock_format.FORMAT)
-    if path.is_file() and (version := lock_format.version_in(read_text(path))) > lock_format.VERSION:
-        raise InputError(
-            f"{path} has format version {version}, and this attnproof writes {lock_format.VERSION}; upgrade it"
-        )
-
-
-def lock(*targets: Target, file: PathLike = LOCK_FILE, progress: Progress = None) -> Report:
-    """Check the targets, and record their hypotheses, premises, verdicts and bounds."""
-    require_lock_place(Path(file))
-    report = check(*targets, progress=progress)
-    write_atomically(Path(file), lock_format.to_text(report.results).encode())
-    return report
-
-
-def diff(*targets: Target, file: PathLike = LOCK_FILE, progress: Progress = None) -> changes.Diff:
-    """Check the targets, and compare them with the lock file by meaning."""
-    locked = read_lock(Path(file))
-    return changes.diff(locked, check(*targets, progress=progress).results)

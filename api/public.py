@@ -3,9 +3,10 @@
 from attnproof.comparing import compare
 from attnproof.estimating import estimate
 from attnproof.experimenting import experiment
+from attnproof.locking import diff, lock
 from attnproof.model import Model, build, load
 from attnproof.mutating import mutate
-from attnproof.outputs import diff, lock, write_appendix, write_reproductions
+from attnproof.outputs import write_appendix, write_reproductions
 from attnproof.pretraining import sample_size
 from attnproof.proving import prove
 from attnproof.rounding import PrecisionWarning

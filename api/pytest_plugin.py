@@ -81,7 +81,7 @@ class ClaimItem(_Item):
         self._result, self._claim, self._lock = result, claim, lock
 
     def runtest(self) -> None:
-        from .outputs import read_lock
+        from .locking import read_lock
         from .reports import changes, terminal
         from .runner import check
 
@@ -120,7 +120,7 @@ class LockItem(_Item):
         self._lock = lock
 
     def runtest(self) -> None:
-        from .outputs import read_lock
+        from .locking import read_lock
         from .targets import catalogue, load
 
         missing = read_lock(self._lock).keys() - {
