@@ -6,8 +6,9 @@ import importlib.util
 import math
 import os
 import shutil
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+import warnings
+from collections.abc import Hashable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -72,9 +73,9 @@ class Arrays:
     def arange(self, count: int) -> Any:
         return np.arange(count)
 
-    def fuses(self, queries: Any, keys: Any, values: Any) -> bool:
-        """Whether one kernel should do ReLU attention on these."""
-        return False
+    def fused(self, queries: Any, keys: Any, values: Any) -> Any | None:
+        """ReLU attention by one kernel, if there is one for these arrays."""
+        return None
 
     def memory(self) -> float:
         """In bytes."""
@@ -114,6 +115,7 @@ class TorchArrays(Arrays):
         self.xp, self.dtype, self.device = torch, getattr(torch, dtype), torch.device(device)
         card = f" ({torch.cuda.get_device_name(self.device)})" if self.device.type == "cuda" else ""
         self.name = f"torch {dtype} on {self.device}{card}"
+        self._may_fuse = bool(card)
         if card:
             self.call_cost, self.breadth, self.cached_scores = 4_000_000, 16, 1 << 40
 
@@ -126,11 +128,22 @@ class TorchArrays(Arrays):
     def arange(self, count: int) -> Any:
         return self.xp.arange(count, device=self.device)
 
-    def fuses(self, queries: Any, keys: Any, values: Any) -> bool:
-        if self.device.type != "cuda" or any(part.requires_grad for part in (queries, keys, values)):
-            return False
+    def fused(self, queries: Any, keys: Any, values: Any) -> Any | None:
+        if not self._may_fuse or any(part.requires_grad for part in (queries, keys, values)):
+            return None
         fits = max(keys.shape[2], values.shape[2]) <= 64 and max(len(queries), len(keys), len(values)) < 2**16
-        return fits and min(queries.shape[1], keys.shape[1]) >= 512 and _has_kernel(self.device)
+        if not (fits and min(queries.shape[1], keys.shape[1]) >= 512 and _has_kernel(self.device)):
+            return None
+        try:
+            from .fused import relu_attention
+
+            return relu_attention(queries, keys, values)
+        except self.xp.cuda.OutOfMemoryError:
+            raise
+        except Exception as error:  # Triton builds as it runs, so it needs a C compiler, headers and a cache folder
+            self._may_fuse = False
+            warnings.warn(f"Triton failed, so attention uses torch's slower operations: {error}", stacklevel=1)
+            return None
 
     def memory(self) -> float:
         return (
@@ -144,17 +157,10 @@ class TorchArrays(Arrays):
             values = self.xp.from_numpy(np.array(values, np.float64))
         return values.to(self.device, self.dtype)
 
-    @contextmanager
-    def active(self) -> Iterator[None]:
-        if self.dtype == self.xp.float64:
-            yield
-            return
-        before = self.xp.get_float32_matmul_precision()
-        self.xp.set_float32_matmul_precision("highest")  # no TF32
-        try:
-            yield
-        finally:
-            self.xp.set_float32_matmul_precision(before)
+    def active(self) -> AbstractContextManager[Any]:
+        from .torch_modes import plain_modes
+
+        return plain_modes(self.device, self.dtype)
 
     def _spread(self, part: Any, shape: Sequence[int]) -> Any:
         return part.expand(shape)

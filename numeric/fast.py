@@ -148,18 +148,16 @@ class Executor:
         queries = self._with_tokens(queries, len(columns)) if term.causal else queries
         (_, n, width), rows, transposed = keys.shape, queries.shape[1], keys.swapaxes(1, 2)
         stacked = queries.reshape(len(queries), rows * term.heads, width)
-        through_scores = rows * term.heads * n * (width + values.shape[2])
+        through_scores, mixed = rows * term.heads * n * (width + values.shape[2]), None
         if (
             term.activation == "linear"
             and not term.causal
             and width * values.shape[2] * (n + rows * term.heads) < through_scores
         ):
             mixed = stacked @ (transposed @ values)
-        elif term.activation == "relu" and not term.causal and self.arrays.fuses(stacked, keys, values):
-            from .fused import relu_attention
-
-            mixed = relu_attention(stacked, keys, values)
-        else:
+        elif term.activation == "relu" and not term.causal:
+            mixed = self.arrays.fused(stacked, keys, values)
+        if mixed is None:
             mixed = self.arrays.join(list(self._by_chunks(term, stacked, transposed, values)), 1)
         return mixed.reshape(len(mixed), rows, term.heads * values.shape[2])
 

@@ -15,13 +15,13 @@ def _attend(
     ROWS: tl.constexpr, KEYS: tl.constexpr, KEY_WIDTH: tl.constexpr, VALUE_WIDTH: tl.constexpr,
 ) -> None:  # fmt: skip
     batch, split = tl.program_id(2).to(tl.int64), tl.program_id(1)
-    own = tl.program_id(0) * ROWS + tl.arange(0, ROWS)
+    own = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)  # a row times a width may pass 2**31
     across, along = tl.arange(0, KEY_WIDTH), tl.arange(0, VALUE_WIDTH)
     inside = (own[:, None] < rows) & (across[None, :] < key_width)
     q = tl.load(queries + batch * query_step + own[:, None] * key_width + across[None, :], inside, 0.0)
     total = tl.zeros((ROWS, VALUE_WIDTH), q.dtype)
     for start in range(split * span, tl.minimum(count, (split + 1) * span), KEYS):
-        others = start + tl.arange(0, KEYS)
+        others = (start + tl.arange(0, KEYS)).to(tl.int64)
         present = others[:, None] < count
         k = tl.load(
             keys + batch * key_step + others[:, None] * key_width + across[None, :],

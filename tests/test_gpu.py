@@ -1,5 +1,11 @@
 """The CUDA paths compute what the CPU does."""
 
+import os
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -59,3 +65,90 @@ def test_a_replayed_step_is_the_plain_step(heads):
         optimiser.step()
     assert list(trainer.blocks()) == pytest.approx([float(sum(losses).detach()) / recipe.steps], rel=1e-3)
     assert torch.allclose(trainer.model.read_in.weight, model.read_in.weight, atol=1e-3)
+
+
+def agrees_with_the_cpu(model, device="cuda", dtype=torch.float64, calls=4):
+    """New data each time, so that a graph which recorded nothing is noticed."""
+    for _ in range(calls):
+        data = {name: np.random.default_rng().random((2, *shape)) / 2 for name, shape in model.inputs.items()}
+        tensors = {name: torch.tensor(value, device=device, dtype=dtype) for name, value in data.items()}
+        found = model.predict(**tensors, precision=str(dtype).removeprefix("torch."))
+        assert found.dtype == dtype and np.allclose(found.cpu(), model.predict(**data), atol=2e-5)
+
+
+@pytest.mark.skipif(torch.cuda.device_count() < 2, reason="one CUDA device")
+def test_a_graph_is_captured_on_the_device_of_its_data():
+    model = attnproof.build("bai23/thm-C.1", **RIDGE)
+    for device in ("cuda:0", "cuda:1", "cuda:0"):
+        agrees_with_the_cpu(model, device)
+
+
+def test_another_thread_may_use_the_card_during_a_capture():
+    from attnproof.numeric.replay import capturing
+
+    def load():
+        with torch.cuda.stream(other):
+            return torch.ones(1 << 20).pin_memory().cuda().sum().item()
+
+    ones, other = torch.ones(3, device="cuda"), torch.cuda.Stream(priority=-1)
+    with ThreadPoolExecutor(1) as loader, capturing(ones.device) as graph:
+        doubled, loaded = 2 * ones, loader.submit(load).result()
+    graph.replay()
+    assert doubled.tolist() == [2, 2, 2] and loaded == 1 << 20
+
+
+def test_threads_may_share_a_model():
+    model, together = attnproof.build("bai23/thm-C.1", **RIDGE), threading.Barrier(2)
+
+    def run(_):
+        together.wait()
+        agrees_with_the_cpu(model, calls=20)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(run, range(2)))
+
+
+def test_the_callers_modes_do_not_reach_a_replay():
+    model = attnproof.build("bai23/thm-C.1", **RIDGE)
+    torch.set_float32_matmul_precision("high")
+    try:
+        with torch.inference_mode(), torch.autocast("cuda"):
+            agrees_with_the_cpu(model, dtype=torch.float32)
+        agrees_with_the_cpu(model, dtype=torch.float32)
+    finally:
+        torch.set_float32_matmul_precision("highest")
+
+
+def test_the_fused_kernel_reaches_queries_past_32_bits():
+    from attnproof.numeric.fused import relu_attention
+
+    if torch.cuda.mem_get_info()[0] < 20 << 30:
+        pytest.skip("the queries take 16 GiB")
+    shapes = (1, 2**25 + 64, 64), (1, 64, 64), (1, 64, 1)
+    q, k, v = (torch.randn(shape, device="cuda", dtype=torch.float64) for shape in shapes)
+    assert torch.allclose(relu_attention(q, k, v)[:, -128:], (q[:, -128:] @ k.mT).relu() @ v, atol=1e-9)
+
+
+def test_attention_runs_without_a_c_compiler(tmp_path):
+    from attnproof.numeric.arrays import _has_kernel
+
+    if not _has_kernel(torch.device("cuda")):
+        pytest.skip("the kernel is not used here")
+    script = """
+import attnproof as ap, numpy as np, torch
+d, N = ap.sizes("d N")
+H = ap.Tokens(token=N, h=ap.Vector(d))
+model = ap.build(ap.Lemma("a", ap.Attention(ap.Head(query=H.h, key=H.h, value={H.h: H.h})), on=H, layers=1), d=4, N=600)
+h = np.random.default_rng(0).normal(size=(1, 600, 4))
+for _ in range(3):
+    assert np.allclose(model.forward(torch.tensor(h, device="cuda")).cpu(), model.forward(h))
+"""
+    bare = os.environ | {"CC": str(tmp_path / "none"), "TRITON_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run([sys.executable, "-c", script], env=bare, capture_output=True, text=True)
+    assert done.returncode == 0 and done.stderr.count("Triton failed") == 1, done.stderr
+
+
+def test_making_a_model_leaves_the_cards_generator_alone():
+    torch.cuda.manual_seed(7)
+    Recipe((Task("linear", 3, 6),), 1, 8, 1).model()
+    assert torch.cuda.initial_seed() == 7

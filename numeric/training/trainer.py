@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..replay import capture_stream, capturing
 from .models import Transformer
 from .tasks import Problems, Task
 
@@ -33,8 +34,8 @@ class Recipe:
     seed: int = 0
 
     def model(self) -> Transformer:
-        with torch.random.fork_rng([]):
-            torch.manual_seed(self.seed)
+        with torch.random.fork_rng([]), torch.device("cpu"):
+            torch.default_generator.manual_seed(self.seed)  # `torch.manual_seed` would also reset the cards' generators
             return Transformer(self.tasks[0].d, self.size, self.layers, self.heads)
 
     def loss(self, model: Callable[..., tuple[Tensor, Tensor]], problems: Problems) -> Tensor:
@@ -82,12 +83,13 @@ class Trainer:
 
     def _captured(self) -> Callable[[], Tensor]:
         """Capture needs a few steps first, and these are undone."""
-        stream, graph = torch.cuda.Stream(self.device), torch.cuda.CUDAGraph()  # type: ignore[no-untyped-call]
-        stream.wait_stream(torch.cuda.current_stream(self.device))
+        device = self._rate.device  # with its index
+        stream = capture_stream(device)
+        stream.wait_stream(torch.cuda.current_stream(device))
         with torch.cuda.stream(stream):
             for _ in range(3):
                 self._step()
-        with torch.cuda.graph(graph, stream=stream):
+        with capturing(device) as graph:
             loss = self._step()
         self.model.load_state_dict(self.recipe.model().state_dict())
         for moments in self._optimiser.state.values():
