@@ -1,23 +1,53 @@
 """Normal forms keep values, and identify what the linearity of sums identifies."""
 
+import ast
+import inspect
+from contextlib import suppress
+
 import numpy as np
+import oracle
 import pytest
 from flint import arb
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from strategies import A, N, a, array_scalars, b, d, n, p, points, relations, scalars, u, v, vector_terms, x, y
+from strategies import (
+    COLLIDING,
+    VARIABLES,
+    A,
+    Cases,
+    N,
+    a,
+    array_scalars,
+    b,
+    d,
+    f,
+    for_seeds,
+    g,
+    n,
+    p,
+    points,
+    scalars,
+    u,
+    v,
+    vector_terms,
+    x,
+    y,
+)
 
 from attnproof import InputError, Max, dot, equal, exp, log, mean, norm, outer, relu, sequence, sqrt, total
+from attnproof.symbolic.kernel import terms
 from attnproof.symbolic.kernel.balls import Undecided
-from attnproof.symbolic.kernel.evaluate import Evaluator, holds
+from attnproof.symbolic.kernel.evaluate import Evaluator, holds, leaves, precision
 from attnproof.symbolic.kernel.normal import canonical, same
-from attnproof.symbolic.kernel.substitution import substitute
+from attnproof.symbolic.kernel.substitution import expand, substitute
+from attnproof.symbolic.kernel.terms import Lambda, subterms
 from attnproof.symbolic.language import index
 from attnproof.symbolic.printing import plain_name, source
 from attnproof.symbolic.search.floats import Floats
 from attnproof.symbolic.statements import StatementParser
 from attnproof.symbolic.tidy import tidy
 
+SEEDS = 500
 any_term = scalars() | array_scalars(3) | vector_terms(3)
 
 
@@ -35,31 +65,103 @@ def assert_same_value(first, second, point):
     )
 
 
-@given(scalars(8), points())
-def test_scalars_keep_their_value(term, point):
-    assert_same_value(term, canonical(term), point)
+def operators_of_the_kernel():
+    """`make` takes an operator only if its rule for shapes names it, alone or through a set."""
+    patterns = (node for node in ast.walk(ast.parse(inspect.getsource(terms._shape))) if type(node) is ast.MatchValue)
+    sets = (each for each in vars(terms).values() if type(each) is frozenset)
+    return {pattern.value.value for pattern in patterns}.union(*sets)
 
 
-@given(array_scalars(3) | vector_terms(3), points())
-def test_sums_and_vectors_keep_their_value(term, point):
-    assert_same_value(term, canonical(term), point)
+def test_every_operator_is_generated():
+    roots = [Cases(seed).anything() for seed in range(SEEDS)]
+    parts = list(subterms(*roots))
+    assert {part.op for part in parts} == operators_of_the_kernel()
+    assert {part.data for part in parts if part.op == "num"} >= set(COLLIDING)
+    clashing = [root for root in roots if any(v.data in root.free for part in subterms(root) for v in part.bound)]
+    dependent = [
+        part
+        for part in parts
+        if any(v.data in size.free for v in part.bound for inner in subterms(part) for size in inner.shape)
+    ]
+    assert min(len(clashing), len(dependent)) >= 20
 
 
-@given(relations(), points())
-def test_formulas_keep_their_truth(formula, point):
-    assert {holds(formula, point), holds(canonical(formula), point)} != {True, False}
+def meaning(term, point):
+    return oracle.is_true(term, point) if term.is_formula else oracle.value(term, point)
+
+
+@for_seeds(SEEDS, kept=1500)
+def test_normal_forms_keep_the_meaning(cases):
+    term = cases.anything()
+    for point in (cases.point(), cases.point()):
+        for form in (canonical(term), expand(term)):
+            assert oracle.agree(meaning(term, point), meaning(form, point)), (term, form, point)
+            yield "kept"
+
+
+@for_seeds(SEEDS, signed=100, whole=100)
+def test_what_the_form_shows_is_so(cases):
+    term, point = cases.anything(), cases.point()
+    for part in subterms(term, canonical(term)):
+        if (part.sign or part.integer) and part.args and all(symbol in point or symbol.ranges for symbol in part.free):
+            domain = terms.Domain.of(part.integer, part.sign)
+            assert all(oracle.in_domain(domain, x) for x in leaves(oracle.value(part, point))), (part, point)
+            yield "whole" if part.integer else "signed"
+
+
+def replacement(cases, symbol):
+    if symbol.ranges:
+        parameters = (u, a) if symbol == g.symbol else (cases.pick(a, b),)
+        return Lambda(parameters, cases.term(symbol.shape, 1, parameters))
+    if symbol.domain.integer:
+        return cases.index()
+    # Those variables that the term binds are the ones to be captured.
+    value = cases.term(symbol.shape, 1, VARIABLES if cases.random() < 0.7 else ())
+    return abs(value) + 1 if symbol.domain.sign else value
+
+
+@for_seeds(SEEDS, replaced=200, capturing=20)
+def test_substitution_is_evaluation(cases):
+    term, point = cases.anything(), cases.point()
+    symbols = [symbol for symbol in terms.free_symbols(term) if cases.random() < 0.6]
+    bindings = {symbol: replacement(cases, symbol) for symbol in symbols}
+    try:
+        result = substitute(term, bindings)
+    except InputError:  # a vector of length d has no place where d is bound, or replaced
+        return
+    assert oracle.agree(meaning(result, point), meaning(term, oracle.moved(point, bindings))), (term, bindings, point)
+    yield "replaced" if bindings else "unchanged"
+    bound = {v.data for part in subterms(term) for v in part.bound}
+    yield from {"capturing" for value in bindings.values() if value.free & bound}
+
+
+@for_seeds(SEEDS, truths=30, values=150)
+def test_certified_values_are_the_true_ones(cases):
+    cases.exact = True
+    term, point = cases.anything(), cases.point()
+    expected = meaning(term, point)
+    if term.is_formula:
+        assert holds(term, point) in (None, expected), (term, point)
+        yield from ["truths"] * (holds(term, point) is not None)
+        return
+    with precision(192), suppress(Undecided):
+        for found, true in zip(leaves(Evaluator(point).value(term)), leaves(expected), strict=True):
+            assert arb(found).overlaps(arb(f"{true:.70e}", "1e-150") * arb(1, "1e-60")), (term, point)
+        yield "values"
+
+
+def test_numbers_whose_hashes_collide_stay_apart():
+    for first, second in zip(COLLIDING[::2], COLLIDING[1::2], strict=True):
+        assert hash(first) == hash(second)
+        left, right = f(first), f(second)
+        assert not same(left, right)
+        assert same(left * right + right, right + right * left)
+        assert not same(left * right, left * left)
 
 
 @given(any_term, points())
 def test_tidying_keeps_the_value(term, point):
     assert_same_value(term, tidy(term), point)
-
-
-@given(array_scalars(2), scalars(3), points())
-def test_substitution_is_evaluation(term, value, point):
-    assert_same_value(
-        substitute(term, {a.data: value}), term, {**point, a.data: value_at(value, point).item()}
-    ) if a.data not in value.free else assume(False)
 
 
 @given(any_term)

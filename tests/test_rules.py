@@ -1,270 +1,576 @@
-"""Each rule of the kernel is sound on random input, and rejects its broken twin."""
+"""Each rule of the kernel is sound on random input, and refuses its broken twin.
+
+The oracle decides every formula, and each property says how many of its checks must be more than vacuous.
+`test_planted_faults.py` shows that these tests notice a broken rule.
+"""
 
 import dataclasses
-import time
-from contextlib import suppress
+import itertools
 from fractions import Fraction
 
+import oracle
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
-from strategies import A, N, a, array_scalars, b, d, n, p, points, rationals, relations, scalars, u, v, vector_terms, y
+from oracle import is_true
+from strategies import ORDERS, VARIABLES, A, N, a, b, d, f, for_seeds, j, k, m, n, p, q, r, u, v, y, z
 
-import attnproof as ap
-from attnproof import Verdict, equal, exp, forall, implies, log, norm, sqrt
-from attnproof.symbolic.derived import by_arithmetic
-from attnproof.symbolic.kernel import rules, solver
+from attnproof.symbolic.derived import both
+from attnproof.symbolic.kernel import rules
 from attnproof.symbolic.kernel.calculus import derivative
-from attnproof.symbolic.kernel.clock import time_limit
-from attnproof.symbolic.kernel.errors import InternalError, RuleError
-from attnproof.symbolic.kernel.evaluate import Evaluator, holds
-from attnproof.symbolic.kernel.order import OrderEvidence, OrderProblem, Path, judge_order, t
-from attnproof.symbolic.kernel.rules import NotShown, Proof
+from attnproof.symbolic.kernel.chance import GAUSS
+from attnproof.symbolic.kernel.errors import InputError, RuleError
+from attnproof.symbolic.kernel.evaluate import Evaluator
+from attnproof.symbolic.kernel.normal import canonical
+from attnproof.symbolic.kernel.rules import NotShown, Premise, Proof, assume
+from attnproof.symbolic.kernel.smt import Query
+from attnproof.symbolic.kernel.solver import METHODS
 from attnproof.symbolic.kernel.substitution import substitute
 from attnproof.symbolic.kernel.table import FACTS
-from attnproof.symbolic.kernel.terms import ONE, Lambda, conjunction, number, universal
-from attnproof.symbolic.kernel.verdicts import Evidence, Problem, judge
-from attnproof.symbolic.tactics import library
-
-
-def assert_sound(proof, point):
-    assert holds(implies(conjunction(proof.hypotheses), proof.statement), point) is not False
-
-
-@given(
-    relations(),
-    st.lists(relations(2), max_size=2),
-    st.sampled_from(["identity", *solver.METHODS]),
-    st.lists(points(), min_size=4, max_size=4),
+from attnproof.symbolic.kernel.terms import (
+    FALSE,
+    ONE,
+    ZERO,
+    Lambda,
+    conjunction,
+    equal,
+    implies,
+    make,
+    number,
+    universal,
+    use,
 )
-def test_arithmetic_is_sound(goal, facts, method, samples):
-    for claim in (goal, ~goal, goal | ~goal):
-        with suppress(RuleError):
-            proof = rules.arithmetic(claim, list(map(rules.assume, facts)), method, 0.01)
-            for point in samples:
-                assert_sound(proof, point)
+from attnproof.symbolic.language import Max, Min, ceil, define, exp, floor, log, norm, sin, sqrt
+
+AMPLE = 20  # seconds, for queries that take milliseconds
+HALF = Fraction(1, 2)
 
 
-SPECIAL = {
-    "whole_number": st.tuples(st.sampled_from([n - 2, ap.ceil(a), 3 * n - ap.floor(p)])),
-    "maximum": st.tuples(st.just(ap.largest(N, lambda j: y(j) * a))),
-    "norm_squared": st.tuples(vector_terms(1)),
-    "operator_norm": st.tuples(st.sampled_from([A, A.T, A @ A - A]), vector_terms(1)),
-}
-arguments = st.builds(lambda x, scale: number(x * scale), rationals, st.sampled_from([1, 1, Fraction(1, 1000), 7]))
+def sound(proof, *points):
+    """Checks the proof at each point, and yields "sound" for those that meet what it rests on."""
+    rests_on = [*proof.hypotheses, *(premise.statement for premise in proof.premises)]
+    for point in points:
+        if all(is_true(formula, point) for formula in rests_on):
+            assert is_true(proof.statement, point), (proof.statement, rests_on, point)
+            yield "sound"
 
 
-@pytest.mark.parametrize("name", FACTS)
-@given(data=st.data())
-def test_each_fact_of_the_table_holds(name, data):
-    terms = data.draw(SPECIAL.get(name, st.tuples(*[arguments] * FACTS[name].__code__.co_argcount)))
-    assert_sound(rules.fact(name, *terms), data.draw(points()))
+def tried(rule, *args, points):
+    try:
+        proof = rule(*args)
+    except (RuleError, InputError):
+        yield "refused"
+    else:
+        yield from sound(proof, *points)
 
 
-def test_a_wrong_fact_would_be_caught():
-    assert holds(exp(a) >= 1 + a + a**2 / 2, {a.data: Fraction(-1, 1000)}) is False
+def some_points(cases, count=4):
+    return [cases.point() for _ in range(count)]
 
 
-@given(relations(), scalars(3), st.sampled_from([a, p, n]), points())
-def test_instantiation_and_specialisation_are_sound(formula, value, variable, point):
-    # The statement is true only because of the variable's domain, so a lost guard would show.
-    theorem = by_arithmetic((formula | ~formula) & (variable > 0 if variable.sign else equal(variable, variable)))
-    with suppress(RuleError):
-        assert_sound(rules.instantiate(theorem, {variable.data: value}), point)
-        assert_sound(rules.specialise(rules.generalise(variable, theorem), value), point)
+def supposed(cases, formula):
+    """A proof that rests on the formula, as a hypothesis or as a premise."""
+    return assume(formula) if cases.random() < 0.7 else rules.admit(Premise("given", "cited", formula, "a book"))
 
 
-@given(array_scalars(2), vector_terms(1), points())
-def test_rewriting_is_sound(context, value, point):
-    equation = rules.assume(equal(v, value))
-    assume(v.data not in value.free)
-    assert_sound(rules.rewrite(equation, u, context), {**point, v.data: value})
+def true_at(point, formula):
+    return formula if is_true(formula, point) else ~formula
 
 
-@given(relations(), points())
-def test_induction_is_sound(claim, point):
-    assert_sound(rules.induct(n, claim | (n <= 2)), point)
+@for_seeds(30, sound=60)
+def test_assume_and_admit(cases):
+    formula, points = cases.formula(1), some_points(cases)
+    premise = Premise("given", "cited", formula, "a book")
+    for proof, rests_on in ((assume(formula), ({formula}, set())), (rules.admit(premise), (set(), {premise}))):
+        yield from sound(proof, *points)
+        assert (proof.statement, (proof.hypotheses, proof.premises)) == (formula, rests_on)
 
 
-@given(scalars(5, unary=("neg", "sqrt", "exp", "log")), points())
-def test_derivatives_match_difference_quotients(function, point):
-    with suppress(RuleError):
-        slope, h = derivative(function, p), Fraction(1, 10**20)
-        quotient = (substitute(function, {p.data: p + h}) - substitute(function, {p.data: p - h})) / (2 * h)
-        assert holds(abs(quotient - slope) <= (1 + abs(slope)) / 10**9, point) is not False
+@for_seeds(100, sound=200)
+def test_discharge(cases):
+    first, second, third, other = (cases.formula(1) for _ in range(4))
+    parent, points = both([assume(first), assume(second), supposed(cases, third)]), some_points(cases)
+    for condition in (first, second, other, ~first):
+        proof = rules.discharge(condition, parent)
+        yield from sound(proof, *points)
+        assert proof.hypotheses == parent.hypotheses - {condition}
 
 
-@pytest.mark.parametrize("function", [-1 / a, -(a**-1), sqrt(a**2), log(a**2) * a - 2 * a, (a**2) ** a])
-def test_the_mean_value_theorem_asks_for_smoothness(function):
-    needs = rules.mean_value(function, a, -ONE, ONE).statement.args[0]
-    assert holds(needs, {a.data: 0}) is False
+@for_seeds(100, sound=90, refused=500)
+def test_detach(cases):
+    first, second, points = cases.formula(1), cases.formula(1), some_points(cases)
+    for major in (make("implies", first, second), make("implies", second, first), first | second):
+        for minor in (first, canonical(first), ~first, first | second):
+            yield from tried(rules.detach, supposed(cases, major), supposed(cases, minor), points=points)
 
 
-@given(relations(3), rationals, st.lists(st.integers(0, 8), min_size=3, max_size=3), points())
-def test_enclosure_is_sound(formula, low, places, point):
-    closed = substitute(
-        formula, {symbol: ap.term(value) for symbol, value in point.items() if symbol in formula.free - {a.data}}
-    )
-    for claim in (closed, ~closed):
-        with suppress(NotShown):
-            proof = rules.enclose(claim, {a: (low, low + 1)}, 40)
-            for place in places:
-                assert_sound(proof, {a.data: low + Fraction(place, 8)})
-
-
-@given(vector_terms(1), vector_terms(1), points())
-def test_library_lemmas_are_sound(first, second, point):
-    for proof in (library.cauchy_schwarz(first, second), library.triangle(first, second)):
-        assert not proof.hypotheses
-        assert_sound(proof, point)
-
-
-f = ap.function("f")
-
-
-@pytest.mark.parametrize(
-    "broken",
-    [
-        lambda: rules.arithmetic(equal(a / a, 1), (), "cad"),
-        lambda: rules.arithmetic(equal(sqrt(a) ** 2, a), (), "cad"),
-        lambda: rules.arithmetic(exp(a) >= 1, (), "cad"),
-        lambda: rules.arithmetic(equal(f(a), f(b)), [rules.assume(a <= b)], "cad"),
-        lambda: rules.arithmetic(a**2 >= 0, (), "(assert false)"),
-        lambda: rules.generalise(a, rules.assume(a > 0)),
-        lambda: rules.detach(rules.assume(implies(a > 1, b > 0)), rules.assume(a >= 1)),
-        lambda: rules.instantiate(rules.fact("whole_number", n), {n.data: p}),
-        lambda: rules.specialise(rules.assume(forall(N, lambda j: y(j) > 0)), ONE / 2),
-        lambda: rules.fact("whole_number", p),
-        lambda: rules.fact("exp_tangent", u, v),
-        lambda: rules.rewrite(rules.assume(equal(u, v)), u, u[d + 1]),
-        lambda: rules.rewrite(rules.assume(a <= b), a, a),
-        lambda: rules.instantiate(rules.assume(f(u) > 0), {f.symbol: Lambda((v,), v[d + 1])}),
-        lambda: rules.induct(p, p > 0),
-        lambda: rules.mean_value(abs(a), a, -ONE, ONE),
-        lambda: rules.mean_value(a, a, a - 1, ONE),
-        lambda: rules.enclose(exp(a) <= 2.718, {a: (Fraction(0), Fraction(1))}, 200),
-    ],
-)
-def test_broken_steps_are_refused(broken):
-    with pytest.raises(RuleError):
-        broken()
-
-
-def test_a_value_outside_a_domain_adds_a_hypothesis():
-    assert rules.instantiate(by_arithmetic(equal(p / p, 1)), {p.data: a}).hypotheses == {a > 0}
-
-
-def test_proofs_come_only_from_rules():
-    proof = rules.assume(a > 0)
-    for forge in (
-        Proof,
-        lambda: setattr(proof, "hypotheses", frozenset()),
-        lambda: type("Forged", (Proof,), {}),
-        lambda: dataclasses.replace(proof),
-    ):
-        with pytest.raises((TypeError, AttributeError)):
-            forge()
-
-
-def test_premises_pass_to_what_follows():
-    premise = rules.Premise("given", "cited", a > 1, "a book")
-    assert by_arithmetic(a > 0, [rules.admit(premise)]).premises == {premise}
-
-
-class TestJudge:
-    problem, example = Problem((a >= 1,), a > 0), {a.data: 1}
-    proof = by_arithmetic(a > 0, [rules.assume(a >= 1)])
-
-    def verdict(self, problem=problem, **evidence):
-        return judge(problem, Evidence(**evidence))[0]
-
-    def test_a_proof_with_an_example_is_proved(self):
-        assert self.verdict(proofs=[self.proof], example=self.example) == Verdict.PROVED
-
-    def test_anything_less_is_not(self):
-        assert self.verdict(proofs=[self.proof]) == Verdict.UNKNOWN
-        assert self.verdict(proofs=[self.proof], example={a.data: 0}) == Verdict.UNKNOWN
-        assert self.verdict(proofs=[rules.assume(a > 0)], example=self.example) == Verdict.UNKNOWN
-        assert (
-            self.verdict(proofs=[by_arithmetic(a >= 0, [self.proof])], example=self.example, draws=9) == Verdict.TESTED
-        )
-
-    def test_undefined_terms_block_a_proof(self):
-        claim = equal(a / b, a / b)
-        assert (
-            self.verdict(Problem((), claim), proofs=[rules.arithmetic(claim)], example={a.data: 1, b.data: 1})
-            == Verdict.UNKNOWN
-        )
-
-    def test_a_witness_must_meet_the_hypotheses_and_the_domains(self):
-        assert self.verdict(witness={a.data: -1}) == Verdict.UNKNOWN
-        assert self.verdict(Problem((), p >= 1), witness={p.data: -1}) == Verdict.UNKNOWN
-        assert self.verdict(Problem((), n >= 2), witness={n.data: Fraction(3, 2)}) == Verdict.UNKNOWN
-        assert self.verdict(Problem((), n >= 2), witness={n.data: 1}) == Verdict.REFUTED
-
-    def test_a_quantified_hypothesis_is_decided_exactly(self):
-        psd = ap.eigenvalues_at_least(0, A)
-        assert holds(psd, {d.data: 2, A.data: ((1, 1), (1, 1))}) is True
-        assert holds(psd, {d.data: 2, A.data: ((1, 1), (1, 1 - Fraction(1, 10**30)))}) is False
-        assert holds(universal(n, n > 0), {}) is None
-
-    def test_proved_and_refuted_is_a_loud_error(self, monkeypatch):
-        monkeypatch.setattr(Problem, "is_refuted_by", lambda self, point: True)
-        with pytest.raises(InternalError):
-            self.verdict(proofs=[self.proof], example=self.example, witness=self.example)
-
-    def test_an_order_constant_may_use_only_the_constants(self):
-        for constants, verdict in (({p.data}, Verdict.PROVED), (set(), Verdict.UNKNOWN)):
-            problem = OrderProblem((), p * n, n, frozenset(constants))
-            proof = by_arithmetic(problem.inequality(p, 0).claim)
-            assert judge_order(problem, OrderEvidence([proof], example={p.data: 1, n.data: 1}, constant=p)) == verdict
-
-    def test_a_path_may_not_move_a_constant(self):
-        path = Path({p.data: t, n.data: ONE}, 1, "t", Fraction(1))
-        assert OrderProblem((), p * n, n, frozenset({p.data})).divergence(path) is None
-        assert (
-            OrderProblem((), p * n, n).divergence(dataclasses.replace(path, values={p.data: t, n.data: t / 2})) is None
-        )
-        problem = OrderProblem((), p * n, n)
-        assert (
-            judge_order(problem, OrderEvidence([by_arithmetic(problem.divergence(path))], path=path)) == Verdict.REFUTED
-        )
-        assert (
-            judge_order(problem, OrderEvidence([rules.assume(problem.divergence(path))], path=path)) == Verdict.UNKNOWN
-        )
+@for_seeds(40, sound=600, refused=2000)
+def test_arithmetic_by_normal_forms(cases):
+    first, second, points = cases.formula(1), cases.formula(1), some_points(cases, 3)
+    s, t, w, other = (cases.term(shape, 1) for shape in ((), (), (d,), (d,)))
+    formulas = [first, second, make("and", first, second), first | second, ~first, s <= t, t <= s, t >= s, equal(s, t)]
+    formulas += [equal(t, s), equal(s, s), equal(w, other), equal(w, canonical(w)), s < s + 1, s < s, s - 1 <= t - 1]
+    for goal, fact in itertools.product(formulas, formulas[:9]):
+        yield from tried(rules.arithmetic, goal, [supposed(cases, fact)], points=points)
 
 
 @pytest.mark.parametrize("method", ["identity", "linear"])
 def test_facts_from_an_iterator_keep_their_hypotheses(method):
-    assert rules.arithmetic(a > 1, iter([rules.assume(a > 1)]), method).hypotheses == {a > 1}
+    assert rules.arithmetic(a > 1, iter([assume(a > 1)]), method, AMPLE).hypotheses == {a > 1}
 
 
-@pytest.fixture
-def fake_solver(tmp_path, monkeypatch):
-    def install(script):
-        path = tmp_path / "z3"
-        path.write_text(f"#!/bin/sh\n{script}\n")
-        path.chmod(0o755)
-        solver._solver.stop()
-        monkeypatch.setattr(solver, "_executable", lambda: str(path))
-
-    yield install
-    solver._solver.stop()
+@for_seeds(200, sound=500, refused=150)
+def test_arithmetic_by_z3(cases):
+    s, t, w = (cases.term((), cases.pick(1, 2)) for _ in range(3))
+    method, points = cases.choice(list(METHODS)), some_points(cases)
+    facts = [true_at(points[0], make(cases.choice(ORDERS), *pair)) for pair in ((s, t), (t, w))]
+    proofs = [supposed(cases, fact) for fact in facts]
+    for goal in (s <= w, s > w, facts[0] | (w < 0), Max(s, t) >= Min(t, w)):
+        yield from tried(rules.arithmetic, goal, proofs, method, 0.02, points=points)
 
 
-def test_a_solver_that_hangs_is_ended(fake_solver):
-    fake_solver("exec sleep 600")
-    start = time.monotonic()
-    answer = ap.prove("x**2 + y**2 >= 2*x*y", timeout=0.5)
-    assert answer.verdict == "unknown"
-    assert time.monotonic() - start < 30  # against the 600 s of the hang
+def countermodel(goal, facts, method):
+    """Whether z3 refuses with a point. Running out of time is neither a proof nor a refusal."""
+    try:
+        rules.arithmetic(goal, list(map(assume, facts)), method, AMPLE)
+    except NotShown as failure:
+        if failure.model is None:
+            raise TimeoutError(f"z3 did not decide {goal!r}") from None
+        return True
+    return False
 
 
-@pytest.mark.parametrize("script", ["exit 1", "echo '(error \"bad\")'; echo unsat; echo end-of-answer; exec sleep 9"])
-def test_a_solver_that_fails_proves_nothing(fake_solver, script):
-    fake_solver(script)
-    with time_limit(5), pytest.raises(NotShown):
-        rules.arithmetic(norm(u) > 1, (), "cad")
+def pinned(point, *terms):
+    """Formulas that give the scalar variables of these terms their values."""
+    return [equal(x, point[x.data]) for x in VARIABLES if any(x.data in term.free for term in terms)]
+
+
+VALUES = {
+    a: (-2, -HALF, 0, 1, Fraction(5, 2)),
+    b: (-2, 0, 1),
+    p: (HALF, 3),
+    r: (0, 2),
+    n: (1, 2),
+    m: (0, 1),
+    z: (-1, 0),
+}
+# The terms that z3 is told all about, even when products are left unread; and those that need products.
+LINEAR = {
+    "number": -a / 3 + Fraction(-7, 2),
+    "positive": p,
+    "nonnegative": r,
+    "size": n,
+    "natural": m,
+    "integer": z,
+    "abs": abs(a),
+    "max": Max(a, b),
+    "min": Min(a, b),
+    "floor": floor(a),
+    "ceil": ceil(a),
+    "indicator": make("indicator", a <= b),
+}
+ALGEBRAIC = {
+    "product": 3 * a * b,
+    "cube": a**3,
+    "reciprocal": 1 / a,
+    "negative power": p**-2,
+    "root": sqrt(a),
+    "cube root": a ** Fraction(1, 3),
+    "signed root": sqrt(r),
+}
+
+
+def grid(*terms):
+    used = [x for x in VALUES if any(x.data in term.free for term in terms)]
+    return [{x.data: c for x, c in zip(used, cs, strict=True)} for cs in itertools.product(*map(VALUES.get, used))]
+
+
+@pytest.mark.parametrize("name", [*LINEAR, *ALGEBRAIC])
+def test_z3_gives_each_atom_its_value(name):
+    term = {**LINEAR, **ALGEBRAIC}[name]
+    for point, method in itertools.product(grid(term), ["linear", "cad"]):
+        value = Fraction(round(float(oracle.value(term, point)) * 1000), 1000)
+        near, facts = (term > value - Fraction(1, 100)) & (term < value + Fraction(1, 100)), pinned(point, term)
+        assert countermodel(~near, facts, method), (point, method)
+        # z3 is not told that a floor is whole.
+        if name not in ("floor", "ceil") and (method == "cad" or name in LINEAR):
+            assert not countermodel(near, facts, method), (point, method)
+
+
+FORMULAS = {
+    **{op: make(op, a, b) for op in (*ORDERS, "eq", "ne")},
+    **{op: make(op, a > 0, b > 0) for op in ("and", "or", "implies")},
+    "not": ~(a > 0),
+    "empty": make("and", make("and"), ~make("or"), a > 0),
+}
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+def test_z3_gives_each_formula_its_truth(name):
+    for point, formula in itertools.product(grid(a, b), (FORMULAS[name], ~FORMULAS[name])):
+        assert countermodel(formula, pinned(point, a, b), "linear") != is_true(formula, point), (formula, point)
+
+
+@pytest.mark.parametrize("op", [*ORDERS, "eq", "ne"])
+def test_z3_reads_a_relation_alike_with_and_without_its_denominators(op):
+    # A wrong link between the two readings makes the second fact contradict the first.
+    for gap, side in itertools.product((-1, 0, 1), (make(op, a / p, 0 * a), ~make(op, a / p, 0 * a))):
+        if is_true(side, {a.data: gap, p.data: 1}):
+            assert countermodel(FALSE, [side, equal(a, gap), equal(a / p + b, gap), equal(b, 0)], "linear"), (gap, side)
+    assert not countermodel(a / p + b / q <= 2, [a / p <= 1, b / q <= 1], "linear")
+
+
+OTHER = use(f.symbol._replace(name="other"), b)
+
+
+@pytest.mark.parametrize(
+    ("goal", "facts", "point"),
+    [
+        (equal(a / a, 1), [], {a: 0}),
+        (equal(sqrt(a) ** 2, a), [], {a: -1}),
+        (exp(a) >= 1, [], {a: -1}),
+        (equal(sin(a), sin(b)), [], {a: 0, b: 1}),
+        (equal(f(a), f(b)), [a <= b], {a: 0, b: 1}),
+        (equal(f(a), OTHER), [equal(a, b)], {a: 1, b: 1}),
+        (equal(a * b, a * p), [], {a: 1, b: 1, p: 2}),
+        (universal(a, a > 0), [universal(a, a**2 >= 0)], {}),
+    ],
+)
+def test_z3_refuses_what_is_false(goal, facts, point):
+    assert not is_true(implies(conjunction(facts), goal), {x.data: value for x, value in point.items()})
+    assert all(countermodel(goal, facts, method) for method in METHODS)
+
+
+def test_z3_knows_that_a_function_is_one():
+    assert not countermodel(equal(f(a), f(b)), [equal(a, b)], "linear")
+
+
+def test_an_opaque_atom_has_no_meaning():
+    assert Query(abs(a) >= a, (), opaque=[abs(a)]).text.count("assert") == 2  # its sign, and the goal
+
+
+def some_value(cases, variable):
+    """It may be outside the variable's domain, and may hold what the formula binds."""
+    if variable.integer and cases.random() < 0.7:
+        return cases.count([j, k])
+    return cases.term(variable.shape, cases.pick(0, 1), cases.pick((), VARIABLES))
+
+
+def is_inside(variable, value, point):
+    return bool(variable.shape) or oracle.in_domain(variable.data.domain, oracle.value(value, point))
+
+
+@for_seeds(200, true=100, false=100, outside=50, refused=10)
+def test_specialise(cases):
+    variable = cases.pick(a, p, r, n, m, z, k, u)
+    body, value = cases.formula(2, [variable]), some_value(cases, variable)
+    parent = supposed(cases, universal(variable, body))
+    try:
+        proof = rules.specialise(parent, value)
+    except (RuleError, InputError):
+        yield "refused"
+        return
+    assert (proof.hypotheses, proof.premises) == (parent.hypotheses, parent.premises)
+    for point in some_points(cases):
+        # The parent says that the body holds at this value if that is in the domain, and nothing more.
+        inside = is_inside(variable, value, point)
+        expected = not inside or is_true(body, oracle.moved(point, {variable.data: value}))
+        assert is_true(proof.statement, point) == expected, (variable, body, value, point)
+        yield "outside" if not inside else "true" if expected else "false"
+
+
+@for_seeds(100, sound=40, past=15)
+def test_specialise_an_equation_between_vectors(cases):
+    value, point, index = cases.term((d,), 1), cases.point(), cases.index()
+    if v.data not in value.free:
+        equal_in_range = {**point, v.data: oracle.value(value, point)}
+        yield from sound(rules.specialise(assume(equal(v, value)), index), equal_in_range, point)
+        yield from ["past"] * is_true(index > d, point)
+
+
+@for_seeds(100, sound=80, refused=60)
+def test_generalise(cases):
+    cases.exact = True
+    variable, points = cases.pick(a, p, n, m, u), some_points(cases)
+    about, other = cases.formula(1, [variable]), cases.formula(1)
+    parent = both([assume(about), assume(other)])
+    for proof in (parent, rules.discharge(about, parent)):
+        yield from tried(rules.generalise, variable, proof, points=points)
+
+
+@for_seeds(200, met=100, unmet=100, outside=50, refused=10)
+def test_instantiate(cases):
+    variables = cases.sample([a, b, p, r, n, m, z, k, u], 2)
+    bindings = {variable.data: some_value(cases, variable) for variable in variables}
+    bindings[f.symbol] = Lambda((a,), cases.term((), 1, [a]))
+    hypothesis = cases.formula(1, variables)
+    parent = rules.arithmetic(make("and", hypothesis, hypothesis), [assume(hypothesis)])
+    try:
+        proof = rules.instantiate(parent, bindings)
+    except (RuleError, InputError):
+        yield "refused"
+        return
+    for point in some_points(cases):
+        # The new proof must say here exactly what the old one says at the values.
+        met = all(is_true(formula, point) for formula in proof.hypotheses)
+        if all(is_inside(variable, bindings[variable.data], point) for variable in variables):
+            expected = is_true(hypothesis, oracle.moved(point, bindings))
+            assert (met, is_true(proof.statement, point)) == (expected, expected), (hypothesis, bindings, point)
+            yield "met" if met else "unmet"
+        else:
+            assert not met, (hypothesis, bindings, point)
+            yield "outside"
+
+
+def test_premises_pass_through_every_rule():
+    premise = Premise("given", "cited", equal(a, 1), "a book")
+    given = rules.admit(premise)
+    for proof in (
+        rules.discharge(b > 0, given),
+        rules.detach(assume(implies(equal(a, 1), b > 0)), given),
+        rules.arithmetic(a > 0, [given], "linear", AMPLE),
+        rules.specialise(rules.generalise(b, given), ONE),
+        rules.instantiate(given, {a.data: b}),
+        rules.rewrite(given, b, b),
+    ):
+        assert proof.premises == {premise}, proof.rule
+
+
+@for_seeds(500, sound=100, refused=20, formula=25, term=80)
+def test_rewrite(cases):
+    hole, side = cases.pick((a, b), (u, v))
+    value, point = cases.term(hole.shape, 1, cases.pick((), VARIABLES)), cases.point()
+    context = cases.anything(2, [hole])
+    if hole.shape and cases.random() < 0.3:
+        context = cases.term((d,), 1, [hole])[cases.index()]
+    if side.data not in value.free and hole.data in context.free:
+        # Past their length, the two vectors still differ.
+        points = [{**point, side.data: oracle.value(value, point)}, point]
+        yield from tried(rules.rewrite, assume(equal(side, value)), hole, context, points=points)
+        yield "formula" if context.is_formula else "term"
+
+
+@for_seeds(120, everywhere=20, no_base=20, no_step=20)
+def test_induct(cases):
+    variable, point, limit = cases.pick(n, m), cases.point(), cases.randint(0, 3)
+    # The oracle's integers are an initial segment, where induction holds too.
+    claim = cases.pick(variable >= limit, variable <= limit, ~equal(variable, limit), equal(floor(m / 2), m / 2))
+    claim = cases.pick(claim, claim, claim | cases.formula(1, [variable]), cases.formula(1, [variable]))
+    proof = rules.induct(variable, make("or", claim))
+    assert not proof.hypotheses
+    assert list(sound(proof, point))
+    truths = [is_true(claim, {**point, variable.data: i}) for i in range(variable is n, oracle.INTEGERS.stop)]
+    yield "everywhere" if all(truths) else "no_base" if truths == sorted(truths) else "no_step"
+
+
+NUMBERS = [number(c) for size in (Fraction(1, 1000), HALF, 1, Fraction(7, 3), 9) for c in (size, -size)] + [ZERO]
+OF_SCALARS = [name for name in FACTS if name not in ("whole_number", "maximum", "norm_squared", "operator_norm")]
+
+
+@pytest.mark.parametrize("name", OF_SCALARS)
+def test_each_fact_holds_on_a_grid(name):
+    # Most of them are tight at 0, where the smallest numbers show a wrong coefficient.
+    for terms in itertools.product(NUMBERS, repeat=FACTS[name].__code__.co_argcount):
+        proof = rules.fact(name, *terms)
+        assert not proof.hypotheses
+        assert list(sound(proof, {}))
+
+
+@pytest.mark.parametrize("name", FACTS)
+@for_seeds(25, sound=60)
+def test_each_fact_holds_of_any_terms(cases, name):
+    count = cases.count()
+    index = cases.unused([j, k], count)
+    terms = {
+        "whole_number": lambda: [count - cases.index()],
+        "maximum": lambda: [make("maximum", count, y(index) * cases.term((), 1, [index, k]), bound=(index,))],
+        "norm_squared": lambda: [cases.term((d,), 1)],
+        "operator_norm": lambda: [cases.term((cases.pick(d, N), d), 1), cases.term((d,), 1)],
+    }.get(name, lambda: [cases.term((), 1) for _ in range(FACTS[name].__code__.co_argcount)])()
+    yield from sound(rules.fact(name, *terms), *some_points(cases))
+
+
+def elementary(cases, depth):
+    if depth == 0:
+        return cases.pick(a, a, a, b, p, number(cases.rational()))
+    first, second = elementary(cases, depth - 1), elementary(cases, cases.randrange(depth))
+    return cases.pick(
+        make(cases.pick("add", "mul", "div", "pow"), first, second),
+        make(cases.pick("add", "mul", "div", "pow"), second, first),
+        make(cases.pick("neg", "sqrt", "exp", "log", "sin", "cos"), first),
+        make(cases.pick("neg", "sqrt", "exp", "log", "sin", "cos"), first),
+        first ** cases.pick(2, 3, -1, 0, Fraction(2, 3), n),
+        cases.pick(make("mul", first, second, a), define("F", first), first * abs(b)),
+    )
+
+
+@for_seeds(300, varies=120)
+def test_derivatives_match_difference_quotients(cases):
+    function, point, step = elementary(cases, cases.pick(1, 2, 2, 3)), cases.point(), Fraction(1, 2**60)
+    point[a.data] += Fraction(1, 101)  # off the zeros and poles, which are simple fractions
+    if oracle.is_defined(function, point):
+        ahead, behind = (substitute(function, {a.data: a + shift}) for shift in (step, -step))
+        slope = derivative(function, a)
+        assert is_true(abs((ahead - behind) / (2 * step) - slope) <= (1 + abs(slope)) / 10**12, point), function
+        yield from ["varies"] * is_true(abs(slope) > 0, point)
+
+
+FINE = [Fraction(i, 8) for i in range(-16, 17)]
+# Each has its poles, corners and turning points on that grid, so the oracle decides the theorem's conditions.
+CURVES = {
+    "line": -a,
+    "parabola": a**2,
+    "cubic": a**3 - 3 * a,
+    "pole": -1 / a,
+    "negative power": -(a**-1),
+    "abbreviated pole": define("F", lambda x: -1 / x)(a),
+    "logarithm": log(a),
+    "logarithm of a square": -log(a**2),
+    "root": sqrt(a),
+    "corner": sqrt(a**2),
+    "pole of a real power": -(a**-b),
+    "pole of a positive": -1 / p,
+    "parabola of a nonnegative": r**2,
+}
+
+
+@pytest.mark.parametrize("name", CURVES)
+def test_mean_value(name):
+    function, met = CURVES[name], 0
+    variable = next(x for x in (a, p, r) if x.data in function.free)
+    for start, end in itertools.product(map(number, (-2, -1, 0, 1, 2)), repeat=2):
+        proof = rules.mean_value(function, variable, start, end)
+        assert not proof.hypotheses
+        assert is_true(proof.statement, {b.data: 1}, FINE), (start, end)
+        met += is_true(proof.statement.args[0], {b.data: 1}, FINE)
+    assert met
+
+
+@pytest.mark.parametrize(
+    ("function", "start", "end", "holds"),
+    [
+        (sqrt(a), ZERO, ONE, True),
+        (sqrt(a**2) + 2 * a, -ONE, ONE, False),
+        ((a**2) ** Fraction(1, 2) + 2 * a, -ONE, ONE, False),
+        (-(a**a), ZERO, ONE / 4, False),
+    ],
+)
+def test_mean_value_asks_for_a_slope_inside_and_for_continuity_at_the_ends(function, start, end, holds):
+    # These functions do increase, so soundness alone would not miss the conditions.
+    assert is_true(rules.mean_value(function, a, start, end).statement.args[0], {}, FINE) == holds
+
+
+@for_seeds(150, sound=1500, refused=100)
+def test_enclose(cases):
+    cases.exact = True
+    point, low, other = cases.point(), cases.rational(), cases.rational()
+    term = cases.pick(elementary(cases, 2), cases.term((), 2, [a, b]))
+    term = substitute(term, {x.data: number(point[x.data]) for x in VARIABLES if x not in (a, b, d)})
+    box = {a: (low, low + 1), b: (other, other + HALF)}
+    around = [
+        {**point, a.data: low + Fraction(i, 4), b.data: other + Fraction(l, 2)} for i in range(-1, 6) for l in range(3)
+    ]
+    values = sorted(float(oracle.value(term, there)) for there in around[3:-3] if there[b.data] <= other + HALF)
+    least, most = (Fraction(value).limit_denominator(1000) for value in (values[0], values[-1]))
+    slack = (most - least) / 10 + Fraction(1, 100)
+    for claim in (term <= most + slack, term <= most - slack, term > least - slack, term > least + slack):
+        yield from tried(rules.enclose, claim, box, 60, points=around)
+
+
+@for_seeds(10, sound=60)
+def test_library_lemmas(cases):
+    from attnproof.symbolic.tactics import library  # slow to import, and no planted fault needs it
+
+    first, second = cases.term((d,), 1), cases.term((d,), 1)
+    for proof in (library.cauchy_schwarz(first, second), library.triangle(first, second)):
+        assert not proof.hypotheses
+        yield from sound(proof, *some_points(cases))
+
+
+def fixing(symbol):
+    return rules.admit(Premise("exists", "cited", a > 1, "a book", frozenset({symbol})))
+
+
+class Lookalike:
+    statement, hypotheses, premises = FALSE, frozenset(), frozenset()
+
+
+UNIT = {a: (Fraction(0), Fraction(1))}
+# For each side condition: a step that breaks it, and the reason that must be given.
+TWINS = {
+    "a term as a statement": (lambda: assume(a), "concludes a formula"),
+    "a lookalike of a proof": (lambda: rules.arithmetic(FALSE, [Lookalike()]), "takes proofs"),
+    "a goal that does not follow": (lambda: rules.arithmetic(a > 0, [assume(a >= 0)]), "does not follow"),
+    "a script as a method": (lambda: rules.arithmetic(a**2 >= 0, (), "(assert false)"), "unknown method"),
+    "another condition": (lambda: rules.detach(assume(implies(a > 1, b > 0)), assume(a >= 1)), "not the condition"),
+    "a disjunction": (lambda: rules.detach(assume((a > 1) | (b > 0)), assume(a > 1)), "not the condition"),
+    "another law": (lambda: rules.instantiate(assume(a > 0), {GAUSS: Lambda((a, b), a)}), "one fixed function"),
+    "a function that reads past the end": (
+        lambda: rules.instantiate(assume(f(u) > 0), {f.symbol: Lambda((v,), v[d + 1])}),
+        "only the coordinates",
+    ),
+    "a fraction for an integer": (lambda: rules.instantiate(assume(z >= 0), {z.data: p}), "is an integer"),
+    "a constant function for an integer": (
+        lambda: rules.instantiate(assume(z >= 0), {z.data: Lambda((), p)}),
+        "is an integer",
+    ),
+    "a fraction for an index": (lambda: rules.specialise(assume(universal(n, n >= 1)), ONE / 2), "is an integer"),
+    "no quantifier": (lambda: rules.specialise(assume(make("not", a > 0)), ONE), "cannot be taken"),
+    "a vector for a scalar": (lambda: rules.specialise(assume(universal(a, b > 0)), u), "cannot be taken"),
+    "a variable of a hypothesis": (lambda: rules.generalise(a, assume(a > 0)), "a hypothesis mentions"),
+    "a length in a hypothesis": (lambda: rules.generalise(d, assume(norm(u) <= 1)), "a hypothesis mentions"),
+    "all values of a fixed constant": (lambda: rules.generalise(a, fixing(a.data)), "fixes a"),
+    "another value of a fixed constant": (lambda: rules.instantiate(fixing(a.data), {a.data: ZERO}), "fixes a"),
+    "an inequality to rewrite by": (lambda: rules.rewrite(assume(a <= b), a, a), "needs an equation"),
+    "a call as a hole": (lambda: rules.rewrite(assume(equal(a, b)), f(a), a), "a real variable"),
+    "a positive hole": (lambda: rules.rewrite(assume(equal(a, b)), p, p), "a real variable"),
+    "a coordinate past the end": (lambda: rules.rewrite(assume(equal(u, v)), u, u[d + 1]), "past their length"),
+    "a sum past the end": (
+        lambda: rules.rewrite(assume(equal(u, v)), u, make("sum", N, u[j], bound=(j,))),
+        "past their length",
+    ),
+    "induction over the reals": (lambda: rules.induct(r, equal(floor(r), r)), "induction runs over"),
+    "induction over the integers": (lambda: rules.induct(z, z >= 0), "induction runs over"),
+    "induction over a term": (lambda: rules.induct(n + 1, n >= 2), "induction runs over"),
+    "a scalar fact of vectors": (lambda: rules.fact("exp_of_sum", u, v), "a fact about scalars"),
+    "a fraction as whole": (lambda: rules.fact("whole_number", p), "not an integer"),
+    "a sum as a maximum": (lambda: rules.fact("maximum", make("sum", N, y(j), bound=(j,))), "expected a maximum"),
+    "a matrix as a vector": (lambda: rules.fact("operator_norm", A, A), "expected a vector"),
+    "a corner": (lambda: rules.mean_value(abs(a), a, -ONE, ONE), "no derivative"),
+    "the slope of a vector": (lambda: derivative(a * u, a), "no derivative"),
+    "a start that moves": (lambda: rules.mean_value(a, a, a - 1, ONE), "must be a real one"),
+    "an end that moves": (lambda: rules.mean_value(a, a, ZERO, a + 1), "must be a real one"),
+    "a slope in an integer": (lambda: rules.mean_value(-n, n, ONE, ONE + 1), "must be a real one"),
+    "a slope in a call": (lambda: rules.mean_value(-f(a), f(a), ZERO, ONE), "must be a real one"),
+    "a slope in a vector": (lambda: rules.mean_value(b, u, ZERO, ONE), "must be a real one"),
+    "a box for a call": (lambda: rules.enclose(ZERO < 1, {f(a): UNIT[a]}), "a box gives"),
+    "a box for a vector": (lambda: rules.enclose(ZERO < 1, {u: UNIT[a]}), "a box gives"),
+    "an empty box": (lambda: rules.enclose(a >= -1, {a: UNIT[a][::-1]}), "a box gives"),
+    "a bound that fails at the edge": (lambda: rules.enclose(exp(a) <= 2.718, UNIT, 200), "does not follow"),
+    "a bound that fails": (lambda: rules.enclose(exp(ONE) <= 2, {}), "does not follow"),
+    "a bound on an unknown": (lambda: rules.enclose(b <= 2, {}), "does not follow"),
+}
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_a_broken_step_is_refused(name):
+    step, reason = TWINS[name]
+    with pytest.raises(Exception) as refusal:
+        step()
+    assert isinstance(refusal.value, RuleError | InputError)
+    assert reason in str(refusal.value)
+
+
+FORGERIES = {
+    "built": Proof,
+    "changed": lambda: setattr(assume(a > 0), "hypotheses", frozenset()),
+    "subclassed": lambda: type("Forged", (Proof,), {}),
+    "copied": lambda: dataclasses.replace(assume(a > 0)),
+}
+
+
+@pytest.mark.parametrize("how", FORGERIES)
+def test_proofs_come_only_from_rules(how):
+    with pytest.raises((TypeError, AttributeError)):
+        FORGERIES[how]()
 
 
 @pytest.mark.parametrize(
@@ -272,4 +578,4 @@ def test_a_solver_that_fails_proves_nothing(fake_solver, script):
 )
 def test_a_whole_ratio_of_logarithms_is_rounded_exactly(number, base, up, down):
     ratio = log(number) / log(base)
-    assert [Evaluator({}).value(f(ratio)) for f in (ap.ceil, ap.floor)] == [up, down]
+    assert [Evaluator({}).value(rounded(ratio)) for rounded in (ceil, floor)] == [up, down]
