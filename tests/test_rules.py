@@ -7,6 +7,7 @@ The oracle decides every formula, and each property says how many of its checks 
 import dataclasses
 import itertools
 from fractions import Fraction
+from unittest.mock import patch
 
 import oracle
 import pytest
@@ -22,7 +23,7 @@ from attnproof.symbolic.kernel.evaluate import Evaluator
 from attnproof.symbolic.kernel.normal import canonical
 from attnproof.symbolic.kernel.rules import NotShown, Premise, Proof, assume
 from attnproof.symbolic.kernel.smt import Query
-from attnproof.symbolic.kernel.solver import METHODS
+from attnproof.symbolic.kernel.solver import METHODS, Answer
 from attnproof.symbolic.kernel.substitution import substitute
 from attnproof.symbolic.kernel.table import FACTS
 from attnproof.symbolic.kernel.terms import (
@@ -38,7 +39,7 @@ from attnproof.symbolic.kernel.terms import (
     universal,
     use,
 )
-from attnproof.symbolic.language import Max, Min, ceil, define, exp, floor, log, norm, sin, sqrt
+from attnproof.symbolic.language import Max, Min, ceil, define, exp, floor, log, norm, sin, sqrt, vectors
 
 AMPLE = 20  # seconds, for queries that take milliseconds
 HALF = Fraction(1, 2)
@@ -125,6 +126,11 @@ def test_arithmetic_by_z3(cases):
     proofs = [supposed(cases, fact) for fact in facts]
     for goal in (s <= w, s > w, facts[0] | (w < 0), Max(s, t) >= Min(t, w)):
         yield from tried(rules.arithmetic, goal, proofs, method, 0.02, points=points)
+
+
+def test_only_unsat_is_a_proof():
+    with patch.object(rules, "solve", return_value=Answer("unknown")), pytest.raises(NotShown):
+        rules.arithmetic(a**2 >= 0, (), "cad")
 
 
 def countermodel(goal, facts, method):
@@ -420,6 +426,7 @@ CURVES = {
     "parabola": a**2,
     "cubic": a**3 - 3 * a,
     "pole": -1 / a,
+    "pole at the end": -1 / (a - 2) + a,
     "negative power": -(a**-1),
     "abbreviated pole": define("F", lambda x: -1 / x)(a),
     "logarithm": log(a),
@@ -450,6 +457,7 @@ def test_mean_value(name):
         (sqrt(a), ZERO, ONE, True),
         (sqrt(a**2) + 2 * a, -ONE, ONE, False),
         ((a**2) ** Fraction(1, 2) + 2 * a, -ONE, ONE, False),
+        (define("F", sqrt(a**2)) + 2 * a, -ONE, ONE, False),
         (-(a**a), ZERO, ONE / 4, False),
     ],
 )
@@ -493,6 +501,7 @@ class Lookalike:
     statement, hypotheses, premises = FALSE, frozenset(), frozenset()
 
 
+pair = vectors("pair", 2)
 UNIT = {a: (Fraction(0), Fraction(1))}
 # For each side condition: a step that breaks it, and the reason that must be given.
 TWINS = {
@@ -525,6 +534,17 @@ TWINS = {
     "a coordinate past the end": (lambda: rules.rewrite(assume(equal(u, v)), u, u[d + 1]), "past their length"),
     "a sum past the end": (
         lambda: rules.rewrite(assume(equal(u, v)), u, make("sum", N, u[j], bound=(j,))),
+        "past their length",
+    ),
+    "a number past the end": (lambda: rules.rewrite(assume(equal(pair, 0)), pair, pair[3]), "past their length"),
+    "a state read past the end": (
+        lambda: rules.rewrite(assume(equal(u, 0)), u, make("iterate", n, u, v[d + 1] * v, data=0, bound=(m, v))),
+        "past their length",
+    ),
+    "an index bound anew": (
+        lambda: rules.rewrite(
+            assume(equal(u, v)), u, make("sum", d, make("indicator", universal(j, u[j] > 0)), bound=(j,))
+        ),
         "past their length",
     ),
     "induction over the reals": (lambda: rules.induct(r, equal(floor(r), r)), "induction runs over"),
