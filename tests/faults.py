@@ -71,7 +71,6 @@ RULES = {
         ("[implication, condition]", "[condition]"),
         off('statement.op != "implies"'),
         off("not same(statement.args[0], condition.statement)"),
-        ("same(statement.args[0], condition.statement)", "same(statement.args[1], condition.statement)"),
     ],
     "test_arithmetic_by_normal_forms": [
         off("not _follows_at_once(goal, [fact.statement for fact in facts])"),
@@ -131,7 +130,10 @@ RULES = {
     ],
     fact("exp_tangent"): [("FACTS[name](*terms)", "~FACTS[name](*terms)")],
     "test_mean_value": [
-        ("mean_value_statement(function, x, start, end))", "mean_value_statement(function, x, start, end).args[1])")
+        (
+            "mean_value_statement(function, x, start, end))",
+            "make('implies', TRUE, mean_value_statement(function, x, start, end).args[1]))",
+        )
     ],
     "test_enclose": [
         ("ball(low).union(ball(high))", "low"),
@@ -175,7 +177,7 @@ RULES = {
 }
 
 SUBSTITUTION = {
-    "test_specialise": [off("old.data in incoming")],
+    "test_specialise": [off("new.data in incoming")],
     "test_instantiate": [off('node.op == "named" and not node.data.free.isdisjoint(replaced)')],
     twin("a sum past the end"): [("counts.get(index.data) is size", "index.data in counts")],
     twin("a number past the end"): [without(" and index.data <= size.data")],
@@ -199,8 +201,7 @@ CALCULUS = {
         ('make("cos", u) * slopes[0]', 'make("sin", u) * slopes[0]'),
         ('-make("sin", u)', 'make("sin", u)'),
     ],
-    "test_mean_value[pole]": [("conjunction(continuous)", "conjunction(())")],
-    "test_mean_value[logarithm]": [("(start <= x) & (x <= end)", "(start <= x) & (x < end) & (start < x)")],
+    "test_mean_value[pole]": [("conjunction(continuous)", "conjunction(())"), ("(start <= x)", "(start < x)")],
     "test_mean_value[pole at the end]": [("(start <= x) & (x <= end)", "(start <= x) & (x < end)")],
     "test_mean_value[pole of a positive]": [("[start > 0]", "[]")],
     "test_mean_value[parabola of a nonnegative]": [("[start >= 0]", "[]")],
@@ -337,7 +338,7 @@ DEFINEDNESS = {
     edge("fractional power"): [off("not base.sign"), on("exponent.integer")],
     edge("real power of 0"): [without(" & (exponent >= 0)"), on("exponent.sign == Sign.POSITIVE")],
     edge("real power"): [("(base > 0) |", "(abs(base) > 0) |")],
-    edge("last coordinate"): [("yield index <= limit", "yield index <= limit + 1")],
+    edge("last coordinate"): [("return index <= limit", "return index <= limit + 1")],
     edge("last column"): [("(None, *args[0].shape)", "(None, args[0].shape[0], *[None] * (len(args) - 2))")],
     edge("last member"): [('case "var" | "at"', 'case "at"')],
     edge("first member"): [
@@ -346,6 +347,9 @@ DEFINEDNESS = {
     ],
     edge("member at a real"): [without(" & (index <= limit)")],
     edge("member at a fraction"): [without(' & equal(make("floor", index), index)')],
+    edge("place of a member"): [("_in_range(*args[1:])", "TRUE")],
+    edge("length"): [("conditions(size)", "()")],
+    edge("length of a bound vector"): [("conditions(bound)", "()")],
     edge("maximum"): [("yield args[0] >= 1", "yield args[0] >= 0")],
     edge("maximiser"): [('"maximum" | "argmax"', '"maximum"')],
     edge("sequence"): [('"iterate" if not args[0].sign', '"iterate" if False')],
@@ -358,7 +362,7 @@ DEFINEDNESS = {
     edge("constant term"): [("int(index.sign == Sign.POSITIVE)", "2")],
     edge("each coordinate"): [("universal(index, need, size)", "universal(index, need, size - 1)")],
     edge("each entry"): [("universal(bound, formula, limit)", "formula")],
-    edge("abbreviation"): [("unfold(root)", "root")],
+    edge("abbreviation"): [off('node.op == "named"')],
     edge("condition"): [without(" and place == 1")],
     edge("consequence"): [("implies(node.args[0], formula)", "implies(~node.args[0], formula)")],
     edge("first conjunct"): [('make("and", *node.args[:place]) if place else TRUE', "node")],
@@ -410,6 +414,7 @@ VERDICTS = {
     "test_a_witness_must_be_certain": [
         on("problem.is_refuted_by(evidence.witness)"),
         on("self.admits(point)"),
+        (", *assumed", ","),
         ("holds(self.claim, full) is False", "holds(self.claim, full) is not True"),
         on("holds(needs, full) is not False"),
     ],
@@ -429,13 +434,14 @@ VERDICTS = {
     "test_only_a_claim_about_a_network_speaks_of_one": [
         ("parts = self.hypotheses if", "parts = () if"),
         ("(*self.hypotheses, self.claim)", "self.hypotheses"),
+        off("any(map(speaks_of_network, parts))"),
     ],
     "test_a_bound_on_the_norm_is_not_the_norm": [("size <= value for", "(size <= value) & (size >= value) for")],
     "test_a_network_must_be_defined": [
         without("*_input_conditions(self.network),"),
         ("count=kind.size", "count=kind.size - 1"),
         without("*_network_conditions(self.network, self.network.parts),"),
-        without("*conditions(part.times), "),
+        ("conditions(part.times)", "()"),
         ("part.times >= 0", "part.times >= -1"),
         ("_network_conditions(network, part.body)", "()"),
         ("need.under(partial(during, part))", "need"),
@@ -476,6 +482,7 @@ ORDER = {
     detour("a hypothesis is undefined"): [("(*self.hypotheses, plain.claim) for need", "(plain.claim,) for need")],
     detour("a hypothesis fails"): [("*defined, *self.hypotheses", "*defined")],
     detour("both sides are 0"): [("self.small > 0", "self.small >= 0")],
+    detour("t itself is given a value"): [off("t.data in path.values")],
     detour("the scale is 0"): [("path.scale <= 0", "path.scale < 0")],
     detour("the ratio is bounded"): [("path.rate", "path.scale")],
     detour("a power of a free logarithm"): [('self.hidden(make("log", make("log", t)))', "self.hidden(ONE)")],
@@ -510,7 +517,35 @@ OUTLINE = {
     ],
 }
 
+# Not one for each line, as above: these show that the random terms reach the corners of the normal forms.
+NORMAL = {
+    "test_small_terms_keep_their_meaning_at_the_edges": [
+        ("if node.sign == Sign.POSITIVE:", "if True:"),
+        ('plain.op == "abs" and value % 2 == 0', 'plain.op == "abs"'),
+        ('(above and op == "le")', "above"),
+    ],
+    "test_the_names_of_normal_forms_capture_nothing": [('(name := f"#{level}") not in taken', '(name := f"#{level}")')],
+    "test_normal_forms_keep_the_meaning": [
+        ("P.scale(product, abs(coefficient))", "P.scale(product, coefficient)"),
+        ("if P.monomial_term(m, c).integer", "if P.monomial_term(m).integer or c == 1"),
+        ("*map(absolute, outside)", "*outside"),
+        ("and earlier.sign and earlier.integer", "and earlier.integer"),
+        ("else _relu(normal(size))", "else normal(size)"),
+        ("size.sign == Sign.POSITIVE and node.bound", "node.bound"),
+        ("{counter.data: last, **before}", "{counter.data: last + 1, **before}"),
+        ('(leading if op == "eq" else abs(leading))', "leading"),
+    ],
+}
+FORMS = {
+    "test_what_the_form_shows_is_so": [
+        ("max(signs) if all(signs) else", "max(signs) if any(signs) else"),
+        ("min(signs[-1], Sign.NONNEGATIVE)", "signs[-1]"),
+        without(" and bool(args[1].sign)"),
+    ]
+}
+
 BY_MODULE = {
+    "test_normal_forms": {"normal": NORMAL, "terms": FORMS},
     "test_rules": {"rules": RULES, "substitution": SUBSTITUTION, "calculus": CALCULUS, "table": TABLE, "smt": SMT},
     "test_definedness": {"definedness": DEFINEDNESS},
     "test_judge": {"verdicts": VERDICTS, "order": ORDER, "outline": OUTLINE},

@@ -296,6 +296,7 @@ def _defined(node, point):
 def _reached(node, point):
     """Each part of the term, with each point at which it is read."""
     args = node.args
+    yield from ((size, point) for part in (node, *node.bound) for size in part.shape if part.op != "named")
     match node.op:
         case "var" if isinstance(found := point.get(node.data), Closure):
             yield found

@@ -18,7 +18,7 @@ from pathlib import Path
 import pytest
 
 TESTS = Path(__file__).parent
-MODULES = ("test_rules", "test_definedness", "test_judge")
+MODULES = ("test_rules", "test_definedness", "test_judge", "test_normal_forms")
 MOST_SECONDS = 300
 
 

@@ -247,7 +247,7 @@ class Cases(Random):
             whole = some_array()
             return make("at", whole, *(self.index(scope) for _ in whole.shape))
 
-        options = [*[coordinatewise] * 6, unary, unary, unary, power, fold, fold, product, expect, iterate, named]
+        options = [*[coordinatewise] * 6, *[unary] * 3, power, fold, fold, product, expect, iterate, named, member]
         if not shape:
             options += [
                 coordinate,

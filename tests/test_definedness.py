@@ -8,7 +8,7 @@ from strategies import A, N, a, b, d, for_seeds, j, k, m, n, r, u, v, x, y, z
 
 from attnproof.symbolic.kernel.definedness import conditions
 from attnproof.symbolic.kernel.terms import ONE, ZERO, implies, make, universal
-from attnproof.symbolic.language import define, log, sqrt
+from attnproof.symbolic.language import define, log, sqrt, vectors
 
 
 def compare(term, point):
@@ -30,7 +30,7 @@ def sequence(count, start, step):
     return make("iterate", count, start, step, data=0, bound=(m, b))
 
 
-POINT = {d.data: 2, N.data: 2, u.data: (1, 0), v.data: (1, 2), A.data: ((1, 1), (0, 1)), y.symbol: (1, 0)}
+POINT = {k.data: 1, d.data: 2, N.data: 2, u.data: (1, 0), v.data: (1, 2), A.data: ((1, 1), (0, 1)), y.symbol: (1, 0)}
 HALF = Fraction(1, 2)
 # A term, one of its variables, a value at which the term is defined, and the nearest at which it is not.
 EDGES = {
@@ -48,6 +48,9 @@ EDGES = {
     "first member": (y(m), m, 1, 0),
     "member at a real": (y(a), a, 2, 3),
     "member at a fraction": (y(a), a, 2, 1 + HALF),
+    "place of a member": (make("member", u, a, N), a, 2, 3),
+    "length": (make("fill", ONE, shape=(make("ceil", abs(1 / a)),)), a, 1, 0),
+    "length of a bound vector": (universal(vectors("w", make("ceil", abs(1 / a))), a > 0), a, 1, 0),
     "maximum": (make("maximum", m, j, bound=(j,)), m, 1, 0),
     "maximiser": (make("argmax", m, j, bound=(j,)), m, 1, 0),
     "sequence": (sequence(z, ONE, b), z, 0, -1),
@@ -66,7 +69,8 @@ EDGES = {
     "consequence": (implies(a >= 0, log(a) > 0), a, -1, 0),
     "first conjunct": ((log(a) > 0) & (a > 0), a, 1, 0),
     "later conjunct": ((a >= 0) & (log(a) > 0), a, -1, 0),
-    "disjunct": ((a <= 0) | (log(a) > 0), a, 1, 0),
+    "disjunct after a true one": ((a <= 0) | (log(a) > 0), a, 1, 0),
+    "disjunct": ((a > 0) | (log(a) > 0), a, 1, 0),
 }
 
 

@@ -142,6 +142,7 @@ def test_a_witness_must_be_certain():
     for point in (at(a, 1, b, 1), at(a, 0, b, 0), at(a, 0), at(b, 1)):
         assert verdict(Problem((b > 0,), a > 0), witness=point) == "unknown"
     assert verdict(Problem((), (1 / a > 0) & (a > 0)), witness=at(a, 0)) != "refuted"
+    assert verdict(Problem(((1 / a > 0) | (a <= 0),), a > 0), witness=at(a, 0)) != "refuted"
 
 
 def test_a_witness_must_be_in_the_domains():
@@ -356,10 +357,10 @@ def test_an_order_is_proved_by_a_positive_constant():
 
 def test_only_a_power_of_the_named_logarithms_is_free():
     problem = OrderProblem((), n * log(n), n, logs=(n,))
-    assert bounded(problem, ONE, 1) == "proved"
-    assert bounded(replace(problem, small=ZERO), ONE, -1) == "unknown"
     assert is_true(equal(problem.inequality(ONE + 1, 3).claim.args[1], 2 * n * (1 + log(n)) ** 3), at(n, 5))
     assert is_true(equal(problem.inequality(ONE + 1, 0).claim.args[1], 2 * n), at(n, 5))
+    assert bounded(problem, ONE, 1) == "proved"
+    assert bounded(replace(problem, small=ZERO), ONE, -1) == "unknown"
 
 
 def test_an_order_with_an_undefined_term_is_ill_posed():
@@ -401,6 +402,7 @@ DETOURS = {
     "a hypothesis is undefined": (OrderProblem((1 / a >= 0,), p, ONE), replace(PATH, values={a.data: ZERO, p.data: t})),
     "a hypothesis fails": (replace(GROWING, hypotheses=(p <= 1,)), PATH),
     "both sides are 0": (OrderProblem((), ZERO, ZERO), PATH),
+    "t itself is given a value": (OrderProblem((), n, n), replace(PATH, values={n.data: ONE, t.data: ONE})),
     "the scale is 0": (OrderProblem((), n, n), replace(PATH, scale=Fraction(0))),
     "the ratio is bounded": (OrderProblem((), 2 * p, p), PATH),
     "a power of a free logarithm": (OrderProblem((), (1 + log(p)) ** 2, ONE, logs=(p,)), replace(PATH, growth="log")),

@@ -2,7 +2,9 @@
 
 import ast
 import inspect
+import itertools
 from contextlib import suppress
+from fractions import Fraction
 
 import numpy as np
 import oracle
@@ -12,6 +14,10 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from strategies import (
     COLLIDING,
+    EXPONENTS,
+    INDICES,
+    ORDERS,
+    UNARY,
     VARIABLES,
     A,
     Cases,
@@ -26,12 +32,14 @@ from strategies import (
     n,
     p,
     points,
+    r,
     scalars,
     u,
     v,
     vector_terms,
     x,
     y,
+    z,
 )
 
 from attnproof import InputError, Max, dot, equal, exp, log, mean, norm, outer, relu, sequence, sqrt, total
@@ -40,7 +48,7 @@ from attnproof.symbolic.kernel.balls import Undecided
 from attnproof.symbolic.kernel.evaluate import Evaluator, holds, leaves, precision
 from attnproof.symbolic.kernel.normal import canonical, same
 from attnproof.symbolic.kernel.substitution import expand, substitute
-from attnproof.symbolic.kernel.terms import Lambda, subterms
+from attnproof.symbolic.kernel.terms import ZERO, Lambda, make, subterms
 from attnproof.symbolic.language import index
 from attnproof.symbolic.printing import plain_name, source
 from attnproof.symbolic.search.floats import Floats
@@ -97,6 +105,26 @@ def test_normal_forms_keep_the_meaning(cases):
         for form in (canonical(term), expand(term)):
             assert oracle.agree(meaning(term, point), meaning(form, point)), (term, form, point)
             yield "kept"
+
+
+def test_small_terms_keep_their_meaning_at_the_edges():
+    """Random terms seldom meet a zero, or a base that is negative under just the right power."""
+
+    def around(term):
+        return [*(make(op, term) for op in (*UNARY, "sin")), *(term**e for e in set(EXPONENTS)), term / term, term - 1]
+
+    for variable, values in ((a, (-2, Fraction(-1, 2), 0, 1)), (r, (0, Fraction(1, 2))), (z, (-1, 0, 2))):
+        small = [each for inner in around(variable) for each in (inner, *around(inner))]
+        formulas = [make(op, term, ZERO) for term in around(variable) for op in (*ORDERS, "eq", "ne")]
+        for term, value in itertools.product((*small, *formulas), values):
+            point = {variable.data: value}
+            assert oracle.agree(meaning(term, point), meaning(canonical(term), point)), (term, value)
+
+
+def test_the_names_of_normal_forms_capture_nothing():
+    j = index("j")
+    for free in (each for each in INDICES if each.data.role == "bound"):
+        assert oracle.value(canonical(make("maximum", N, j - free, bound=(j,))), {N.data: 3, free.data: 1}) == 2
 
 
 @for_seeds(SEEDS, signed=100, whole=100)
@@ -236,6 +264,9 @@ def test_terms_keep_the_authors_order_and_domain():
         (lambda: equal(u, A), "shapes differ"),
         (lambda: a * (1 / 3), "rounded float"),
         (lambda: total(p, lambda j: j), "not an integer"),
+        (lambda: terms.make("gt", a, b, bound=(a,)), "bind 1 variables"),
+        (lambda: terms.make("not", a > 0, b > 0), "2 arguments"),
+        (lambda: total(N, lambda j: terms.fill(1, (j,))), "bound inside that array"),
         (lambda: x(1, 2), "takes 1"),
         (lambda: u[0], "counted from 1"),
         (lambda: dot(u, total(d, lambda k: k)), "a product cannot take"),

@@ -125,7 +125,7 @@ def test_arithmetic_by_z3(cases):
     facts = [true_at(points[0], make(cases.choice(ORDERS), *pair)) for pair in ((s, t), (t, w))]
     proofs = [supposed(cases, fact) for fact in facts]
     for goal in (s <= w, s > w, facts[0] | (w < 0), Max(s, t) >= Min(t, w)):
-        yield from tried(rules.arithmetic, goal, proofs, method, 0.02, points=points)
+        yield from tried(rules.arithmetic, goal, proofs, method, 0.2, points=points)
 
 
 def test_only_unsat_is_a_proof():
@@ -177,7 +177,7 @@ ALGEBRAIC = {
     "product": 3 * a * b,
     "cube": a**3,
     "reciprocal": 1 / a,
-    "negative power": p**-2,
+    "negative power": Max(p**-2, b),  # alone, it would be cleared from the relation
     "root": sqrt(a),
     "cube root": a ** Fraction(1, 3),
     "signed root": sqrt(r),
@@ -195,7 +195,8 @@ def test_z3_gives_each_atom_its_value(name):
     for point, method in itertools.product(grid(term), ["linear", "cad"]):
         value = Fraction(round(float(oracle.value(term, point)) * 1000), 1000)
         near, facts = (term > value - Fraction(1, 100)) & (term < value + Fraction(1, 100)), pinned(point, term)
-        assert countermodel(~near, facts, method), (point, method)
+        exact = equal(term, value)
+        assert countermodel(~(exact if is_true(exact, point) else near), facts, method), (point, method)
         # z3 is not told that a floor is whole.
         if name not in ("floor", "ceil") and (method == "cad" or name in LINEAR):
             assert not countermodel(near, facts, method), (point, method)
@@ -254,20 +255,27 @@ def test_an_opaque_atom_has_no_meaning():
 
 
 def some_value(cases, variable):
-    """It may be outside the variable's domain, and may hold what the formula binds."""
+    """It may be outside the variable's domain, and often holds the j that `about` binds."""
     if variable.integer and cases.random() < 0.7:
-        return cases.count([j, k])
-    return cases.term(variable.shape, cases.pick(0, 1), cases.pick((), VARIABLES))
+        return cases.count([j])
+    return cases.term(variable.shape, cases.pick(0, 1), [j])
+
+
+def about(cases, variable):
+    """A formula whose truth is likely to turn on the variable, which may be under a binder or in an abbreviation."""
+    read = variable[1] if variable.shape else variable
+    hidden = cases.pick(make("sum", N, read * y(j), bound=(j,)), define("F", read))
+    return cases.pick(cases.formula(2, [variable]), make(cases.choice(ORDERS), hidden, cases.leaf()))
 
 
 def is_inside(variable, value, point):
     return bool(variable.shape) or oracle.in_domain(variable.data.domain, oracle.value(value, point))
 
 
-@for_seeds(200, true=100, false=100, outside=50, refused=10)
+@for_seeds(400, true=300, false=300, outside=80, refused=20)
 def test_specialise(cases):
     variable = cases.pick(a, p, r, n, m, z, k, u)
-    body, value = cases.formula(2, [variable]), some_value(cases, variable)
+    body, value = about(cases, variable), some_value(cases, variable)
     parent = supposed(cases, universal(variable, body))
     try:
         proof = rules.specialise(parent, value)
@@ -296,18 +304,18 @@ def test_specialise_an_equation_between_vectors(cases):
 def test_generalise(cases):
     cases.exact = True
     variable, points = cases.pick(a, p, n, m, u), some_points(cases)
-    about, other = cases.formula(1, [variable]), cases.formula(1)
-    parent = both([assume(about), assume(other)])
-    for proof in (parent, rules.discharge(about, parent)):
+    first, other = cases.formula(1, [variable]), cases.formula(1)
+    parent = both([assume(first), assume(other)])
+    for proof in (parent, rules.discharge(first, parent)):
         yield from tried(rules.generalise, variable, proof, points=points)
 
 
-@for_seeds(200, met=100, unmet=100, outside=50, refused=10)
+@for_seeds(400, met=300, unmet=300, outside=80, refused=20)
 def test_instantiate(cases):
     variables = cases.sample([a, b, p, r, n, m, z, k, u], 2)
     bindings = {variable.data: some_value(cases, variable) for variable in variables}
     bindings[f.symbol] = Lambda((a,), cases.term((), 1, [a]))
-    hypothesis = cases.formula(1, variables)
+    hypothesis = cases.pick(cases.formula(1, variables), about(cases, variables[0]))
     parent = rules.arithmetic(make("and", hypothesis, hypothesis), [assume(hypothesis)])
     try:
         proof = rules.instantiate(parent, bindings)
@@ -426,7 +434,7 @@ CURVES = {
     "parabola": a**2,
     "cubic": a**3 - 3 * a,
     "pole": -1 / a,
-    "pole at the end": -1 / (a - 2) + a,
+    "pole at the end": -1 / (a - 2),
     "negative power": -(a**-1),
     "abbreviated pole": define("F", lambda x: -1 / x)(a),
     "logarithm": log(a),
