@@ -115,6 +115,10 @@ SHAPES = ((), (d,), (d, d))
 ORDERS = ("le", "lt", "ge", "gt")
 
 
+def lengths(scope):
+    return [size for each in scope for size in each.shape]
+
+
 class Cases(Random):
     """Terms and points from one seed. `scope` holds the variables to favour, and gains those that are bound around."""
 
@@ -153,6 +157,10 @@ class Cases(Random):
         left = [each for each in pool if each not in outside and not any(each.data in part.free for part in outside)]
         return self.choice(left) if left else fresh("w", pool[0].data.domain, pool[0].shape)
 
+    def new_index(self, scope, *outside):
+        """Not the length of an array that is bound around, which would then have two lengths."""
+        return self.unused(INDICES, *outside, *lengths(scope))
+
     def index(self, scope=()):
         """A positive integer, often past the end."""
         near = [each for each in scope if each.data.domain == Domain.POSITIVE_INTEGER]
@@ -179,7 +187,7 @@ class Cases(Random):
     def array(self, shape, depth, scope):
         bound = ()
         for _ in shape:
-            bound += (self.unused(INDICES, *shape, *bound),)
+            bound += (self.new_index(scope, *shape, *bound),)
         return make("array", self.term((), depth, (*scope, *bound)), shape=shape, bound=bound)
 
     def term(self, shape=(), depth=3, scope=()):
@@ -203,12 +211,12 @@ class Cases(Random):
 
         def fold(op="sum"):
             count = self.count(scope)
-            index = self.unused(INDICES, count, *shape)
+            index = self.new_index(scope, count, *shape)
             return make(op, count, inner(shape, index), bound=(index,))
 
         def triangle():
             count = self.count(scope)
-            index = self.unused(INDICES, count)
+            index = self.new_index(scope, count)
             row = inner((index,), index)
             return make("sum", count, self.pick(ap.norm(row), row @ self.leaf((index,), scope)), bound=(index,))
 
@@ -223,7 +231,7 @@ class Cases(Random):
         def iterate():
             count, shapes = self.count(scope), [shape, *[()] * (self.random() < 0.3)]
             starts = [self.leaf(each, scope) for each in shapes]
-            bound = [self.unused([m], count, *starts, *shape)]
+            bound = [self.unused([m], count, *starts, *shape, *lengths(scope))]
             for each in shapes:
                 pool = {(): REALS, (d,): (u, v), (d, d): (A,)}.get(each) or [fresh("w", shape=each)]
                 bound.append(self.unused(pool, count, *starts, *bound))
@@ -233,7 +241,7 @@ class Cases(Random):
             return make("iterate", count, *starts, *steps, data=place, bound=tuple(bound))
 
         def named():
-            parameters = tuple(self.sample([a, u, self.unused([j, k], *shape)], self.randint(0, 2)))
+            parameters = tuple(self.sample([a, u, self.unused([j, k], *shape, *lengths(scope))], self.randint(0, 2)))
             args = (self.index(scope) if each.integer else inner(each.shape) for each in parameters)
             return make("named", *args, data=Lambda(parameters, inner(shape, *parameters), "F"))
 
@@ -280,7 +288,9 @@ class Cases(Random):
 
         def bounded():
             count = self.count(scope)
-            index = self.unused((*INDICES, m), count)
+            index = self.pick(
+                self.new_index(scope, count), self.new_index(scope, count), self.unused([m], count, *lengths(scope))
+            )
             return universal(index, inner(index), count)
 
         def unbounded():

@@ -420,9 +420,9 @@ def elementary(cases, depth):
 def test_derivatives_match_difference_quotients(cases):
     function, point, step = elementary(cases, cases.pick(1, 2, 2, 3)), cases.point(), Fraction(1, 2**60)
     point[a.data] += Fraction(1, 101)  # off the zeros and poles, which are simple fractions
-    if oracle.is_defined(function, point):
+    slope = derivative(function, a)
+    if oracle.is_defined(function, point) and is_true(abs(slope) < 10**6, point):  # or the step would be too long
         ahead, behind = (substitute(function, {a.data: a + shift}) for shift in (step, -step))
-        slope = derivative(function, a)
         assert is_true(abs((ahead - behind) / (2 * step) - slope) <= (1 + abs(slope)) / 10**12, point), function
         yield from ["varies"] * is_true(abs(slope) > 0, point)
 
