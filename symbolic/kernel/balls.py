@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 
 from flint import arb, fmpq
 
+from .clock import check_time
+
 Number: TypeAlias = Any  # an fmpq or an arb
 MOST_EXACT_BITS = 20_000
 
@@ -113,6 +115,7 @@ def log_ratio(a: Number, b: Number) -> Number:
 def is_semidefinite(matrix: list[list[Number]]) -> bool | None:
     """Symmetric elimination, which is exact on rationals."""
     while matrix:
+        check_time()
         (pivot, *row), rest = matrix[0], matrix[1:]
         found = sign(pivot)
         if found is None:

@@ -12,7 +12,7 @@ from . import balls
 from .balls import Number, Undecided
 from .blocks import Family, Matrix
 from .clock import check_time
-from .evaluate import Evaluator, leaves
+from .evaluate import Evaluator, Point, leaves, precision
 from .measures import SIZES, measures
 from .network import (
     HeadWeights,
@@ -26,9 +26,11 @@ from .network import (
     generic_state,
     whole_layers,
 )
-from .terms import Shape, Symbol, Term
+from .substitution import expand
+from .terms import Lambda, Shape, Symbol, Term
 
-MOST_LAYERS_RUN = 2_000
+MOST_LAYERS_RUN = 20_000
+FEW_TOKENS = 8
 
 
 def offsets(shapes: Sequence[Shape], at: Evaluator) -> list[int]:
@@ -97,11 +99,36 @@ def each_layer(parts: Sequence[Part], at: Evaluator) -> Iterator[tuple[LayerWeig
 def tables(state: State, at: Evaluator, role: str) -> dict[Symbol, Any]:
     """A state's values, under the symbols of the generic state with this role."""
     return {
-        cell_symbol(kind, slot, role): tuple(
-            at.bind(content.parameters, (fmpq(i + 1),)).value(content.body) for i in range(at.count(kind.size))
-        )
+        cell_symbol(kind, slot, role): tuple(_each_token(content, at.count(kind.size), at))
         for (kind, slot), content in state.items()
     }
+
+
+def _each_token(content: Lambda, count: int, at: Evaluator) -> Iterator[Any]:
+    """Tokens that read the same values get the same result, so a long prompt of few distinct tokens is quick."""
+    index, body = content.parameters[0], content.body
+    reads = _reads(expand(body), index) if count > FEW_TOKENS else [index]
+    known: dict[tuple[Any, ...], tuple[Any, Evaluator]] = {}  # the scope keeps its balls alive, and so their ids apart
+    for i in range(count):
+        check_time()
+        scope = at.bind(content.parameters, (fmpq(i + 1),))
+        key = tuple((x.p, x.q) if balls.is_exact(x) else id(x) for x in flat(reads, scope))
+        if key not in known:
+            known[key] = scope.value(body), scope
+        yield known[key][0]
+
+
+def _reads(node: Term, index: Term) -> list[Term]:
+    """Terms through which alone `node` depends on the index: families at that index, or else the index itself."""
+    if index.data not in node.free:
+        return []
+    if node.op == "var" and node.args == (index,) and not any(index.data in size.free for size in node.shape):
+        return [node]
+    if node.op == "var" or any(index.data in part.free for part in (*node.shape, *node.bound)):
+        return [index]
+    if ("reads", index) not in node.cache:
+        node.cache["reads", index] = list(dict.fromkeys(read for arg in node.args for read in _reads(arg, index)))
+    return list(node.cache["reads", index])
 
 
 def run(network: Network, at: Evaluator) -> dict[Symbol, Any]:
@@ -117,6 +144,16 @@ def run(network: Network, at: Evaluator) -> dict[Symbol, Any]:
             maps[id(layer)] = forward(layer, network.layout, generic)
         values = tables(maps[id(layer)], Evaluator(values, scope), "running")
     return tables(generic, Evaluator(values, at), "output")
+
+
+def output(network: Network, point: Point) -> dict[Symbol, Any]:
+    """`run`, with more bits if cancellation has left wide balls."""
+    with precision(512):
+        found = run(network, Evaluator(point))
+    if all(balls.is_exact(x) or x.rad() < 1e-60 for x in leaves(tuple(found.values()))):
+        return found
+    with precision(8192):
+        return run(network, Evaluator(point))
 
 
 def sizes(network: Network, at: Evaluator) -> dict[Symbol, Number]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import reduce
 from typing import Any, TypeAlias
@@ -152,8 +152,10 @@ class Evaluator:
                 return arb.pi()
             case "var":
                 return self._lookup(node)
+            case "matmul" | "transpose" | "outer" | "norm" if any(map(self._is_empty, args)):
+                return self._zero(node.shape)
             case "pow" if (inner := unfold(args[0])).op == "norm" and len(inner.args[0].shape) == 1 and args[1] is _TWO:
-                return _matmul(self.value(inner.args[0]), self.value(inner.args[0]))
+                return self.value(inner.args[0] @ inner.args[0])
             case "div" if not node.shape and all(unfold(arg).op == "log" for arg in args):
                 a, b = (self.value(unfold(arg).args[0]) for arg in args)
                 symbolic = Term in (type(a), type(b))
@@ -191,6 +193,12 @@ class Evaluator:
                 raise Undecided
         return self._fold(node)
 
+    def _is_empty(self, node: Term) -> bool:
+        return any(size.sign != Sign.POSITIVE and self.count(size) == 0 for size in node.shape)
+
+    def _zero(self, shape: tuple[Term, ...]) -> Any:
+        return self.value(make("fill", number(0), shape=shape)) if shape else fmpq(0)
+
     def _has_unknowns(self, node: Term) -> bool:
         """Whether the value depends on a variable of an enclosing quantifier over the reals."""
         if self._parent is None:
@@ -217,6 +225,8 @@ class Evaluator:
         for size in node.shape:
             if type(inner) is not tuple or len(inner) != self.count(size):
                 raise Undecided
+            if not inner:
+                return found
             inner = inner[0]
         if type(inner) not in (fmpq, arb, Term):
             raise Undecided
@@ -245,8 +255,7 @@ class Evaluator:
         check_time()
         parts = [self.bind(node.bound, (fmpq(i + 1),)).value(node.args[1]) for i in range(self.count(node.args[0]))]
         if node.op == "sum":
-            zero = self.value(make("fill", number(0), shape=node.shape)) if node.shape else fmpq(0)
-            return each(lambda *values: _apply("add", *values), zero, *parts)
+            return each(lambda *values: _apply("add", *values), self._zero(node.shape), *parts)
         if node.op == "argmax" or not parts:  # which maximiser is meant is left open
             raise Undecided
         return _apply("max", *parts)
@@ -286,18 +295,26 @@ class Evaluator:
             case "implies":
                 return self.truth(~args[0] | args[1])
         (bound,), body = formula.bound, args[0]
-        if self._names(bound.data) and self.truth(body) is False:  # a witness may say where a "for all" fails
+        limit = index_limit(formula)
+        if limit is None and (instance := self.instance(bound)) is not None and instance.truth(body) is False:
             return False
         if not bound.data.domain.integer:
             return self._for_all_reals(formula)
-        limit = index_limit(formula)
         last = 6 if limit is None else self.count(limit)
         first = 1 if bound.sign == Sign.POSITIVE else 0
         found = _all(self.bind((bound,), (fmpq(i),)).truth(body) for i in range(first, last + 1))
         return None if limit is None and found else found
 
-    def _names(self, symbol: Symbol) -> bool:
-        return symbol in self._point or (self._parent is not None and self._parent._names(symbol))
+    def instance(self, bound: Term) -> Evaluator | None:
+        """A point may say where a "for all" fails: under the bound variable, or a symbol that has it as its origin."""
+        scope: Evaluator | None = self
+        while scope is not None:
+            for symbol in scope._point:
+                if bound.data in (symbol, symbol.origin) and symbol.domain == bound.data.domain and not symbol.ranges:
+                    with suppress(Undecided):
+                        return self.bind((bound,), (self.value(make("var", data=symbol, shape=bound.shape)),))
+            scope = scope._parent
+        return None
 
     def _relation(self, formula: Term) -> bool | None:
         left, right = map(self.value, formula.args)
