@@ -4,24 +4,31 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from attnproof.symbolic.kernel.clock import check_time
+from attnproof.symbolic.kernel.concrete import MOST_LAYERS_RUN
 from attnproof.symbolic.kernel.evaluate import Point
-from attnproof.symbolic.kernel.measures import SIZES, depth, measures
-from attnproof.symbolic.kernel.network import Loop, Network, Part, State, cell_symbol, forward, generic_state
+from attnproof.symbolic.kernel.measures import depth
+from attnproof.symbolic.kernel.network import (
+    LayerWeights,
+    Loop,
+    Network,
+    Part,
+    State,
+    cell_symbol,
+    forward,
+    generic_state,
+)
 from attnproof.symbolic.kernel.outline import substitute_state
 from attnproof.symbolic.kernel.substitution import Bindings, substitute
-from attnproof.symbolic.kernel.terms import Symbol, Term
+from attnproof.symbolic.kernel.terms import Term
 from attnproof.symbolic.kernel.verdicts import Problem
-from attnproof.symbolic.search.explorer import (
-    LARGE_SIZES,
-    MEDIUM_SIZES,
-    SMALL_SIZES,
-    Explorer,
-    without_outer_quantifiers,
-)
-from attnproof.symbolic.search.floats import Array, Cloud, Floats
-from attnproof.symbolic.search.region import choose, count
+from attnproof.symbolic.search.floats import Cloud, Floats
+from attnproof.symbolic.search.hunt import DEPTHS, Hunt
+from attnproof.symbolic.search.region import by_row, choose, count
+from attnproof.symbolic.search.sizes import Sizes
+from attnproof.symbolic.search.work import Work, length, work
 
-DEPTHS = (16, 200)  # shallow networks first: they are quick to run, and make short witnesses
+CALLS_PER_CELL = 12  # to lay a slot's values out by token
 
 
 def shallow(network: Network, most: int) -> list[Term]:
@@ -32,11 +39,40 @@ def shallow(network: Network, most: int) -> list[Term]:
 class _Run:
     def __init__(self, network: Network) -> None:
         self._network, self._generic = network, generic_state(network.layout, "running")
-        self._maps: dict[tuple[int, int], State] = {}
+        self._maps: dict[tuple[int, frozenset[object]], State] = {}
 
     def output(self, cloud: Cloud, functions: Bindings) -> Cloud:
         start = self._tables(substitute_state(self._network.start, functions), cloud, "running")
         return self._tables(self._generic, cloud | self._run(self._network.parts, cloud, start, functions), "output")
+
+    def work(self, values: Cloud | Sizes) -> Work:
+        return self._state_work(self._network.start, values) + self._work(self._network.parts, values)
+
+    def _work(self, parts: Sequence[Part], values: Cloud | Sizes) -> Work:
+        total = Work()
+        for part in parts:
+            if isinstance(part, Loop):
+                turns = length(part.times, values)
+                total += self._work(part.body, {**values, part.counter.data: turns}).repeated(turns)  # type: ignore[arg-type]
+            else:
+                total += self._state_work(self._map(part, {}), values)
+        return total
+
+    def _state_work(self, state: State, values: Cloud | Sizes) -> Work:
+        cells = (
+            work([content.body], values, {content.parameters[0].data: (tokens := length(kind.size, values))})
+            + Work(tokens, CALLS_PER_CELL)
+            for (kind, _), content in state.items()
+        )
+        return sum(cells, Work())
+
+    def _map(self, layer: LayerWeights, functions: Bindings) -> State:
+        """What the layer makes of the slots that it writes."""
+        if (key := (id(layer), frozenset(functions.items()))) not in self._maps:
+            layout = self._network.layout
+            after, written = forward(layer, layout, self._generic), {layout.slots[row] for row in layer.written}
+            self._maps[key] = substitute_state({cell: v for cell, v in after.items() if cell[1] in written}, functions)
+        return self._maps[key]
 
     def _tables(self, state: State, cloud: Cloud, role: str) -> Cloud:
         at, rows = Floats(cloud), count(cloud)
@@ -47,41 +83,23 @@ class _Run:
 
     def _run(self, parts: Sequence[Part], cloud: Cloud, tokens: Cloud, functions: Bindings) -> Cloud:
         for part in parts:
+            check_time()
             if isinstance(part, Loop):
-                times = np.broadcast_to(Floats(cloud).value(substitute(part.times, functions)), count(cloud))
-                for turn in range(int(np.clip(np.nan_to_num(times).max(), 0, DEPTHS[-1]))):
-                    inside = cloud | {part.counter.data: np.full(count(cloud), float(turn))}
-                    tokens = choose(turn < times, self._run(part.body, inside, tokens, functions), tokens)
+                tokens = self._loop(part, cloud, tokens, functions)
             else:
-                key = (id(part), id(functions))
-                if key not in self._maps:
-                    self._maps[key] = substitute_state(forward(part, self._network.layout, self._generic), functions)
-                tokens = self._tables(self._maps[key], cloud | tokens, "running")
+                tokens = tokens | self._tables(self._map(part, functions), cloud | tokens, "running")
         return tokens
 
+    def _loop(self, loop: Loop, cloud: Cloud, tokens: Cloud, functions: Bindings) -> Cloud:
+        """A point with more turns than can be run gets no values."""
+        times = np.broadcast_to(Floats(cloud).value(substitute(loop.times, functions)), count(cloud))
+        runs = times <= (MOST_LAYERS_RUN if times.min() == times.max() else DEPTHS[-1])
+        for turn in range(int(times[runs].max(initial=0))):
+            inside = cloud | {loop.counter.data: np.full(count(cloud), float(turn))}
+            after = self._run(loop.body, inside, tokens, functions)
+            tokens = after if turn < times.min() else choose(turn < times, after, tokens)
+        return {symbol: np.where(by_row(runs, values), values, np.nan) for symbol, values in tokens.items()}
 
-def counterexample(problem: Problem, explorer: Explorer) -> Point | None:
-    network = problem.network
-    assert network is not None
-    derived: dict[Symbol, Term] = {SIZES[name].data: value for name, (value, _) in measures(network).items()}
-    taken = frozenset[Symbol]().union(*(hypothesis.free for hypothesis in problem.hypotheses))
-    claim, run = substitute(without_outer_quantifiers(problem.claim, taken), derived), _Run(network)
 
-    def margin(cloud: Cloud, functions: Bindings) -> Array:
-        output = run.output(cloud, functions) if problem.about_output else {}
-        slack = Floats(cloud | output).margin(substitute(claim, functions))
-        return (
-            np.where(slack > -1e-9, np.abs(slack), slack) if problem.about_output else slack
-        )  # rounding is no violation
-
-    if not problem.about_output:
-        return explorer.counterexample(
-            problem.claim, problem.is_refuted_by, margin, (), (*SMALL_SIZES, *LARGE_SIZES), 48
-        )
-    for most in DEPTHS:
-        point = explorer.counterexample(
-            problem.claim, problem.is_refuted_by, margin, shallow(network, most), (*SMALL_SIZES, *MEDIUM_SIZES), 12
-        )
-        if point is not None or explorer.draws:
-            return point
-    return None
+def counterexample(problem: Problem, hunt: Hunt) -> Point | None:
+    return hunt.witness(_Run(problem.network) if problem.network and problem.about_output else None)

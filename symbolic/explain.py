@@ -43,6 +43,6 @@ def _relations(formula: Term, at: Evaluator, where: dict[str, int]) -> Iterator[
     elif formula.op == "forall":
         (bound,), limit = formula.bound, index_limit(formula)
         if limit is None:
-            yield from _relations(formula.args[0], at, where)
+            yield from _relations(formula.args[0], at.instance(bound) or at, where)
         for value in range(1 if bound.sign == Sign.POSITIVE else 0, at.count(limit) + 1) if limit is not None else ():
             yield from _relations(formula.args[0], at.bind((bound,), (fmpq(value),)), where | {bound.data.name: value})

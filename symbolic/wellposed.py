@@ -69,7 +69,7 @@ def undefined_point(
     explorer: Callable[[Sequence[Term]], Explorer],
 ) -> tuple[Condition, Point] | None:
     """A point where a condition fails, and every hypothesis that has a value holds."""
-    for need in needs[:6]:
+    for need in needs:
         others = [h for h in hypotheses if h in usable or need not in conditions(h)]
 
         def accepts(point: Point, need: Condition = need) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -10,17 +11,17 @@ from flint import fmpq
 
 from ..kernel import balls
 from ..kernel.balls import Undecided, is_exact
-from ..kernel.clock import check_time
-from ..kernel.errors import InputError, RuleError
+from ..kernel.errors import InputError, OutOfTime, RuleError
 from ..kernel.evaluate import Evaluator, Point, each, precision
 from ..kernel.polynomials import to_fraction
 from ..kernel.substitution import substitute
 from ..kernel.terms import Sign, Symbol, Term, term, use
-from . import minimisers
+from . import linear, minimisers
 from .floats import Array, Cloud
 from .limits import Limit
 
 GRIDS = (1, 2, 4, 10, 100, 10**4, 10**8, 10**15)
+LONG = 30  # members of an array
 
 
 def nearby(value: float, grid: int) -> Fraction:
@@ -35,21 +36,23 @@ def nearby(value: float, grid: int) -> Fraction:
 
 
 def _truncated(values: Array, unit: Fraction) -> Any:
-    return (
-        tuple(_truncated(part, unit) for part in values)
-        if np.ndim(values)
-        else int(Fraction(float(values)) / unit) * unit
-    )
+    if np.ndim(values):
+        return tuple(_truncated(part, unit) for part in values)
+    value = float(values)
+    if unit < 1e-3 and 1e-3 < abs(value) < 1e3 and abs(value * 2520 - round(value * 2520)) < 1e-12 * 2520 * abs(value):
+        return Fraction(round(value * 2520), 2520)  # no decimal grid holds thirds or sevenths
+    steps = Fraction(value) / unit
+    return (round(steps) if abs(steps - round(steps)) * 10**12 <= abs(steps) else int(steps)) * unit
 
 
 def rounded(cloud: Cloud, row: int, grid: int) -> dict[Symbol, Any]:
     point: dict[Symbol, Any] = {}
     for symbol, values in cloud.items():
-        value = values[row]
+        value = np.nan_to_num(values[row], posinf=1e300, neginf=-1e300)
         if np.ndim(value):  # one grid for a whole array, and towards 0, so that bounds on lengths still hold
-            largest = float(np.abs(value).max())
+            largest = float(np.abs(value).max(initial=0))
             unit = Fraction(10) ** min(math.ceil(math.log10(largest)), 0) / grid if largest else Fraction(1)
-            point[symbol] = _truncated(value * (1 + 1e-12), unit)
+            point[symbol] = _truncated(value, unit)
             continue
         near = nearby(float(value), grid)
         if symbol.domain.integer:
@@ -73,14 +76,18 @@ def settled(point: Point, limits: Sequence[Limit], grid: int) -> Point | None:
 def _meet(limit: Limit, point: Point, grid: int) -> Any:
     symbol, at = limit.symbol, Evaluator(point)
     value = point[symbol]
-    if limit.kind == "symmetric":
+    if limit.kind == "symmetric" or value == ():
         return value
+    if limit.kind == "affine":
+        return linear.exactly(limit, point)
     if limit.kind == "minimiser":
         return minimisers.exactly(limit, point)
     if limit.member is not None:
         members = (at.bind((limit.member,), (fmpq(j + 1),)).value(limit.bound) for j in range(len(value)))
         return each(_fraction, tuple(members))
     bound = at.value(limit.bound)
+    if limit.kind == "sphere" and not is_exact(bound) and limit.bound.op == "sqrt":
+        return _on_irrational_sphere(value, len(symbol.ranges), _fraction(at.value(limit.bound.args[0])))
     if limit.kind == "sphere":
         return _on_sphere(value, len(symbol.ranges), _fraction(bound), grid)
     if limit.kind == "equal":
@@ -132,24 +139,25 @@ def _on_sphere(table: Any, depth: int, radius: Fraction, grid: int) -> Any:
     return tuple(radius * x / (1 + size) for x in (*(2 * x for x in plane), (1 - size) * (-1 if table[-1] < 0 else 1)))
 
 
-def certified(
-    cloud: Cloud, row: int, limits: Sequence[Limit], accepts: Callable[[Point], bool], grids: Sequence[int] = GRIDS
-) -> Point | None:
-    """The coarsest rounding of one row that `accepts` takes."""
-    tried: list[Point] = []
-    for grid in grids:
-        check_time()
-        point = settled(rounded(cloud, row, grid), limits, grid)
-        if point is not None and point not in tried:
-            tried.append(point)
-            if accepts(point):
-                return point
-    return None
+def _on_irrational_sphere(table: Any, depth: int, squared: Fraction) -> Any:
+    """A line through one rational point of a sphere meets it again in another. The known one is a cube's corner."""
+    if depth:
+        return tuple(_on_irrational_sphere(member, depth - 1, squared) for member in table)
+    if sum(x * x for x in table) == squared:
+        return table
+    side = _fraction(balls.power(balls.rational(squared / len(table)), fmpq(1, 2)))
+    corner = [side if x < 0 else -side for x in table]
+    line = [x - c for x, c in zip(table, corner, strict=True)]
+    along = -2 * sum(c * v for c, v in zip(corner, line, strict=True)) / sum(v * v for v in line)
+    return tuple(c + along * v for c, v in zip(corner, line, strict=True))
 
 
 def _simpler_values(value: Any, symbol: Symbol) -> Iterator[Any]:
     if type(value) is tuple:
         yield each(lambda x: Fraction(0), value)
+        if len(value) > LONG:  # the kernel is quick on equal tokens
+            yield from ((each(lambda _, one=one: Fraction(one), value[0]),) * len(value) for one in (1, -1))
+            yield (value[0],) * len(value)
         yield each(lambda x: Fraction((x > 0) - (x < 0)), value)
         for grid in (1, 2, 10):
             yield each(lambda x, grid=grid: Fraction(int(x * grid), grid), value)
@@ -167,7 +175,7 @@ def _simpler_values(value: Any, symbol: Symbol) -> Iterator[Any]:
 
 def _cost(value: Any) -> float:
     if type(value) is tuple:
-        return sum(map(_cost, value))
+        return sum(map(_cost, value)) + (len(value) * math.log(len(set(value))) if len(value) > LONG else 0)
     if type(value) is Term:
         return 100
     return math.log(abs(value.numerator) + value.denominator + 1) + (0.1 if value < 0 else -0.5 if value == 1 else 0)
@@ -176,15 +184,16 @@ def _cost(value: Any) -> float:
 def simplified(
     point: Point, limits: Sequence[Limit], accepts: Callable[[Point], bool], keep: frozenset[Symbol], tries: int
 ) -> Point:
-    """A point that is easier to read and that `accepts` still takes."""
-    for symbol in [symbol for symbol in point if symbol not in keep] * 2:
-        for value in _simpler_values(point[symbol], symbol):
-            trial = settled({**point, symbol: value}, limits, 2)
-            if trial is None or sum(map(_cost, trial.values())) >= sum(map(_cost, point.values())):
-                continue
-            if (tries := tries - 1) < 0:
-                return point
-            if accepts(trial):
-                point = trial
-                break
+    """A point that is easier to read and that `accepts` still takes; if time runs out, the best one so far."""
+    with suppress(OutOfTime):
+        for symbol in [symbol for symbol in point if symbol not in keep] * 2:
+            for value in _simpler_values(point[symbol], symbol):
+                trial = settled({**point, symbol: value}, limits, 2)
+                if trial is None or sum(map(_cost, trial.values())) >= sum(map(_cost, point.values())):
+                    continue
+                if (tries := tries - 1) < 0:
+                    return point
+                if accepts(trial):
+                    point = trial
+                    break
     return point

@@ -5,6 +5,7 @@ A value's axes are: one for each enclosing binder (innermost first), the batch, 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, reduce
 from typing import Any, TypeAlias
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernel.chance import COPY
+from ..kernel.clock import check_time
 from ..kernel.errors import RuleError
 from ..kernel.evaluate import index_limit
 from ..kernel.substitution import expand, unfold
@@ -24,7 +26,7 @@ Array: TypeAlias = NDArray[Any]
 Cloud: TypeAlias = dict[Symbol, Array]  # the batch first, then a family's indices, then coordinates
 
 TINY = 1e-300
-MOST_STEPS, MOST_TERMS = 2_000, 100_000
+MOST_STEPS, MOST_TERMS = 2_000, 100_000  # beyond these, a sequence or a sum has no value
 _FUNCTIONS: dict[str, Callable[..., Array]] = {
     "add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum, "pow": np.power, "neg": np.negative,
     "div": lambda a, b: np.where(b == 0, np.nan, a / b), "log": lambda x: np.where(x > 0, np.log(x), np.nan),
@@ -49,6 +51,11 @@ def _spread(value: Array, axes: int) -> Array:
     return value.reshape(value.shape + (1,) * axes)
 
 
+def by_rows(values: Array) -> Array:
+    """One line of numbers for each point, also where there are none."""
+    return values.reshape(len(values), math.prod(values.shape[1:]))
+
+
 class Floats:
     def __init__(self, cloud: Mapping[Symbol, Array], parent: Floats | None = None, *, tables: bool = True) -> None:
         """With `tables`, the values are a cloud's; otherwise they are bound variables, on one more axis."""
@@ -71,6 +78,12 @@ class Floats:
         inner = self._enter(function.parameters, [self._along(np.arange(1.0, size + 1))]).value(function.body)
         return np.moveaxis(self._full(inner, size, rank), 0, 1)
 
+    def member_margins(self, formula: Term, count: Term) -> Array:
+        """The margins of a "for all" at 1..count, on the axis after the batch."""
+        size = self._size(count)
+        inner = self._enter(formula.bound, [self._along(np.arange(1.0, size + 1))]).margin(formula.args[0])
+        return np.moveaxis(self._full(inner, size, 0), 0, 1)
+
     def _value(self, node: Term) -> Array:
         if node in self._values:
             return self._values[node]
@@ -81,7 +94,7 @@ class Floats:
 
     def _size(self, node: Term) -> int:
         """A count that is rounded from real parameters may be huge at some points, which then have no value."""
-        most = MOST_STEPS if _is_rounded(node) else None
+        most = MOST_STEPS if _is_rounded(node) else MOST_TERMS
         return int(np.clip(np.nanmax(np.append(self._value(node), 0)), 0, most))
 
     def _along(self, values: Array, rank: int = 0) -> Array:
@@ -127,6 +140,8 @@ class Floats:
                 whole = self._value(args[0])
                 if len(args[0].shape) == 1:
                     return np.sqrt(np.einsum("...k,...k->...", whole, whole))
+                if not whole.size:
+                    return whole.sum((-2, -1))
                 return np.linalg.norm(np.nan_to_num(whole), 2, axis=(-2, -1)) + 0 * whole.sum((-2, -1))
             case "at":
                 return self._pick(self._value(args[0]), args[1:], 0)
@@ -146,6 +161,8 @@ class Floats:
 
     def _pick(self, table: Array, indices: Sequence[Term], rank: int) -> Array:
         lead = table.ndim - rank - len(indices)
+        if 0 in table.shape[lead : lead + len(indices)]:  # an empty family is read only where a mask hides it
+            table = np.zeros((*table.shape[:lead], *[1] * len(indices), *table.shape[lead + len(indices) :]))
         places = [
             np.clip(np.nan_to_num(self._value(index)), 1, table.shape[lead + n]).astype(int) - 1
             for n, index in enumerate(indices)
@@ -189,7 +206,9 @@ class Floats:
         counter, *states = node.bound
         count = self._value(node.args[0])
         values = list(map(self._value, node.args[1 : 1 + len(states)]))
-        for step in range(min(self._size(node.args[0]), MOST_STEPS)):
+        steps = self._size(node.args[0])
+        for step in range(steps):
+            check_time()
             inner = Floats(
                 {counter.data: np.asarray(float(step))} | {s.data: v for s, v in zip(states, values, strict=True)}, self
             )
@@ -197,7 +216,7 @@ class Floats:
                 np.where(_spread(step < count, len(rule.shape)), inner._value(rule), old)
                 for rule, old in zip(node.args[1 + len(states) :], values, strict=True)
             ]
-        return np.where(_spread(count > MOST_STEPS, len(node.shape)), np.nan, values[node.data])
+        return np.where(_spread(count > steps, len(node.shape)), np.nan, values[node.data])
 
     def _scale(self, node: Term) -> Array:
         return np.abs(self._value(node))
@@ -210,7 +229,7 @@ class Floats:
                 gap, size = right - left, self._scale(args[0]) + self._scale(args[1])
                 if args[0].shape:
                     axes = tuple(range(-len(args[0].shape), 0))
-                    gap, size = np.abs(gap).max(axes), size.max(axes)
+                    gap, size = np.abs(gap).max(axes, initial=0), size.max(axes, initial=0)
                 slack = gap / (size + TINY)
                 slack = {"ge": -slack, "gt": -slack, "eq": -np.abs(slack), "ne": np.abs(slack)}.get(op, slack)
                 return np.where(slack == 0, -TINY, slack) if op in ("lt", "gt", "ne") else slack
@@ -231,7 +250,7 @@ class Floats:
             1.0 if bound.sign == Sign.POSITIVE else 0.0, max(6 if limit is None else self._size(limit), 1) + 1
         )
         worst: Array = self._full(self._enter([bound], [self._along(values)])._margin(args[0]), len(values), 0).min(0)
-        return worst
+        return worst if limit is None else np.where((self._value(limit) > values[-1]) & (worst >= 0), np.nan, worst)
 
     def _for_all_reals(self, formula: Term) -> Array:
         bound = []

@@ -14,10 +14,11 @@ from ..kernel.terms import ZERO, Sign, Symbol, Term, add, free_symbols, make, mu
 class Limit(NamedTuple):
     """ "radius" bounds the length of each member of a family, and "sphere" fixes it.
 
-    "minimiser" has the objective as its bound. `member` is the index in the bound, where a whole family is fixed.
+    "minimiser" has the objective as its bound, and "affine" has equations. `member` is the index in the bound, where a
+    whole family is fixed.
     """
 
-    kind: Literal["lower", "upper", "equal", "radius", "sphere", "minimiser", "symmetric"]
+    kind: Literal["lower", "upper", "equal", "radius", "sphere", "minimiser", "symmetric", "affine"]
     symbol: Symbol
     bound: Term
     strict: bool = False

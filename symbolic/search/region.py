@@ -7,8 +7,8 @@ import numpy as np
 
 from ..kernel.clock import check_time
 from ..kernel.terms import Lambda, Sign, Symbol, Term, subterms, term
-from . import minimisers
-from .floats import Array, Cloud, Floats, to_float
+from . import linear, minimisers
+from .floats import TINY, Array, Cloud, Floats, by_rows, to_float
 from .limits import Limit, conjuncts, limits
 
 Objective: TypeAlias = Callable[[Cloud], Array]
@@ -28,12 +28,21 @@ def count(cloud: Cloud) -> int:
     return len(next(iter(cloud.values()))) if cloud else 1
 
 
-def _by_row(values: Array, like: Array) -> Array:
+def by_row(values: Array, like: Array) -> Array:
     return values.reshape(values.shape + (1,) * (like.ndim - values.ndim))
 
 
 def choose(condition: Array, chosen: Cloud, other: Cloud) -> Cloud:
-    return {s: np.where(_by_row(condition, values), values, other[s]) for s, values in chosen.items()}
+    return {s: np.where(by_row(condition, values), values, other[s]) for s, values in chosen.items()}
+
+
+def array_shape(symbol: Symbol, at: Floats) -> list[int]:
+    return [max(int(np.max(at.value(size))), 0) for size in (*symbol.ranges, *symbol.shape) if size is not None]
+
+
+def is_met(hypothesis: Term, margin: Array) -> Array:
+    """Rounding is forgiven, but not a tie in a strict relation."""
+    return (margin >= (0 if hypothesis.op in ("lt", "gt", "ne") else -TOLERANCE)) & (margin != -TINY)
 
 
 class Region:
@@ -62,15 +71,16 @@ class Region:
         at, total = Floats(cloud), np.zeros(count(cloud))
         for hypothesis in self.hypotheses:
             margin = at.margin(hypothesis)
-            exact = hypothesis.op in ("lt", "gt", "ne")
-            total += np.where(margin >= (0 if exact else -TOLERANCE), 0, np.nan_to_num(1e-3 - margin, nan=2))
+            total += np.where(is_met(hypothesis, margin), 0, np.nan_to_num(1e-3 - margin, nan=2))
         for values in cloud.values():
-            total += ~np.isfinite(values.reshape(len(total), -1)).all(1)
+            total += ~np.isfinite(by_rows(values)).all(1)
         return total
 
     def sample(self, wanted: int, repairs: int = 25, enough: float = 0.5) -> Cloud:
         """Up to `wanted` admissible points; there may be none. Repairs stop once the share `enough` is admissible."""
-        cloud = self.settle(self._draw(wanted))
+        return self._repaired(self.settle(self._draw(wanted)), repairs, enough)
+
+    def _repaired(self, cloud: Cloud, repairs: int, enough: float) -> Cloud:
         cost = self.violation(cloud)
         for _ in range(repairs):
             if (cost == 0).mean() > enough:
@@ -81,14 +91,19 @@ class Region:
             cloud, cost = choose(better, trial, cloud), np.where(better, trial_cost, cost)
         return take(cloud, cost == 0)
 
-    def descend(self, cloud: Cloud, objective: Objective, steps: int, enough: float = -np.inf) -> tuple[Cloud, Array]:
-        """Admissible points with lower objective, best first. It stops once a point is below `enough`."""
+    def descend(
+        self, cloud: Cloud, objective: Objective, steps: int, enough: float = -np.inf, known: Array | None = None
+    ) -> tuple[Cloud, Array]:
+        """Admissible points with lower objective, best first. It stops once a point is below `enough`.
+
+        `known` has the objective's values at the cloud, if they are at hand.
+        """
 
         def score(points: Cloud) -> Array:
             values = np.broadcast_to(objective(points), count(points))
             return np.where(np.isnan(values), np.inf, values)
 
-        values = score(cloud)
+        values = score(cloud) if known is None else known
         for step in range(steps):
             if values.min() < enough:
                 break
@@ -97,7 +112,9 @@ class Region:
                 order[len(order) - len(order) // 4 :] = order[: len(order) // 4]
                 cloud, values = take(cloud, order), values[order]
             trial = self.settle(self._mutate(cloud))
-            trial_values = np.where(self.violation(trial) == 0, score(trial), np.inf)
+            inside = self.violation(trial) == 0
+            trial = choose(inside, trial, cloud)  # outside, the objective may cost any amount
+            trial_values = np.where(inside, score(trial), np.inf)
             cloud, values = choose(trial_values < values, trial, cloud), np.minimum(trial_values, values)
         order = np.argsort(values, kind="stable")
         return take(cloud, order), values[order]
@@ -127,19 +144,19 @@ class Region:
         simple = rng.choice([0, 0.5, 1], rows)
         style, directions = rng.integers(0, 4, rows), dict[int, Array]()
         for symbol in self.symbols:
-            shape = [int(np.max(at.value(size))) for size in (*symbol.ranges, *symbol.shape) if size is not None]
+            shape = array_shape(symbol, at)
             if not shape:
                 wide = np.exp(np.clip(rng.normal(size=rows) * np.where(rng.random(rows) < 0.6, spread, 1), -690, 690))
                 values = np.where(rng.random(rows) < simple, rng.choice(self._simple, rows), wide)
                 cloud[symbol] = self._in_domain(symbol, values * rng.choice([-1, 1, 1], rows))
                 continue
             # Gaussian, small integers, or all along one line and long enough to reach any bound: gates leak there.
-            values = rng.normal(size=(rows, *shape)) * _by_row(np.exp(rng.normal(size=rows)), np.empty((0, *shape)))
+            values = rng.normal(size=(rows, *shape)) * by_row(np.exp(rng.normal(size=rows)), np.empty((0, *shape)))
             line = rng.choice([-1.0, 1.0], (rows, *shape[: len(shape) - len(symbol.shape[:1])]))
             if symbol.shape:
                 along = directions.setdefault(shape[-1], rng.normal(size=(rows, shape[-1])) ** 3)
-                line = line[..., None] * along.reshape(rows, *[1] * (len(shape) - 1), -1)
-            kind = _by_row(style, values)
+                line = line[..., None] * along.reshape(rows, *[1] * (len(shape) - 1), shape[-1])
+            kind = by_row(style, values)
             cloud[symbol] = np.select([kind == 0, kind == 1], [np.round(values), 10 * line + 0.01 * values], values)
         return cloud
 
@@ -158,7 +175,7 @@ class Region:
             values, move = cloud[symbol], rng.random(rows)
             noise = np.where(rng.random(rows) < 0.25, together, rng.normal(size=rows))
             with np.errstate(all="ignore"):
-                new = values * _by_row(np.exp(step * noise), values)
+                new = values * by_row(np.exp(step * noise), values)
                 if symbol in self._scalars:
                     other = cloud[self._scalars[rng.integers(len(self._scalars))]]
                     nudge = np.sign(noise) if symbol.domain.integer else step * noise
@@ -173,10 +190,10 @@ class Region:
                         symbol, np.select([move < p for p in (0.06, 0.11, 0.14, 0.3, 0.4)], options, new)
                     )
                 else:
-                    size = _by_row(np.abs(values.reshape(rows, -1)).max(1) + 1e-3, values)
-                    shaken = values + size * _by_row(step, values) * rng.normal(size=values.shape)
-                    new = np.where(_by_row(move < 0.6, values), shaken, new)
-            changed[symbol] = np.where(_by_row(rng.random(rows) < chance, values), new, values)
+                    size = by_row(np.abs(by_rows(values)).max(1, initial=0) + 1e-3, values)
+                    shaken = values + size * by_row(step, values) * rng.normal(size=values.shape)
+                    new = np.where(by_row(move < 0.6, values), shaken, new)
+            changed[symbol] = np.where(by_row(rng.random(rows) < chance, values), new, values)
         return changed
 
     def settle(self, cloud: Cloud) -> Cloud:
@@ -188,6 +205,10 @@ class Region:
 
     def _meet(self, limit: Limit, cloud: Cloud) -> Array:
         symbol, values = limit.symbol, cloud[limit.symbol]
+        if not values.size:
+            return values
+        if limit.kind == "affine":
+            return linear.in_floats(limit, cloud, self.rng)
         if limit.kind == "minimiser":
             solved = minimisers.in_floats(limit, cloud)
             return values if solved is None else solved
@@ -200,7 +221,7 @@ class Region:
         if limit.kind in ("radius", "sphere"):
             axes = tuple(range(-len(symbol.shape), 0))
             lengths = np.linalg.norm(np.nan_to_num(values), 2, axis=axes, keepdims=True) if axes else np.abs(values)
-            radius = _by_row(np.broadcast_to(bound, len(values)), values) * (1 - 1e-3 * limit.strict)
+            radius = by_row(np.broadcast_to(bound, len(values)), values) * (1 - 1e-3 * limit.strict)
             return values * np.fmin(1 if limit.kind == "radius" else np.inf, np.abs(radius) / lengths)
         if limit.kind == "equal":
             return np.broadcast_to(bound, values.shape)

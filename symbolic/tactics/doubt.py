@@ -37,7 +37,7 @@ def is_false(goal: Term, facts: Sequence[Proof]) -> bool:
     case = substitute(whole, dict.fromkeys(local, ONE))
     with suppress(Undecided, InputError):
         found = explorer.counterexample(
-            case, lambda point: explorer.admits(point) and holds(case, point) is False, None, (), SMALL_SIZES[:2], 0, 0
+            case, lambda point: explorer.admits(point) and holds(case, point) is False, SMALL_SIZES[:2], 0, 0
         )
         return found is not None
     return False
