@@ -68,6 +68,7 @@ def claim_json(claim: ClaimReport) -> dict[str, Any]:
         "sizes": list(map(dict, claim.sampling.sizes)),
         "draws": claim.sampling.draws,
         "seed": claim.sampling.seed,
+        "cut_short": claim.sampling.cut_short,
     }
     return found | _present(
         statement=source(claim.statement),

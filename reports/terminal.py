@@ -2,7 +2,8 @@
 
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from attnproof.symbolic.kernel.network import State
@@ -101,12 +102,17 @@ def claim_notes(claim: ClaimReport, only_named: Collection[Premise] = ()) -> Ite
     yield from failure_lines(claim.failure) if claim.failure else ()
     yield from witness_lines(claim.witness) if claim.witness else ()
     if sampling := claim.sampling:
-        sizes = "; ".join(" ".join(f"{name}={value}" for name, value in each.items()) for each in sampling.sizes)
-        yield (
-            f"no proof, and no violation from {sampling.draws} draws (seed {sampling.seed}"
-            + f", sizes {sizes}" * bool(sizes)
-            + ")"
-        )
+        sizes, cut = _sizes_tried(sampling.sizes), "; the time ran out before the search was done" * sampling.cut_short
+        yield f"no proof, and no violation from {sampling.draws} draws (seed {sampling.seed}{sizes}){cut}"
+
+
+def _sizes_tried(tried: Sequence[Mapping[str, int]]) -> str:
+    """Of many, those at which some size is largest. The JSON report has them all."""
+    shown = tried if len(tried) <= 8 else [max(tried, key=itemgetter(name)) for name in tried[0]]
+    listed = "; ".join(dict.fromkeys(" ".join(f"{name}={value}" for name, value in each.items()) for each in shown))
+    return (
+        f", sizes {listed}" * bool(tried) if shown is tried else f", {len(tried)} choices of sizes, among them {listed}"
+    )
 
 
 def abridged(size: Term) -> str:

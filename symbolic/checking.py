@@ -69,6 +69,8 @@ def check_claim(
         attempt.failure = Failure(conjunction(derivation.usable), result.location, note="no point meets the hypotheses")
     elif open_conditions:
         evidence.undefined = undefined_at(derivation, open_conditions, search)
+        if evidence.undefined is None and not _speaks_of(problem, derivation.provided):
+            evidence.witness = counterexample(derivation, problem, search)[0]  # it may fail where it is defined
         need = evidence.undefined[0] if evidence.undefined else open_conditions[0]
         attempt.failure = Failure(
             need.formula, result.location, note=f"this is needed for {text(need.subject)} to be defined"
@@ -82,8 +84,10 @@ def check_claim(
             with time_limit(seconds):
                 attempt = derivation.attempt(claim.name)
             evidence.proofs += attempt.proofs
-        if not searched and (thorough or judge(problem, evidence)[0] != Verdict.PROVED):
-            evidence.witness, sampling = counterexample(derivation, problem, search, attempt.failure)
+        so_far = Verdict.UNKNOWN if searched else judge(problem, evidence)[0]
+        if not searched and (thorough or so_far != Verdict.PROVED):
+            briefly = so_far in (Verdict.PROVED, Verdict.CONDITIONAL)
+            evidence.witness, sampling = counterexample(derivation, problem, search, attempt.failure, briefly=briefly)
         if evidence.witness is not None and _speaks_of(problem, derivation.provided):
             evidence.witness, sampling = None, None  # the search chose what only the source can
         evidence.draws = sampling.draws if sampling and sampling.draws >= FEWEST_DRAWS else 0

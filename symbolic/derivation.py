@@ -27,6 +27,7 @@ from .prover.search import EFFORTS, Effort
 from .records import Failure, Step
 from .results import Result
 from .script import SECONDS_PER_STEP, Script
+from .search.examples import rare_example
 from .search.explorer import Explorer, is_rich
 from .tactics.context import Context
 from .tactics.doubt import doubting
@@ -86,7 +87,7 @@ def _repeat_counts(parts: Sequence[Part]) -> Iterator[Term]:
 
 def explorer_for(result: Result, hypotheses: Sequence[Term], seed: int = 0) -> Explorer:
     network = result.construction.network if result.construction else None
-    counts = [count for count in _repeat_counts(network.parts) if count.is_variable] if network else []
+    counts = [n for n in _repeat_counts(network.parts) if all(s.domain.integer for s in n.free)] if network else []
     sizes = [network.layout.dimension, network.layout.tokens, *counts] if network else []
     return Explorer(hypotheses, result.terms(), result.instances, sizes, seed)
 
@@ -131,7 +132,9 @@ class Derivation:
     def example(self) -> Point | None:
         """A point that meets the hypotheses. A premise that fails there is refuted."""
         own = next(filter(self.points.admits, self.result.points), None)
-        return own if own is not None and (is_rich(own) or self.points.example is None) else self.points.example
+        if own is not None and (is_rich(own) or self.points.example is None):
+            return own
+        return rare_example(self.points) if self.points.example is None else self.points.example
 
     @cached_property
     def contradiction(self) -> Proof | None:

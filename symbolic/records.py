@@ -87,9 +87,12 @@ class Witness:
 
 @dataclass(frozen=True)
 class Sampling:
+    """The admissible draws at which a claim had a value and held, and the sizes that had any."""
+
     sizes: tuple[Mapping[str, int], ...]
     draws: int
     seed: int
+    cut_short: bool = False  # the time ran out before the search had tried all that it meant to
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property, partial
@@ -108,9 +109,9 @@ class Problem:
         """The point with the values that the network takes there."""
         if self.network is None:
             return point
+        output = concrete.output(self.network, point) if self.about_output else {}
         with precision(512):
             at = Evaluator(point)
-            output = concrete.run(self.network, at) if self.about_output else {}
             return {**point, **output, **(concrete.sizes(self.network, at) if self.about_sizes else {})}
 
     def is_refuted_by(self, point: Point) -> bool:
@@ -182,7 +183,8 @@ def judge(problem: Problem, evidence: Evidence) -> tuple[Verdict, frozenset[Prem
         own = [*problem.conditions, *(need for hypothesis in problem.hypotheses for need in conditions(hypothesis))]
         need, point = evidence.undefined
         if speaks_of_network(need.formula):
-            point = replace(problem, claim=need.formula).completed(point)
+            with suppress(Undecided):  # without the network's values, only the rest of the condition can fail
+                point = replace(problem, claim=need.formula).completed(point)
         if need in own and is_undefined_at(problem.hypotheses, usable, need, point):
             return Verdict.ILL_POSED, frozenset()
 

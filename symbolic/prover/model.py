@@ -1,7 +1,6 @@
 """A point that z3 offers against a goal. It need not respect exp or log, and so shows which lemma is missing."""
 
 import math
-import re
 from collections.abc import Mapping
 from fractions import Fraction
 
@@ -11,16 +10,11 @@ from ..kernel.normal import canonical
 from ..kernel.rules import NotShown
 from ..kernel.terms import Symbol, Term
 from ..search.floats import Array, Floats
-
-_VALUE = re.compile(r"\(define-fun (v\d+) \(\) Real\s+(\(- )?(\d+\.?\d*)\??\)")
+from ..search.solved import read_model
 
 
 def read_values(failure: NotShown) -> dict[Term, Fraction]:
-    found = {
-        name: Fraction(digits[:4000]) * (-1 if minus else 1)
-        for name, minus, digits in _VALUE.findall(failure.model or "")
-    }
-    return {node: found[name] for node, name in failure.names.items() if name in found}
+    return read_model(failure.model or "", failure.names)
 
 
 class Model(Floats):
