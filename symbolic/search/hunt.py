@@ -24,7 +24,7 @@ from . import precise
 from .explorer import LARGE_SIZES, MEDIUM_SIZES, SMALL_SIZES, Explorer, RegionKind
 from .floats import TINY, Array, Cloud, Floats, to_float
 from .palette import landmarks
-from .region import Region, count, take
+from .region import Region, count, join, take
 from .samples import Accepts, Descent, Sample, guessing
 from .sizes import LADDER, LARGEST_SIZE, Sizes, is_scalar
 from .solved import Grounder, constant_point, models
@@ -37,8 +37,11 @@ DEPTHS = (16, 200, 1000, 2500)  # shallow networks first: they are quick to run,
 ROUNDING = 1e-9  # in a network's output, this much is no violation
 # In the units of `Work.cost`, for one choice of sizes: what its descent may cost, and what one evaluation may.
 FLOAT_COST, MOST_FLOAT_COST = 5e7, 2e9
-# In numbers that the kernel computes: for the audit of one choice of sizes, and for an audit of one point.
-AUDIT_WORK, MOST_AUDIT_WORK = 6e3, 6e4
+# In numbers that the kernel computes, at about 10 microseconds each. An audit may take the first at one choice of sizes
+# and the second at one point, while the third lasts; floats that have misled get ten times as much.
+AUDIT_WORK, MOST_AUDIT_WORK, AUDIT_BUDGET = 3e3, 1.2e5, 3e5
+DEAR = 6e4  # for one point
+CLOSE_AUDITS = 24  # the first ones, at the smallest sizes, take more points
 
 
 class Run(Protocol):
@@ -98,6 +101,7 @@ class Hunt:
         self._run: Run | None = None
         self._witness: Point | None = None
         self._audits, self._misled = 0, 0
+        self._audited = 0.0  # the kernel's work on audits
         self._wasted = 0.0  # the kernel's work on candidates that were no witnesses
         self.coverage = Coverage()
 
@@ -105,7 +109,7 @@ class Hunt:
         """`run` is needed for a claim about a network's output."""
         self._run = run
         last_start = time.monotonic() + self._seconds * crowding()
-        with time_limit((self._seconds + SECONDS_TO_CERTIFY) * crowding()):
+        with time_limit((self._seconds + SECONDS_TO_CERTIFY) * crowding()), guessing():
             for attempt in self._plan() if self._testable else ():
                 if time.monotonic() > last_start:
                     return None
@@ -229,7 +233,7 @@ class Hunt:
 
     def _certify(self, sample: Sample, descent: Descent, effort: float, first: bool) -> bool:
         """Where the kernel is dear, the point is rounded and tidied in floats, and only then shown to it."""
-        if effort <= MOST_AUDIT_WORK:
+        if effort <= DEAR:
             accepts = self._accepts if first and effort < AUDIT_WORK else self._rationed(effort)
             return self._found(sample, sample.witness(descent, accepts), effort)
         fails = partial(self._fails_in_floats, sample.functions)
@@ -270,30 +274,28 @@ class Hunt:
 
     def _audit(self, sample: Sample, descents: Sequence[Descent], effort: float) -> bool:
         """Whether the floats' margins can be believed. The kernel tries a few rows, and some that have no margin."""
-        if effort > MOST_AUDIT_WORK * (10 if self._misled else 1):
+        cloud, margins, _ = descents[0]
+        room = 10 if self._misled or not np.isfinite(margins).any() else 1
+        if effort > room * MOST_AUDIT_WORK or (effort > AUDIT_WORK / 10 and self._audited > room * AUDIT_BUDGET):
             return 2 * self._misled <= self._audits
-        (cloud, margins, _), most = descents[0], int(np.clip(AUDIT_WORK / effort, 1, 12 if self._audits < 24 else 3))
+        most = int(np.clip(AUDIT_WORK / effort, 1, 6 if self._audits < CLOSE_AUDITS else 2))
         shuffled = sample.region.rng.permutation(len(margins))
         finite, lost = shuffled[np.isfinite(margins[shuffled])], shuffled[~np.isfinite(margins[shuffled])]
-        rows = np.concatenate([finite[: (most + 1) // 2], lost[: most if self._audits >= 24 else 4 * most]])
-        exactly = precise.at_rows(sample, self._precise_margin, take(cloud, rows))
+        rows = np.concatenate([lost[: most**2], finite[:most]])[: max(int(DEAR / 4 / effort), 1)]
         lowest = take(descents[-1].cloud, slice(int(most > 1)))
-        for part, found in (
-            (take(cloud, rows), exactly),
-            (lowest, precise.at_rows(sample, self._precise_margin, lowest)),
-        ):
-            for row in np.flatnonzero(found < 0)[:2]:
-                if self._found(sample, sample.certified(part, row, self._accepts), effort):
-                    return False
-        compared = np.isfinite(margins[rows])
-        self.coverage.add(sample.region.sizes, int((exactly[~compared] >= 0).sum()))
-        # Floats that see a violation where there is none have misled nobody: those rows are not counted.
-        agree = (np.abs(exactly - margins[rows]) < 0.01) | (margins[rows] < 0) | (np.abs(margins[rows]) < ROUNDING)
-        trusted = not compared.any() or bool((agree & ~np.isnan(exactly))[compared].any())
+        tried = join([take(cloud, rows), lowest]) if cloud else cloud
+        exactly = precise.at_rows(sample, self._precise_margin, tried)
+        self._audited += effort * len(exactly)
+        for row in np.flatnonzero(exactly < 0)[:2]:
+            if self._found(sample, sample.certified(tried, row, self._accepts), effort):
+                return False
+        guessed, exactly = margins[rows], exactly[: len(rows)]
+        counted = np.isfinite(guessed) & (guessed >= -ROUNDING)
+        agree = (np.abs(exactly - guessed) < 0.01) | ((np.abs(guessed) < ROUNDING) & (exactly >= 0))
+        trusted = 2 * (counted & ~agree).sum() <= counted.sum()
         self._audits, self._misled = self._audits + 1, self._misled + (not trusted)
-        if not trusted:
-            self.coverage.add(sample.region.sizes, int((exactly[compared] >= 0).sum()))
-        return trusted
+        self.coverage.add(sample.region.sizes, int(((exactly >= 0) & ~(counted & trusted)).sum()))
+        return bool(trusted)
 
     def _try_precisely(self, sizes: Sizes, kind: RegionKind) -> None:
         """A descent in which floats decide nothing. It is long where they have misled, or have had nothing to say."""
@@ -311,7 +313,7 @@ class Hunt:
 
     def _try_constants(self, sizes: Sizes, given: Point) -> None:
         """These points need no floats, so their values may be of any magnitude."""
-        if self._explorer.entries(sizes) > 10 * LARGEST_SIZE or self._kernel_work(sizes) > 100 * MOST_AUDIT_WORK:
+        if self._explorer.entries(sizes) > 10 * LARGEST_SIZE or self._kernel_work(sizes) > 100 * DEAR:
             return
         for functions, data in itertools.product(self._explorer.instances, (1, 0)):
             point = constant_point(self._explorer, sizes, functions, data, given)
@@ -323,7 +325,7 @@ class Hunt:
             network = self._problem.network if self._problem.about_output else None
             return Grounder(concrete.run(network, at) if network else {}, at).formula(self._float_claim)
 
-        for functions in self._explorer.instances if self._kernel_work(sizes) < AUDIT_WORK else ():
+        for functions in self._explorer.instances if self._kernel_work(sizes) < DEAR / 10 else ():
             with time_limit(crowding()), guessing():
                 for point in models(self._explorer, constant_point(self._explorer, sizes, functions, 1, {}), goal):
                     if self._take(point, sizes, functions):

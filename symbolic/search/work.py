@@ -86,6 +86,7 @@ def work(terms: Iterable[Term], values: Mapping[Symbol, Any], axes: Mapping[Symb
             ranges = [measured(count, around) for count in counts]
         inside = {**around, **{index.data: size for index, size in zip(node.bound, ranges, strict=False)}}
         turns = measured(node.args[0], around) if node.op == "iterate" else 1
+        numbers *= turns
         for arg in node.args:
             inner_numbers, inner_calls = visit(arg, inside)
             numbers, calls = numbers + turns * inner_numbers, calls + turns * inner_calls
