@@ -45,8 +45,8 @@ LARGEST_VALUE = 1e100
 FLOAT_RANGE = Fraction(10) ** 60  # a product of five numbers within this factor of 1 is still a float
 FINEST_BITS = IRRATIONAL_BITS - 64  # beyond these, the weights' own rounding shows
 MOST_LITERAL_WORK, MOST_REPEATED_WORK = 75_000, 5_000_000  # multiplications
-MOST_BALL_WORK, MOST_PRECISE_WORK, MOST_FLOAT_WORK = 3e6, 1e9, 2e10  # the same, with the scores
-MOST_FLOAT_TOKENS = 5000
+MOST_BALL_WORK, MOST_FLOAT_WORK = 5e5, 2e10  # the same, with the scores
+MOST_PRECISE_TOKENS, MOST_FLOAT_TOKENS = 200, 5000
 MOST_PRECISE_ENTRIES = 900  # of a matrix whose norm is measured beyond floats
 # Sizes, as the first dimension and all the others, and how many points to take at them.
 POINTS = (((2, 3), 3), ((3, 2), 2))
@@ -199,7 +199,7 @@ def _in_floats(model: Runnable, data: dict[str, Any], floats: Arrays, literal: b
 
 def _paths(model: Runnable, data: dict[str, Any], floats: Arrays) -> Iterator[tuple[str, np.ndarray, float]]:
     """Each forward pass, its output, and its tolerance."""
-    if _whole_work(model.weights) <= MOST_PRECISE_WORK:
+    if model.weights.tokens <= MOST_PRECISE_TOKENS:
         yield f"fast, mpmath at {DIGITS} digits", model.forward(precision=DIGITS, **data)[0], PRECISE
     for literal in (False, True):
         yield f"{'literal' if literal else 'fast'}, {floats.name}", _in_floats(model, data, floats, literal), FLOAT
@@ -252,7 +252,8 @@ def cross_check(report: ResultReport, floats: Arrays, thorough: bool) -> None:
                             f"{result.id}: the proved claim '{claim.name}' fails ({path}) at {_describe(values)}"
                         )
                     imprecise.add(path)
-        if _literal_work(model.weights) > MOST_REPEATED_WORK and not thorough:  # the author has fixed large sizes
+        large = _literal_work(model.weights) > MOST_REPEATED_WORK or model.weights.tokens > MOST_PRECISE_TOKENS
+        if large and not thorough:  # the author has fixed large sizes
             break
     report.measurements = tuple(
         Measurement(path, len(found), max(found), path in imprecise) for path, found in deviations.items()

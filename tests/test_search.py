@@ -12,12 +12,16 @@ from attnproof import (
     Lemma,
     Min,
     Naturals,
+    Position,
+    PositiveIntegers,
     Proposition,
     Reals,
     Repeat,
     Scalar,
     Tokens,
+    Transformer,
     Vector,
+    Vectors,
     ceil,
     check,
     dot,
@@ -46,6 +50,7 @@ from attnproof import (
     total,
     vectors,
 )
+from attnproof.symbolic.kernel import concrete
 from attnproof.symbolic.kernel.errors import OutOfTime
 from attnproof.symbolic.kernel.evaluate import holds
 from attnproof.symbolic.printing import plain_name
@@ -116,6 +121,12 @@ def gradient_step(length, factor, **settings):
     return Proposition("step", layer, on=H, maps={H.y: H.y - factor * dot(w, H.x)})
 
 
+def causal_sum():
+    H = Tokens(tok=N, x=Scalar(at_most=1), z=Scalar(value=0), one=Constant(1))
+    layer = Attention(Head(query=H.one, key=H.one, value={H.z: H.x}), mask="causal", normaliser=None)
+    return Proposition("sum", layer, on=H, error=lambda out: forall(out.tok, lambda i: abs(i.z) <= 999.5))
+
+
 def without_units(error):
     H = Tokens(tok=N, z=Scalar(value=0), one=Constant(1))
     layer = MLP({H.z: total(k, lambda j: relu((1 + z(j) ** 2) * H.one))})
@@ -151,6 +162,10 @@ FALSE = {
     "an empty layer": lambda: without_units(lambda found: found >= 0.5),
     "a long prompt": lambda: attending(lambda found: found >= 0.75),
     "a long causal prompt": lambda: attending(lambda found: found >= 0.95, mask="causal"),
+    "a causal sum of 1000 terms": causal_sum,
+    "a space that depends on an index": lambda: lemma(
+        forall(PositiveIntegers, lambda i: forall(Vectors(i), lambda w: norm(w) ** 2 <= w[1] ** 2))
+    ),
     "only large sizes": lambda: lemma(total(N, lambda j: x(j) ** 2) <= 1, N >= 3000),
     "a far index": lambda: lemma(forall(Naturals, lambda t: total(t, lambda j: 1 / j) <= 6)),
     "300 turns": lambda: counter(L, 300),
@@ -272,6 +287,18 @@ def test_a_bound_variable_is_no_symbol_of_the_author():
     claim = outcome(lemma((b >= 0) & forall(Reals, lambda a: exp(a) <= 1000 + b), equal(real("a"), 0), b >= 0))
     names = list(map(plain_name, claim.witness.point))
     assert claim.verdict == "refuted" and len(set(names)) == len(names) == 3
+
+
+@pytest.mark.parametrize("settings", [{}, {"mask": "causal"}, {"mask": "causal", "normaliser": "position"}])
+def test_tokens_that_share_work_get_their_own_values(settings, monkeypatch):
+    H = Tokens(tok=N, x=Scalar(), y=Scalar(), place=Position())
+    layer = Attention(Head(query=H.x, key=H.y, value={H.y: H.place + H.x}), **settings)
+    result = Proposition("shared", Transformer(layer, layer), on=H, layers=2)
+    data = {"N": 12, "x": (1, 2, 1) * 4, "y": (3, 3, -1, 5) * 3}
+    point, network = {s: data[plain_name(s)] for s in result.symbols}, result.construction.network
+    shared = concrete.output(network, point)
+    monkeypatch.setattr(concrete, "FEW_TOKENS", 100)
+    assert concrete.output(network, point) == shared
 
 
 def test_the_kernel_evaluates_empty_arrays():

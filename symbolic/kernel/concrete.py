@@ -1,7 +1,7 @@
 """A network at one point: its matrices entry by entry, its output and its sizes, all certified."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import cache, lru_cache, reduce
 from itertools import accumulate
 from math import prod
 from typing import Any
@@ -26,8 +26,8 @@ from .network import (
     generic_state,
     whole_layers,
 )
-from .substitution import expand
-from .terms import Lambda, Shape, Symbol, Term
+from .substitution import expand, with_args
+from .terms import Lambda, Shape, Symbol, Term, fresh
 
 MOST_LAYERS_RUN = 20_000
 FEW_TOKENS = 8
@@ -105,30 +105,29 @@ def tables(state: State, at: Evaluator, role: str) -> dict[Symbol, Any]:
 
 
 def _each_token(content: Lambda, count: int, at: Evaluator) -> Iterator[Any]:
-    """Tokens that read the same values get the same result, so a long prompt of few distinct tokens is quick."""
-    index, body = content.parameters[0], content.body
-    reads = _reads(expand(body), index) if count > FEW_TOKENS else [index]
-    known: dict[tuple[Any, ...], tuple[Any, Evaluator]] = {}  # the scope keeps its balls alive, and so their ids apart
+    """Tokens that hold equal values share a scope, and so all the work that does not depend on their place."""
+    body, reads = _apart(content) if count > FEW_TOKENS else (content.body, {})
+    shared: dict[tuple[Any, ...], Evaluator] = {}  # a scope keeps its balls alive, and so their ids apart
     for i in range(count):
         check_time()
-        scope = at.bind(content.parameters, (fmpq(i + 1),))
-        key = tuple((x.p, x.q) if balls.is_exact(x) else id(x) for x in flat(reads, scope))
-        if key not in known:
-            known[key] = scope.value(body), scope
-        yield known[key][0]
+        values = list(map(at.bind(content.parameters, (fmpq(i + 1),)).value, reads))
+        key = tuple((x.p, x.q) if balls.is_exact(x) else id(x) for x in leaves(tuple(values)))
+        scope = shared.setdefault(key, at.bind(tuple(reads.values()), values))
+        yield scope.bind(content.parameters, (fmpq(i + 1),)).value(body)
 
 
-def _reads(node: Term, index: Term) -> list[Term]:
-    """Terms through which alone `node` depends on the index: families at that index, or else the index itself."""
-    if index.data not in node.free:
-        return []
-    if node.op == "var" and node.args == (index,) and not any(index.data in size.free for size in node.shape):
-        return [node]
-    if node.op == "var" or any(index.data in part.free for part in (*node.shape, *node.bound)):
-        return [index]
-    if ("reads", index) not in node.cache:
-        node.cache["reads", index] = list(dict.fromkeys(read for arg in node.args for read in _reads(arg, index)))
-    return list(node.cache["reads", index])
+@lru_cache(256)
+def _apart(content: Lambda) -> tuple[Term, dict[Term, Term]]:
+    """The body with a new variable for each family that it reads at the token's index, and those variables."""
+    (index,), reads = content.parameters, dict[Term, Term]()
+
+    @cache
+    def visit(node: Term) -> Term:
+        if node.op == "var" and node.args == (index,) and not any(index.data in n.free for n in node.shape):
+            return reads.setdefault(node, fresh(node.data.name, shape=node.shape))
+        return with_args(node, *map(visit, node.args)) if index.data in node.free else node
+
+    return visit(expand(content.body)), reads
 
 
 def run(network: Network, at: Evaluator) -> dict[Symbol, Any]:

@@ -24,6 +24,7 @@ from .solver import solve
 from .substitution import substitute, unfold, with_args
 from .terms import (
     COORDINATEWISE,
+    ONE,
     RELATIONS,
     TRUE,
     Domain,
@@ -117,7 +118,8 @@ class Evaluator:
     def __init__(self, point: Point, parent: Evaluator | None = None) -> None:
         self._point, self._parent = point, parent
         self._values: dict[Term, Any] = {}
-        self._reached: dict[Any, Any] = {}  # by function and arguments, or by sequence
+        self._truths: dict[Term, bool | None] = {}
+        self._reached: dict[Any, Any] = {}  # by function and arguments, or by sequence or sum
 
     def bind(self, variables: tuple[Term, ...], values: Any) -> Evaluator:
         return type(self)({v.data: value for v, value in zip(variables, values, strict=True)}, self)
@@ -251,9 +253,17 @@ class Evaluator:
             return self.bind(node.bound, indices).value(node.args[0])
         return tuple(self._array(node, (*indices, fmpq(i + 1))) for i in range(self.count(node.shape[len(indices)])))
 
+    def _owner(self, node: Term) -> Evaluator:
+        """The outermost scope in which the term has the value that it has here."""
+        return self._parent._owner(node) if self._parent is not None and node.free.isdisjoint(self._point) else self
+
     def _fold(self, node: Term) -> Any:
+        """The parts are kept where their symbols are bound, so that the sums over all prefixes share them."""
         check_time()
-        parts = [self.bind(node.bound, (fmpq(i + 1),)).value(node.args[1]) for i in range(self.count(node.args[0]))]
+        count, owner = self.count(node.args[0]), self._owner(with_args(node, ONE, node.args[1]))
+        known = [] if owner is self else owner._reached.setdefault((node.args[1], node.bound), [])
+        known += [owner.bind(node.bound, (fmpq(i + 1),)).value(node.args[1]) for i in range(len(known), count)]
+        parts = known[:count]
         if node.op == "sum":
             return each(lambda *values: _apply("add", *values), self._zero(node.shape), *parts)
         if node.op == "argmax" or not parts:  # which maximiser is meant is left open
@@ -262,9 +272,7 @@ class Evaluator:
 
     def _iterate(self, node: Term) -> Any:
         """The states are kept where the rule's symbols are bound, so that turn t + 1 of a loop costs one step."""
-        width, first, owner = len(node.bound) - 1, with_args(node, number(0), *node.args[1:]), self
-        while owner._parent is not None and first.free.isdisjoint(owner._point):
-            owner = owner._parent
+        width, owner = len(node.bound) - 1, self._owner(with_args(node, number(0), *node.args[1:]))
         count, reached = self.count(node.args[0]), owner._reached.get((node.args[1:], node.bound))
         start, state = (
             reached if reached and reached[0] <= count else (0, list(map(owner.value, node.args[1 : 1 + width])))
@@ -277,7 +285,12 @@ class Evaluator:
 
     def truth(self, formula: Term) -> bool | None:
         try:
-            return self._truth(formula)
+            if formula.op != "forall":
+                return self._truth(formula)
+            owner = self._owner(formula)  # so that an inner "for all" is not run again for each outer index
+            if formula not in owner._truths:
+                owner._truths[formula] = owner._truth(formula)
+            return owner._truths[formula]
         except (Undecided, RuleError):
             return None
 

@@ -22,7 +22,7 @@ MOST_ENTRIES = 200_000
 
 def rare_example(explorer: Explorer) -> Point | None:
     """Points with data come first; but the only admissible data may be zero, or empty."""
-    with time_limit(SECONDS * crowding()):
+    with time_limit(SECONDS * crowding()), guessing():
         for pattern in PATTERNS:
             if found := explorer.points(pattern, 1, kind=wide_kind(explorer)):
                 return found[0]

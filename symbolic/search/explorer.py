@@ -16,7 +16,7 @@ from . import exact
 from .floats import Array, Cloud, Floats, by_rows
 from .invented import Names, affine_instance, instantiated
 from .region import Region, count, take
-from .samples import Sample, guessing, plainest_first
+from .samples import Accepts, Sample, guessing, plainest_first
 from .sizes import Sizes, SizeSpace, size_symbols
 from .work import Work, entries, work
 
@@ -147,16 +147,8 @@ class Explorer:
             numbers = self.entries(sizes)
             rows = 120 if numbers <= 500 else max(int(60_000 / numbers), 8)  # memory grows faster than the entries
             for sample in self.samples(sizes, rows, extra, min(0.5, (2 * wanted + 6) / 120), kind):
-                arrays = [np.abs(by_rows(v)).max(1, initial=0) > 1e-6 for v in sample.cloud.values() if v.ndim > 1]
-                cloud = sample.cloud
-                cloud = take(cloud, np.flatnonzero(np.all(arrays, axis=0))[: 4 * wanted + 8]) if arrays else cloud
-                if not count(cloud):
-                    continue
-                cloud = sample.region.tighten(cloud) if tight else take(cloud, plainest_first(cloud))
-                grids = exact.GRIDS[5:7] if tight else exact.GRIDS
-                rows_tried = range(min(count(cloud), 4 * wanted + 8))
-                tries = (sample.certified(cloud, row, accepts, grids) for row in rows_tried)
-                found += itertools.islice((point for point in tries if point is not None), wanted)
+                with guessing():
+                    found += itertools.islice(_certified_with_data(sample, accepts, 4 * wanted + 8, tight), wanted)
         return found
 
     @cached_property
@@ -170,7 +162,7 @@ class Explorer:
     def counterexample(
         self,
         claim: Term,
-        accepts: Callable[[Point], bool],
+        accepts: Accepts,
         patterns: Sequence[tuple[int, int]] = SMALL_SIZES,
         steps: int = 24,
         polish: int = 80,
@@ -190,6 +182,17 @@ class Explorer:
                         if (point := sample.witness(descent, accepts)) is not None:
                             return sample.tidied(point, accepts, polish)
         return None
+
+
+def _certified_with_data(sample: Sample, accepts: Accepts, rows: int, tight: bool) -> Iterator[Point]:
+    cloud = sample.cloud
+    if arrays := [np.abs(by_rows(values)).max(1, initial=0) > 1e-6 for values in cloud.values() if values.ndim > 1]:
+        cloud = take(cloud, np.flatnonzero(np.all(arrays, axis=0))[:rows])
+    if count(cloud):
+        cloud = sample.region.tighten(cloud) if tight else take(cloud, plainest_first(cloud))
+        grids = exact.GRIDS[5:7] if tight else exact.GRIDS
+        tries = (sample.certified(cloud, row, accepts, grids) for row in range(min(count(cloud), rows)))
+        yield from (point for point in tries if point is not None)
 
 
 def _parameters_of(instance: Term | Lambda) -> list[Symbol]:

@@ -25,8 +25,8 @@ MANY_ENTRIES = 40
 
 @contextmanager
 def guessing() -> Iterator[None]:
-    """A guess that breaks floating point or passes a size limit has led nowhere, and the search goes on."""
-    errors = (Undecided, RuleError, ArithmeticError, RecursionError, MemoryError, np.linalg.LinAlgError)
+    """A guess that breaks floating point, an array's shape or a size limit has led nowhere, and the search goes on."""
+    errors = (Undecided, RuleError, ArithmeticError, RecursionError, MemoryError, LookupError, ValueError)
     with suppress(*errors), np.errstate(all="ignore"):
         yield
 
