@@ -43,6 +43,7 @@ DIGITS = 50
 PRECISE, FLOAT = 1e-35, 1e-9  # relative tolerances
 LARGEST_VALUE = 1e100
 FLOAT_RANGE = Fraction(10) ** 60  # a product of five numbers within this factor of 1 is still a float
+FLOAT_BITS = 53
 FINEST_BITS = IRRATIONAL_BITS - 64  # beyond these, the weights' own rounding shows
 MOST_LITERAL_WORK, MOST_REPEATED_WORK = 75_000, 5_000_000  # multiplications
 MOST_BALL_WORK, MOST_FLOAT_WORK = 5e5, 2e10  # the same, with the scores
@@ -277,7 +278,7 @@ def sample_points(result: Result, thorough: bool) -> Iterator[Point]:
 
 
 def _bits(tolerance: float) -> int:
-    return mpmath.libmp.dps_to_prec(DIGITS) if tolerance == PRECISE else 53  # type: ignore[no-any-return]
+    return int(mpmath.libmp.dps_to_prec(DIGITS)) if tolerance == PRECISE else FLOAT_BITS
 
 
 def _is_rounding(
@@ -299,11 +300,11 @@ def _balls_explain(model: Runnable, data: dict[str, Any], near: np.ndarray, bits
     """Whether rounding to these bits can move an output that is `near` this by so much, or floats leave their range."""
     numbers = [value for matrix in _matrices(model.weights) for value in matrix.entries.values()]
     low, high = rational(1 / FLOAT_RANGE), rational(FLOAT_RANGE)
-    if bits == 53 and not all(low < abs(rational(to_fraction(value))) < high for value in numbers):
+    if bits == FLOAT_BITS and not all(low < abs(rational(to_fraction(value))) < high for value in numbers):
         return True
     with precision(bits):
         for H in enclosures(model, data):
-            if bits == 53 and any(abs(x) > high or 0 < abs(x) < low for x in H.flat):
+            if bits == FLOAT_BITS and any(abs(x) > high or 0 < abs(x) < low for x in H.flat):
                 return True
         return not all(1e3 * arb(x).rad() < deviation * (1 + _largest(near)) for x in H.flat)
 

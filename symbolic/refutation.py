@@ -73,8 +73,8 @@ def counterexample(
     """`failure` is where the attempt at a proof stopped. A claim that has a proof is searched only `briefly`."""
     explorer = derivation.points
     with time_limit(SECONDS_PER_POINT * crowding()):
-        if (point := next(filter(problem.is_refuted_by, derivation.result.points), None)) is not None:
-            return point, Sampling((), 0, explorer.seed)
+        if (own := next(filter(problem.is_refuted_by, derivation.result.points), None)) is not None:
+            return own, Sampling((), 0, explorer.seed)
     goals = [*([failure.goal] if failure else []), problem.with_sizes(problem.claim)]
     hunt = Hunt(explorer, problem, problem.is_refuted_by, None if briefly else partial(leads, goals, derivation.usable))
     point, covered = search(problem, hunt), hunt.coverage

@@ -114,7 +114,9 @@ class Palette:
     def _near_a_mark(self, marks: Array, shape: tuple[int, ...]) -> Array:
         distance = self._rng.choice([-1, 1], shape) * 10.0 ** -self._rng.choice([0, 0, 0, 1, 2, 3, 6], shape)
         centre = self._constant(marks, shape)
-        return np.where(by_row(self._rng.random(shape[0]) < 0.5, centre), centre + distance, centre * (1 + distance))
+        return np.asarray(
+            np.where(by_row(self._rng.random(shape[0]) < 0.5, centre), centre + distance, centre * (1 + distance))
+        )
 
     def _between_marks(self, marks: Array, shape: tuple[int, ...]) -> Array:
         share = self._rng.random(shape)

@@ -42,7 +42,7 @@ def array_shape(symbol: Symbol, at: Floats) -> list[int]:
 
 def is_met(hypothesis: Term, margin: Array) -> Array:
     """Rounding is forgiven, but not a tie in a strict relation."""
-    return (margin >= (0 if hypothesis.op in ("lt", "gt", "ne") else -TOLERANCE)) & (margin != -TINY)
+    return np.asarray((margin >= (0 if hypothesis.op in ("lt", "gt", "ne") else -TOLERANCE)) & (margin != -TINY))
 
 
 class Region:

@@ -54,7 +54,7 @@ class SizeSpace:
             wanted = {symbol: pattern[min(place, 1)] for place, symbol in enumerate(self.symbols)}
             shifts = itertools.product(range(4), repeat=min(len(wanted), 4))
             nearby = (wanted | {s: wanted[s] + n for s, n in zip(wanted, steps, strict=False)} for steps in shifts)
-            options = itertools.chain([self.near(wanted)], filter(self._admits, nearby))
+            options = itertools.chain([self.near(wanted)], (sizes for sizes in nearby if self._admits(sizes)))
             fitting = (o for o in options if o is not None and max(o.values(), default=0) <= LARGEST_PATTERN)
             self._patterns[pattern] = next(fitting, None)
         return self._patterns[pattern]

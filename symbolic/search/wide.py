@@ -1,5 +1,6 @@
 """A region whose draws reach thin hypotheses and extreme values."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
@@ -82,7 +83,7 @@ class WideRegion(Region):
             borrowed = values[self.rng.permutation(rows)]
             other = np.where(by_row(self.rng.random(rows) < 0.5, values), special[symbol], borrowed)
             places = values.shape[: self.rng.choice([2, values.ndim])]
-            share = self.rng.choice([1.5 * rows / max(np.prod(places), 1), 1], rows)
+            share = self.rng.choice([1.5 * rows / max(math.prod(places), 1), 1], rows)
             moving = self.rng.random(rows) < 1.2 / len(self.symbols)
             picked = self.rng.random(places) < by_row(share * moving, np.empty(places))
             changed[symbol] = np.where(by_row(picked, values), other, values)
