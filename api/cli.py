@@ -4,6 +4,7 @@ import json
 import sys
 import time
 import traceback
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -352,7 +353,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        app()
+        with warnings.catch_warnings():
+            warnings.showwarning = _note
+            app()
     except Exception as error:
         from .reports.values import printable
 
@@ -360,6 +363,12 @@ def main() -> None:
         _progress("")
         typer.echo(printable(message), err=True)
         sys.exit(status)
+
+
+def _note(message: Warning | str, *details: Any, **more: Any) -> None:
+    from .reports.values import printable
+
+    typer.echo(printable(f"note: {message}"), err=True)
 
 
 def _explained(error: Exception) -> tuple[int, str]:

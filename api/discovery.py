@@ -1,43 +1,182 @@
-"""Which files in a folder state results."""
+"""Which files in a folder state results. It is decided from their text, so that no other script is run."""
 
+import ast
+import keyword
 import os
 import re
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-_MAKES = rb"\b(Theorem|Proposition|Lemma|Corollary|Result)\s*\("
+_KINDS = frozenset({"Theorem", "Proposition", "Lemma", "Corollary", "Result"})
+_METHODS = frozenset({"variant", "repaired"})
+# Other programs' folders, which hold libraries and copies.
+_TOOLS = re.compile(
+    r"\.(git|hg|svn|tox|nox|eggs|history|ipynb_checkpoints|\w+_cache)|__pycache__|__MACOSX|node_modules|site-packages"
+)
 
 
-def _code(path: Path) -> bytes:
-    return path.read_bytes().replace(b"\0", b"") if path.is_file() else b""
+class PassedOver(UserWarning):
+    """Something that looks like a result is not checked, for a reason that the docs give."""
 
 
-def states_results(path: Path) -> bool:
-    """Whether a file looks like a theorem module. The other scripts in a folder are never run."""
-    if path.suffix != ".py" or re.fullmatch(r"test_.*|.*_test|conftest|setup", path.stem):
+def search_path(file: Path, folder: Path) -> list[Path]:
+    """Where a file's imports are looked for: beside it, in the folder that is checked, and above its packages."""
+    root = Path(os.path.abspath(folder))
+    while (root / "__init__.py").exists() and root != root.parent:
+        root = root.parent
+    return [Path(os.path.abspath(file.parent)), Path(os.path.abspath(folder)), root]
+
+
+@dataclass
+class _Module:
+    tree: ast.Module
+    uses_toolkit: bool = False  # directly or through a neighbour
+    names: set[str] = field(default_factory=set)  # those which make a result when they are called
+    attributes: set[str] = field(default_factory=lambda: set(_METHODS))
+
+    def makes(self, node: ast.AST) -> bool:
+        return (isinstance(node, ast.Name) and node.id in self.names and isinstance(node.ctx, ast.Load)) or (
+            isinstance(node, ast.Attribute) and node.attr in self.attributes
+        )
+
+
+def _evaluated(node: ast.AST, *, at_import: bool = False) -> Iterator[ast.AST]:
+    """Without annotations and `isinstance`, which only name a class."""
+    yield node
+    if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "isinstance":
+        return
+    for name, value in ast.iter_fields(node):
+        is_later = name == "body" and (isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or _is_main_guard(node))
+        if name not in ("annotation", "returns") and not (at_import and is_later):
+            children = (
+                child for child in (value if isinstance(value, list) else [value]) if isinstance(child, ast.AST)
+            )
+            yield from (inner for child in children for inner in _evaluated(child, at_import=at_import))
+
+
+def _is_main_guard(node: ast.AST) -> bool:
+    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
+
+
+class _Reader:
+    def __init__(self, places: Sequence[Path]) -> None:
+        self._places, self._read = places, dict[Path, _Module]()
+
+    def module(self, path: Path) -> _Module:
+        if path not in self._read:
+            code = path.read_bytes()
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    self._follow(self._read.setdefault(path, _Module(ast.parse(code))), path)
+            except (SyntaxError, ValueError, RecursionError):
+                self._read[path] = self._guessed(code.replace(b"\0", b"").decode(errors="replace"), path)
+        return self._read[path]
+
+    def _guessed(self, code: str, path: Path) -> _Module:
+        """A file that does not parse is run if it looks like a theorem file, so that its error is shown."""
+        imports = re.findall(r"^\W*(?:from|import)\s+(\w+)", code, re.MULTILINE)
+        calls = re.findall(r"\b([A-Za-z_]\w*)\s*\(", code)
+        lines = [*(f"from {name} import *" for name in imports), *(f"call.{name}, {name}" for name in calls)]
+        valid = (
+            line for line in dict.fromkeys(lines) if not any(map(keyword.iskeyword, re.findall(r"\w+", line)[1:2]))
+        )
+        module = self._read[path] = _Module(ast.parse("\n".join(valid)))
+        self._follow(module, path)
+        return module
+
+    def _neighbours(self, name: str, level: int, importer: Path) -> Iterator[_Module]:
+        parts = name.split(".") if name else []
+        for place in importer.parents[level - 1 : level] if level else (importer.parent, *self._places):
+            stem = place.joinpath(*parts)
+            for path in (stem / "__init__.py", stem.parent / f"{stem.name}.py"):
+                if path.is_file():
+                    yield self.module(path)
+                    return
+
+    def _follow(self, module: _Module, path: Path) -> None:
+        for node in ast.walk(module.tree):
+            for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+                source, level = (node.module or "", node.level) if isinstance(node, ast.ImportFrom) else (alias.name, 0)
+                if not level and source.partition(".")[0] == "attnproof":
+                    found = [_Module(module.tree, True, set(_KINDS))]
+                else:
+                    inner = f"{source}.{alias.name}".strip(".")
+                    found = [*self._neighbours(source, level, path), *self._neighbours(inner, level, path)]
+                for other in found:
+                    module.uses_toolkit |= other.uses_toolkit
+                    module.attributes |= other.attributes | other.names
+                    module.names |= other.names if alias.name == "*" else set()
+                    module.names |= {alias.asname or alias.name} if alias.name in other.names else set()
+        before = -1
+        while module.uses_toolkit and before < (before := len(module.names) + len(module.attributes)):
+            self._spread(module)
+
+    def _spread(self, module: _Module) -> None:
+        """A function that makes a result is a maker too, and so is another name for a maker."""
+        for node in ast.walk(module.tree):
+            if isinstance(node, ast.FunctionDef | ast.ClassDef) and any(map(module.makes, _evaluated(node))):
+                module.names.add(node.name)
+                module.attributes.add(node.name)
+            elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value and _hands_on(module, node.value):
+                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+                module.names |= {n.id for target in targets for n in ast.walk(target) if isinstance(n, ast.Name)}
+
+
+def _hands_on(module: _Module, value: ast.expr) -> bool:
+    """Whether a value holds a maker itself, as `partial(Lemma, ...)` does, and not only what a maker returned."""
+    if isinstance(value, ast.Lambda):
+        return any(map(module.makes, _evaluated(value)))
+    if isinstance(value, ast.Call) and module.makes(value.func):
         return False
-    code = _code(path)
-    makes = re.search(_MAKES, code) and b"attnproof" in code
-    return bool(makes or re.search(rb"\.(repaired|variant)\s*\(", code) or _calls_a_maker(path, code))
+    inner = (child.value if isinstance(child, ast.keyword) else child for child in ast.iter_child_nodes(value))
+    return module.makes(value) or any(_hands_on(module, child) for child in inner if isinstance(child, ast.expr))
 
 
-def _calls_a_maker(path: Path, code: bytes) -> bool:
-    """Whether it calls a neighbour's function that makes a result."""
-    for module in re.findall(rb"^(?:from|import)\s+\.?(\w+)", code, re.MULTILINE):
-        for function in re.split(rb"^(?=def )", _code(path.with_name(f"{module.decode()}.py")), flags=re.MULTILINE)[1:]:
-            name, body = function[4:].split(b"(")[0], re.split(rb"\n(?=\w)", function)[0]
-            if re.search(_MAKES, body) and re.search(rb"\b" + re.escape(name) + rb"\s*\(", code):
-                return True
+def _holds_tests(path: Path, tree: ast.Module) -> bool:
+    """By its name and its text. A theorem about a statistical test may have such a name too."""
+    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef) and node.name.startswith("test"))
+    checks = (re.search(r"\bassert|\bpytest\.", ast.unparse(function)) for function in functions)
+    return path.stem == "conftest" or bool(re.fullmatch(r"test_.*|.*_test", path.stem) and any(checks))
+
+
+def states_results(path: Path, folder: Path, *, tell: bool = False) -> bool:
+    """Whether importing the file may construct a result. With `tell`, a file that comes close gives a warning."""
+    if path.suffix.lower() != ".py" or path.name.startswith(("._", ".#")):  # the last two are editors' own
+        return False
+    here = Path(os.path.abspath(path))
+    module = _Reader([*search_path(here, folder), *here.parents[1:2], Path.cwd()]).module(here)
+    if not module.uses_toolkit:
+        return False
+    at_import = any(map(module.makes, _evaluated(module.tree, at_import=True)))
+    if at_import and not _holds_tests(path, module.tree):
+        return True
+    guarded = (node for guard in module.tree.body if _is_main_guard(guard) for node in _evaluated(guard))
+    if tell and (at_import or any(map(module.makes, guarded))):
+        reason = "it holds tests" if at_import else "it makes results only when it is run as a script"
+        warnings.warn(f"{path} is not checked: {reason}", PassedOver, stacklevel=1)
     return False
 
 
-def theorem_files(folder: Path) -> list[Path]:
-    found: list[Path] = []
-    for parent, folders, names in os.walk(folder):
-        own = (
-            name
-            for name in folders
-            if not name.startswith(".") and name not in ("__pycache__", "node_modules", "build")
-        )
-        folders[:] = sorted(name for name in own if not Path(parent, name, "pyvenv.cfg").exists())
-        found += filter(states_results, (Path(parent, name) for name in sorted(names) if not name.startswith(".")))
+def theorem_files(folder: Path, *, tell: bool = True) -> list[Path]:
+    """Links are followed, and each folder is read once."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    found, seen = list[Path](), {folder.resolve()}
+    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        inner = sorted((Path(parent, name) for name in folders), key=lambda path: (path.is_symlink(), path))
+        folders.clear()
+        for path in (path for path in inner if not _is_a_tool_s(path) and path.resolve() not in seen):
+            seen.add(path.resolve())
+            folders.append(path.name)
+        found += (Path(parent, name) for name in sorted(names) if states_results(Path(parent, name), folder, tell=tell))
     return found
+
+
+def _is_a_tool_s(folder: Path) -> bool:
+    is_built = folder.parent.name == "build" and re.fullmatch(r"lib(\..*)?|bdist\..*", folder.name)
+    is_environment = (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists()
+    return bool(_TOOLS.fullmatch(folder.name) or is_built or is_environment)

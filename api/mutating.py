@@ -18,8 +18,9 @@ from attnproof.symbolic.mutation import Mutant, mutants
 from attnproof.symbolic.records import ResultReport
 from attnproof.symbolic.results import Result
 
+from .loading import authors_code
 from .runner import Progress, check_one
-from .targets import Target, authors_code, resolve
+from .targets import Target, resolve
 
 SECONDS_PER_PROOF = 6.0
 

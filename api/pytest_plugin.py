@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +16,8 @@ if TYPE_CHECKING:
     from .symbolic.results import Result
 
 LOCK_FILE = "attnproof.lock"
-_locks_seen = pytest.StashKey[set[Path]]()
+_UNBRACKETED = str.maketrans("[]", "()")
+_lock_holders = pytest.StashKey[dict[Path, Path]]()  # the file under which each lock is tested
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -23,10 +26,20 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.name == LOCK_FILE or states_results(file_path):
-        return TheoremFile.from_parent(parent, path=file_path)
-    return None
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Iterator[None]:
+    """pytest would import a theorem file that is named directly as a test module too, without its neighbours."""
+    outcome: Any = yield
+    if file_path.name == LOCK_FILE or states_results(file_path, _folder_of(file_path, parent.config)):
+        has_tests = re.search(rb"^\s*(def test|class Test)", file_path.read_bytes(), re.MULTILINE)
+        others = [each for each in outcome.get_result() if has_tests or not isinstance(each, pytest.Module)]
+        outcome.force_result([TheoremFile.from_parent(parent, path=file_path), *others])
+
+
+def _folder_of(file: Path, config: pytest.Config) -> Path:
+    """The folder on the command line that led to this file, as `attnproof check` would take it."""
+    named = (Path(os.path.abspath(config.invocation_params.dir / each.partition("::")[0])) for each in config.args)
+    return next((folder for folder in named if folder in file.parents), file.parent)
 
 
 class ClaimFailure(Exception):
@@ -43,24 +56,44 @@ class _Plain:
 
 
 class TheoremFile(_Plain, pytest.File):
-    def collect(self) -> Iterator[pytest.Item]:
-        from .targets import load
+    def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
+        from .loading import load
+        from .targets import distinct
 
         chosen: Path | None = self.config.getoption("attnproof_lock")
         nearest = (folder / LOCK_FILE for folder in self.path.parents if (folder / LOCK_FILE).is_file())
         lock = chosen.resolve() if chosen else next(nearest, None)
-        for result in load([self.path], self.path.parent) if self.path.suffix == ".py" else ():
-            for name in dict.fromkeys((*result.claims, *(premise.name for premise in result.premises))):
-                item = ClaimItem.from_parent(self, name=f"{result.id}::{name}", result=result, claim=name, lock=lock)
-                if name in result.errata:
-                    item.add_marker(pytest.mark.xfail(reason=result.errata[name], strict=True, raises=Refuted))
-                yield item
-        if lock is not None and lock not in (seen := self.config.stash.setdefault(_locks_seen, set())):
-            seen.add(lock)
+        files = [] if self.path.name == LOCK_FILE else [self.path]
+        for result in distinct(load(files, _folder_of(self.path, self.config))):
+            yield ResultClaims.from_parent(self, name=result.id, result=result, lock=lock)
+        if (
+            lock is not None
+            and self.config.stash.setdefault(_lock_holders, {}).setdefault(lock, self.path) == self.path
+        ):
             yield LockItem.from_parent(self, name=f"nothing in {lock.name} has vanished", lock=lock)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         return self._message(excinfo) or super().repr_failure(excinfo)
+
+
+class ResultClaims(pytest.Collector):
+    def __init__(self, *, result: Result, lock: Path | None, **rest: Any) -> None:
+        super().__init__(**rest)
+        self._result, self._lock = result, lock
+
+    def collect(self) -> Iterator[pytest.Item]:
+        result, names = self._result, set[str]()
+        for claim in (*result.claims, *(premise.name for premise in result.premises)):
+            name = (
+                re.sub(r":+", ":", " ".join(claim.split())).translate(_UNBRACKETED) or "claim"
+            )  # as an id can hold it
+            while name in names:
+                name += "'"
+            names.add(name)
+            item = ClaimItem.from_parent(self, name=name, result=result, claim=claim, lock=self._lock)
+            if claim in result.errata:
+                item.add_marker(pytest.mark.xfail(reason=result.errata[claim], strict=True, raises=Refuted))
+            yield item
 
 
 class Refuted(ClaimFailure):
@@ -72,7 +105,7 @@ class _Item(_Plain, pytest.Item):
         return self._message(excinfo) or super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
-        return self.path, 0, self.name
+        return self.path, 0, self.nodeid.partition("::")[2]
 
 
 class ClaimItem(_Item):
@@ -120,13 +153,14 @@ class LockItem(_Item):
         self._lock = lock
 
     def runtest(self) -> None:
+        from .loading import load
         from .locking import read_lock
-        from .targets import catalogue, load
+        from .targets import catalogue
 
         missing = read_lock(self._lock).keys() - {
             item._result.id for item in self.session.items if isinstance(item, ClaimItem)
         }
-        for file in theorem_files(self._lock.parent) if missing else ():  # this run may have left some files out
-            missing -= {result.id for result in load([file], file.parent)}
+        for file in theorem_files(self._lock.parent, tell=False) if missing else ():  # this run may have left some out
+            missing -= {result.id for result in load([file], self._lock.parent)}
         if missing := missing and missing - catalogue().keys():
             raise ClaimFailure(f"vanished since {self._lock.name} was written: {', '.join(sorted(missing))}")

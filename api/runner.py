@@ -17,8 +17,9 @@ from attnproof.symbolic.records import ResultReport, exit_status
 from attnproof.symbolic.results import Result
 
 from . import workers
+from .loading import authors_code
 from .simulating import simulate
-from .targets import Target, authors_code, rare_collections, resolve
+from .targets import Target, rare_collections, resolve
 
 Progress = Callable[[str], object] | None
 

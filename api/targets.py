@@ -4,38 +4,25 @@ import difflib
 import gc
 import importlib.machinery
 import importlib.util
-import itertools
 import os
 import pkgutil
 import re
 import sys
-import sysconfig
-import traceback
 import types
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from attnproof.symbolic.kernel.errors import InputError, InternalError, OutOfTime
-from attnproof.symbolic.layers import LocatedError
-from attnproof.symbolic.location import describe, is_catalogue, is_toolkit
+from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.location import is_catalogue
+from attnproof.symbolic.printing import source
 from attnproof.symbolic.results import Result
 
 from .discovery import theorem_files
+from .loading import load, results_in
 
 Target = str | os.PathLike[str] | Result | types.ModuleType
-_serial = itertools.count()
-
-
-def results_in(module: types.ModuleType) -> list[Result]:
-    """Those that the module makes itself and keeps in a variable, alone or in a list or dict."""
-    held = (
-        value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else [value]
-        for value in vars(module).values()
-    )
-    found = (item for items in held for item in items if isinstance(item, Result) and item.module == module.__name__)
-    return list(dict.fromkeys(found))
 
 
 def in_order(id: str) -> list[str | int]:
@@ -62,7 +49,7 @@ def catalogue(mentioning: str = "") -> dict[str, Result]:
         importlib.util.find_spec(each.name) for each in pkgutil.walk_packages(package.__path__, "attnproof.theorems.")
     )
     names = (spec.name for spec in specs if spec and mentioning in Path(str(spec.origin)).read_text("utf-8"))
-    found = _distinct(result for name in names for result in results_in(importlib.import_module(name)))
+    found = distinct(result for name in names for result in results_in(importlib.import_module(name)))
     return {result.id: result for result in sorted(found, key=lambda result: in_order(result.id))}
 
 
@@ -71,78 +58,6 @@ def catalogued(id: str) -> Result | None:
     modules = [module for name, module in sys.modules.items() if is_catalogue(name)]
     imported = next((result for module in modules for result in results_in(module) if result.id == id), None)
     return imported or catalogue(f'"{id.removesuffix("/repaired")}"').get(id) or catalogue().get(id)
-
-
-@contextmanager
-def authors_code(fallback: str) -> Iterator[None]:
-    """An error while running an author's file is reported at their line, and what they print stays off stdout."""
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    except (InternalError, OutOfTime, AuthorError):
-        raise
-    except (Exception, SystemExit) as error:
-        libraries = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
-        lines = [
-            describe(frame.f_code.co_filename, line)
-            for frame, line in traceback.walk_tb(error.__traceback__)
-            if not is_toolkit(frame.f_globals.get("__name__", ""))
-            and not frame.f_code.co_filename.startswith((*libraries, "<"))
-        ]
-        message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        if isinstance(error, SyntaxError) and error.filename:
-            lines, message = [describe(error.filename, error.lineno)], f"SyntaxError: {error.msg}"
-        elif isinstance(error, LocatedError):
-            lines = [error.location]
-        elif not lines and not isinstance(error, InputError | SyntaxError | ValueError):
-            raise
-        raise AuthorError(f"{lines[-1] if lines else fallback}: {message}") from None
-
-
-class AuthorError(InputError):
-    """Already says where in the author's file it is."""
-
-
-def load(files: Sequence[Path], folder: Path) -> list[Result]:
-    """Runs the files afresh. They may import their neighbours, and nothing of theirs stays imported."""
-    root = folder.resolve()
-    while (root / "__init__.py").exists() and root != root.parent:
-        root = root.parent
-    package = types.ModuleType(f"attnproof_files_{next(_serial)}")
-    package.__path__ = [str(root)]
-    modules, path, bytecode = dict(sys.modules), list(sys.path), sys.dont_write_bytecode
-    sys.modules[package.__name__], sys.dont_write_bytecode = package, True
-    importlib.invalidate_caches()
-    try:
-        found = []
-        for file in (file.parent.resolve() / file.name for file in files):
-            sys.path[:] = [str(file.parent), str(folder.resolve()), *path, str(root), str(Path.cwd())]
-            with authors_code(describe(str(file), 1)):
-                found += results_in(_imported(package.__name__, file, root))
-        return found
-    finally:
-        new = sys.modules.keys() - modules.keys()
-        folders = {name: place for name in new for place in vars(sys.modules[name]).get("__path__", ())}
-        sys.path[:], sys.dont_write_bytecode = path, bytecode
-        for name in new:
-            origin = Path(getattr(sys.modules[name], "__file__", None) or folders.get(name, "/"))
-            if name.startswith(package.__name__) or (
-                origin.is_relative_to(root)
-                and "site-packages" not in origin.parts
-                and not name.startswith("attnproof.")
-            ):
-                del sys.modules[name]
-
-
-def _imported(package: str, file: Path, root: Path) -> types.ModuleType:
-    parts = [*file.relative_to(root).parent.parts, *([] if file.stem == "__init__" else [file.stem])]
-    if not any("." in part for part in parts):
-        return importlib.import_module(".".join((package, *parts)))
-    parents = [] if any("." in part for part in parts[:-1]) else parts[:-1]
-    module = types.ModuleType(".".join((package, *parents, f"file_{next(_serial)}")))  # thm3.2.py has no import name
-    module.__file__, sys.modules[module.__name__] = str(file), module
-    importlib.machinery.SourceFileLoader(module.__name__, str(file)).exec_module(module)
-    return module
 
 
 def _selected(results: dict[str, Result], name: str, where: str) -> list[Result]:
@@ -162,7 +77,9 @@ def _selected(results: dict[str, Result], name: str, where: str) -> list[Result]
 
 def _resolve(target: Target) -> list[Result]:
     if isinstance(target, Result | types.ModuleType):
-        return [target] if isinstance(target, Result) else results_in(target)
+        if not (held := [target] if isinstance(target, Result) else results_in(target)):
+            raise InputError(f"{target!r} states no result")
+        return held
     if not isinstance(target, str | os.PathLike) or not os.fspath(target):
         raise InputError(f"a target is an id, a prefix, a file, a folder or a result, not {target!r}")
     place, _, id = os.fspath(target).partition("::")
@@ -173,27 +90,41 @@ def _resolve(target: Target) -> list[Result]:
         if result := catalogued(place):
             return [result]
         return _selected(catalogue(), place, "neither an id in the catalogue nor a file or folder")
-    if not path.is_dir() and path.suffix != ".py":
+    if not path.is_dir() and path.suffix.lower() != ".py":
         raise InputError(f"{path} is not a Python file")
-    found = _distinct(load(theorem_files(path), path) if path.is_dir() else load([path], path.parent))
+    found = distinct(load(theorem_files(path), path) if path.is_dir() else load([path], path.parent))
     if not found:
-        raise InputError(f"{path} states no result; assign a Theorem, Proposition, Lemma or Corollary to a variable")
+        raise InputError(
+            f"{path} states no result; construct a Theorem, Proposition, Lemma or Corollary when the file is imported"
+        )
     return _selected({result.id: result for result in found}, id, f"not an id in {path}") if id else found
 
 
-def _distinct(results: Iterable[Result]) -> list[Result]:
+def distinct(results: Iterable[Result]) -> list[Result]:
     found: dict[str, Result] = {}
     for result in results:
         first = found.setdefault(result.id, result)
-        if first is not result and (first.location != result.location or first.module == result.module):
-            raise InputError(f"two results have the id {result.id}: at {first.location} and at {result.location}")
+        if first is not result and not _is_run_twice(first, result):
+            places = [
+                r.location if first.location != result.location else r.file or r.location for r in (first, result)
+            ]
+            raise InputError(f"two results have the id {result.id}: at {places[0]} and at {places[1]}")
     return list(found.values())
+
+
+def _is_run_twice(first: Result, second: Result) -> bool:
+    """Whether two targets, or a link, led to one file, which then said the same."""
+    one_file = first.file and second.file and os.path.realpath(first.file) == os.path.realpath(second.file)
+    said = ([list(r.claims), r.errata, r.unknown, *map(source, r.terms())] for r in (first, second))
+    return bool(one_file) and first.module != second.module and next(said) == next(said)
 
 
 def resolve(targets: Sequence[Target | Sequence[Target]]) -> list[Result]:
     """With no target, the catalogue."""
     flat = [each for target in targets for each in (target if isinstance(target, list | tuple) else [target])]
-    return _distinct(result for target in flat for result in _resolve(target)) if flat else list(catalogue().values())  # type: ignore[arg-type]
+    if targets and not flat:
+        raise InputError("the list of targets is empty")
+    return distinct(result for target in flat for result in _resolve(target)) if flat else list(catalogue().values())  # type: ignore[arg-type]
 
 
 def resolve_network(target: Target) -> Result:

@@ -106,6 +106,7 @@ class _Assembler:
         if getattr(result, "construction", None) is None or "map" not in result.claims:
             raise InputError(f"{item!r} cannot be part of a network: use layers, Repeat, or a result that has maps=")
         assert result.tokens is not None and result.construction is not None
+        result.serves = True
         if instance.layout != self.tokens.layout:
             raise InputError(f"{result.id} is stated for tokens with other slots or classes")
         ours = dict(zip(result.tokens.layout.cells(), self.tokens.layout.cells(), strict=True))

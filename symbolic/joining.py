@@ -47,6 +47,7 @@ def _parts(item: Any, layout: Layout, lends: bool) -> list[Any]:
         with located(item.source):
             return _side_by_side(item.networks, layout)
     if not lends and getattr(item, "construction", None) is not None:
+        item.serves = True
         return _parts(item.network, layout, lends)
     inner = item.parts if isinstance(item, Transformer) else item
     return flattened(inner, layout, lends=lends) if isinstance(inner, list | tuple) else [inner]

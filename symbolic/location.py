@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from types import FrameType
+from typing import Any
 
 
 def is_catalogue(module: str) -> bool:
@@ -41,6 +42,7 @@ def top_level() -> str:
     return describe(top.f_code.co_filename, top.f_lineno) if top and is_borrowed else here()
 
 
-def running_module() -> str:
-    """The module whose top level is being run."""
-    return next((str(f.f_globals.get("__name__")) for f in _frames() if f.f_code.co_name == "<module>"), "")
+def running_module() -> dict[str, Any]:
+    """The globals of the module whose top level is being run. Text that it executes counts as its own."""
+    tops = (frame.f_globals for frame in _frames() if frame.f_code.co_name == "<module>")
+    return next((top for top in tops if top.get("__loader__") or top.get("__name__") == "__main__"), {})

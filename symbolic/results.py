@@ -47,6 +47,7 @@ from .tokens import Datum, Output, Tokens, placeholder
 
 Formulas = Term | Guarantee | Sequence[Term | Guarantee] | Mapping[str, Term | Guarantee]
 
+MADE = "__attnproof_results__"  # in a module: every result that it has constructed, however it keeps them
 _serials = count()
 
 
@@ -167,7 +168,9 @@ class Result:
         if proof is not None and not (callable(proof) and len(parameter_names(proof)) == 1):
             raise InputError("proof is a function of one argument, the script, as in `def steps(p): ...`")
         self.id, self.title, self.source = id, title, source
-        self.location, self.module = top_level(), running_module()
+        home = running_module()
+        self.location, self.module, self.file = top_level(), home.get("__name__", ""), home.get("__file__", "")
+        self.serves = False  # whether another result is made from it or with it
         self.notes = [notes] if isinstance(notes, str) else list(notes)
         self.network, self.tokens, self.proof, self.defaults = network, on, proof, defaults
         self.errata, self.unknown = dict(errata or {}), dict(unknown or {})
@@ -201,6 +204,8 @@ class Result:
         ]
         self._check_names()
         self.points = [dict(starmap(self._value, self._by_symbol(each).items())) for each in points]
+        if self.module != "__main__":  # a session or a script checks what it chooses
+            home.setdefault(MADE, []).append(self)
 
     def _resolved(self, formula: Term) -> Term:
         return self.tokens.about_every_token(formula) if self.tokens else formula
@@ -319,7 +324,7 @@ class Result:
 
     def at(self, /, **values: Any) -> Instance:
         """This result with some symbols replaced by terms, or functions by Python functions."""
-        given = self._by_symbol(values)
+        given, self.serves = self._by_symbol(values), True
         sizes = {symbol: term(value) for symbol, value in given.items() if symbol.domain.integer}
         for symbol, value in sizes.items():
             if not value.integer:
@@ -335,6 +340,7 @@ class Result:
 
     def variant(self, **changes: Any) -> Self:
         """The same result with some arguments changed."""
+        self.serves = True
         return type(self)(**(self._arguments | changes))
 
     def repaired(self, **changes: Any) -> Self:

@@ -149,7 +149,13 @@ class TokenSet:
         if not isinstance(last, Token) or last.layout.classes != self.layout.classes:
             raise InputError("up_to takes one of these tokens, such as H.train[k] or the j of `lambda j: ...`")
         order = self.layout.classes.index
-        seen = {kind: count for kind, count in self._counts.items() if order(kind) <= order(last.kind)}
+        seen = {
+            kind: count if order(kind) <= order(last.kind) else 0 * count  # none of them, but no more defined
+            for kind, count in self._counts.items()
+            if order(kind) <= order(last.kind) or conditions(count)
+        }
+        if not seen and last._among is not None:
+            seen = dict.fromkeys(self._counts, ZERO)
         if (count := seen.get(last.kind)) is not None:
             seen[last.kind] = last._index if count in (last.kind.size, last._index) else Min(count, last._index)
         return TokenSet(self.layout, self.state, {kind: last._own(count) for kind, count in seen.items()})

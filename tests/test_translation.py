@@ -51,6 +51,8 @@ def test_unions_and_prefixes(tokens, size, verdicts):
         count(H.up_to(H.train[k])),
         count(H.train | H.up_to(H.train[k])),
         count(H.train.up_to(H.query[k])),
+        count(H.query.up_to(H.train[k])),
+        count(H.query.up_to(H.query[k]).up_to(first)),
         ap.define("f", lambda n: H.train[n].one)(N + 1),
     ],
 )

@@ -51,6 +51,8 @@ def head_count(layer: LayerWeights) -> Term:
 
 
 def _over_turns(op: str, loop: Loop, value: Term) -> Term:
+    if loop.times is ZERO:
+        return ZERO
     if loop.counter.data in value.free:
         turn = fresh_index(value, loop.times, name=loop.counter.data.name + "1")
         return make(op, loop.times, substitute(value, {loop.counter.data: turn - 1}), bound=(turn,))
@@ -176,7 +178,7 @@ def _group_norm(blocks: dict[tuple[int, int], Block]) -> Measure:
 def _maximum_over(families: Sequence[Family], value: Term) -> Term:
     for index, size in reversed(families):
         if index.data in value.free or size.sign != Sign.POSITIVE:
-            value = make("maximum", size, value, bound=(index,))
+            value = ZERO if size is ZERO else make("maximum", size, value, bound=(index,))
     return value
 
 

@@ -1,0 +1,165 @@
+"""Runs an author's files, each with its own neighbours, and takes the results that they construct."""
+
+import importlib.machinery
+import importlib.util
+import itertools
+import os
+import sys
+import sysconfig
+import traceback
+import types
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from attnproof.symbolic.kernel.errors import InputError, InternalError, OutOfTime
+from attnproof.symbolic.layers import LocatedError
+from attnproof.symbolic.location import describe, is_toolkit
+from attnproof.symbolic.results import MADE, Result
+
+from .discovery import PassedOver, search_path
+
+_serial = itertools.count()
+_LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+
+
+def results_in(module: types.ModuleType) -> list[Result]:
+    """All that the module constructs, but for its drafts."""
+    return _sorted_out(module)[0]
+
+
+def _sorted_out(module: types.ModuleType) -> tuple[list[Result], list[Result]]:
+    """The results and the drafts. A draft serves another result, and the module does not keep it."""
+    values = (value for name, value in vars(module).items() if not name.startswith("__"))
+    kept = [result for result in _held(values, module.__name__) if result.module == module.__name__]
+    others = [result for result in vars(module).get(MADE, ()) if result not in kept]
+    return [*kept, *(r for r in others if not r.serves)], [result for result in others if result.serves]
+
+
+def _held(values: Iterable[Any], module: str) -> Iterator[Result]:
+    """Through containers, and through plain objects and the module's own classes."""
+    pending, seen = list(values)[::-1], set[int]()
+    while pending:
+        value = pending.pop()
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        owner = getattr(value if isinstance(value, type) else type(value), "__module__", "")
+        if isinstance(value, Result):
+            yield value
+        elif isinstance(value, dict | list | tuple | set | frozenset | deque):
+            pending += reversed(list(value.values() if isinstance(value, dict) else value))
+        elif owner == module or isinstance(value, types.SimpleNamespace):
+            pending += reversed(list(getattr(value, "__dict__", {}).values()))
+
+
+@contextmanager
+def authors_code(fallback: str) -> Iterator[None]:
+    """An error while running an author's file is reported at their line, and what they print stays off stdout."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except (InternalError, OutOfTime, AuthorError):
+        raise
+    except (Exception, SystemExit) as error:
+        lines = [
+            describe(frame.f_code.co_filename, line)
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            if not is_toolkit(frame.f_globals.get("__name__", ""))
+            and not frame.f_code.co_filename.startswith((*_LIBRARIES, "<"))
+        ]
+        message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        if isinstance(error, SyntaxError) and error.filename:
+            lines, message = [describe(error.filename, error.lineno)], f"SyntaxError: {error.msg}"
+        elif isinstance(error, LocatedError):
+            lines = [error.location]
+        elif not lines and not isinstance(error, InputError | SyntaxError | ValueError):
+            raise
+        raise AuthorError(f"{lines[-1] if lines else fallback}: {message}") from None
+
+
+class AuthorError(InputError):
+    """Already says where in the author's file it is."""
+
+
+def load(files: Sequence[Path], folder: Path) -> list[Result]:
+    """Runs the files afresh. They may import their neighbours, and nothing of theirs stays imported."""
+    found: list[Result] = []
+    for _, group in itertools.groupby(files, lambda file: file.parent):
+        pending = deque(group)
+        while pending:  # files share their imports until one of them changes where modules are found
+            with _apart(search_path(pending[0], folder)) as package:
+                path = list(sys.path)
+                while pending and sys.path == path:
+                    found += _run(pending.popleft(), package)
+    return found
+
+
+def _run(file: Path, package: types.ModuleType) -> list[Result]:
+    with authors_code(describe(str(file.absolute()), 1)):
+        results, drafts = _sorted_out(_imported(package, file))
+    if ids := [id for id in dict.fromkeys(draft.id for draft in drafts) if id not in {r.id for r in results}]:
+        reason = "it is in no variable, and only serves another result"
+        warnings.warn(f"{file}: the draft {', '.join(ids)} is not checked: {reason}", PassedOver, stacklevel=1)
+    return results
+
+
+@contextmanager
+def _apart(folders: Sequence[Path]) -> Iterator[types.ModuleType]:
+    """Inside, a module's name means the file in these folders, whatever was imported under that name before."""
+    package, places = types.ModuleType(f"attnproof_files_{next(_serial)}"), list(map(str, folders))
+    package.__path__ = [places[-1]]
+    importlib.invalidate_caches()
+    tops = (name for name in list(sys.modules) if "." not in name and _is_authors(name))
+    shadowed = {name for name in tops if importlib.machinery.PathFinder.find_spec(name, places)}
+    hidden = {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in shadowed}
+    before, path, bytecode = set(sys.modules), list(sys.path), sys.dont_write_bytecode
+    sys.modules[package.__name__], sys.dont_write_bytecode = package, True
+    sys.path[:] = [*places[:-1], *path, places[-1], str(Path.cwd())]
+    try:
+        yield package
+    finally:
+        own = [os.path.abspath(place) for place in (*places, *sys.path) if place in places or place not in path]
+        new = [name for name in sys.modules.keys() - before if _is_authors(name)]
+        for name in [name for name in new if any(map(_origin(name.partition(".")[0]).is_relative_to, own))]:
+            del sys.modules[name]
+        sys.modules.update(hidden)
+        sys.path[:], sys.dont_write_bytecode = path, bytecode
+
+
+def _origin(name: str) -> Path:
+    fields: Mapping[str, Any] = getattr(sys.modules[name], "__dict__", {})
+    folders = getattr(fields.get("__path__"), "_path", fields.get("__path__"))  # a namespace package searches anew
+    place = fields.get("__file__") or next(iter(folders or ()), None)
+    return Path(os.path.abspath(place)) if place else Path()
+
+
+def _is_authors(name: str) -> bool:
+    top = name.partition(".")[0]
+    if top in sys.stdlib_module_names or top in ("attnproof", "__main__") or top not in sys.modules:
+        return False
+    origin = _origin(top)
+    return origin.is_absolute() and "site-packages" not in origin.parts
+
+
+def _imported(package: types.ModuleType, file: Path) -> types.ModuleType:
+    file = file.absolute()
+    parts = [*_folder(file).relative_to(package.__path__[0]).parts, *([] if file.stem == "__init__" else [file.stem])]
+    is_shadowed = file.with_suffix("").joinpath("__init__.py").exists()
+    if parts and file.suffix == ".py" and not is_shadowed and not any("." in part for part in parts):
+        return importlib.import_module(".".join((package.__name__, *parts)))
+    folders = list(_folder(file).relative_to(package.__path__[0]).parts)
+    parents = [] if any("." in part for part in folders) else folders
+    name = ".".join((package.__name__, *parents, f"file_{next(_serial)}"))  # thm3.2.py has no import name
+    loader = importlib.machinery.SourceFileLoader(name, str(file))
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__file__, module.__loader__, module.__package__ = str(file), loader, name.rpartition(".")[0]
+    loader.exec_module(module)
+    return module
+
+
+def _folder(file: Path) -> Path:
+    return Path(os.path.abspath(file.parent))
