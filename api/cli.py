@@ -283,15 +283,22 @@ def errata(targets: Targets = None) -> None:
 
 
 @app.command()
-def lock(targets: Targets = None, file: LockFile = Path("attnproof.lock"), as_json: Json = False) -> None:
-    """Record each claim's hypotheses, premises, verdict and bounds."""
+def lock(
+    targets: Targets = None,
+    file: LockFile = Path("attnproof.lock"),
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Drop the locked results that the targets do not hold.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Record what each claim says, on what, and its verdict."""
     from . import locking
 
-    before = locking.locked_ids(file)
-    found = locking.lock(*(targets or []), file=file, progress=_progress)
-    dropped = sorted(before - {result.id for result in found})
-    lines = [*found.counts(), (f"wrote {file}" + f", without {', '.join(dropped)}" * bool(dropped), None)]
-    _finish({"file": str(file), "dropped": dropped, **found.to_json()}, as_json, lines, found.status)
+    found = locking.lock(*(targets or []), file=file, prune=prune, progress=_progress)
+    written = f"wrote {file}" + f", without {', '.join(found.dropped)}" * bool(found.dropped)
+    written += f"; kept as they were (--prune drops them): {', '.join(found.kept)}" * bool(found.kept)
+    document = {"file": str(file), "kept": found.kept, "dropped": found.dropped, **found.to_json()}
+    _finish(document, as_json, [*found.counts(), (written, None)], found.status)
 
 
 @app.command()

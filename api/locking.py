@@ -1,10 +1,10 @@
 """`attnproof.lock` and `attnproof.diff`."""
 
-from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from attnproof.reports import changes
-from attnproof.reports import lock as lock_format
+from attnproof.reports.lock import changes, files
+from attnproof.reports.lock.entries import Entry, entry
 from attnproof.symbolic.kernel.errors import InputError
 
 from .files import PathLike, read_text, require_own, write_atomically
@@ -14,34 +14,41 @@ from .targets import Target
 LOCK_FILE = "attnproof.lock"
 
 
-def read_lock(path: Path) -> dict[str, lock_format.Entry]:
+@dataclass(repr=False)
+class Locked(Report):
+    """The report, and the locked results that the targets did not hold."""
+
+    kept: list[str]
+    dropped: list[str]
+
+
+def read_lock(path: Path) -> dict[str, Entry]:
     if not path.exists():
         raise InputError(f"there is no lock file {path}; `attnproof lock` writes one")
-    return lock_format.from_text(read_text(path), str(path))
+    return files.from_text(read_text(path), str(path))
 
 
-def locked_ids(path: Path) -> set[str]:
-    """None of them, if the file cannot be read: `lock` then refuses it or replaces it."""
-    with suppress(InputError):
-        return set(read_lock(path))
-    return set()
+def _earlier_entries(path: Path, prune: bool) -> dict[str, Entry]:
+    """A lock that cannot be read is replaced only when asked, and one of a later version never."""
+    require_own(path, files.FORMAT)
+    try:
+        return read_lock(path) if path.exists() and path.stat().st_size else {}
+    except InputError as error:
+        if files.version_in(read_text(path)) > files.VERSION:
+            raise
+        if not prune:
+            raise InputError(f"{error}. Mend it, or give --prune to replace it") from None
+        return {}
 
 
-def require_lock_place(path: Path) -> None:
-    """A lock of a later version is kept: this one could not write back all that it holds."""
-    require_own(path, lock_format.FORMAT)
-    if path.is_file() and (version := lock_format.version_in(read_text(path))) > lock_format.VERSION:
-        raise InputError(
-            f"{path} has format version {version}, and this attnproof writes {lock_format.VERSION}; upgrade it"
-        )
-
-
-def lock(*targets: Target, file: PathLike = LOCK_FILE, progress: Progress = None) -> Report:
-    """Check the targets, and record their hypotheses, premises, verdicts and bounds."""
-    require_lock_place(Path(file))
+def lock(*targets: Target, file: PathLike = LOCK_FILE, prune: bool = False, progress: Progress = None) -> Locked:
+    """Check the targets, and record what they say. The file's other results stay, unless `prune` drops them."""
+    _earlier_entries(Path(file), prune)  # a file that will be refused should not cost a check
     report = check(*targets, progress=progress)
-    write_atomically(Path(file), lock_format.to_text(report.results).encode())
-    return report
+    earlier, now = _earlier_entries(Path(file), prune), {result.id: entry(result) for result in report}
+    others = sorted(earlier.keys() - now.keys())
+    write_atomically(Path(file), files.to_text(now if prune else earlier | now).encode())
+    return Locked(report.results, report.device, [] if prune else others, others if prune else [])
 
 
 def diff(*targets: Target, file: PathLike = LOCK_FILE, progress: Progress = None) -> changes.Diff:

@@ -115,7 +115,8 @@ class ClaimItem(_Item):
 
     def runtest(self) -> None:
         from .locking import read_lock
-        from .reports import changes, terminal
+        from .reports import terminal
+        from .reports.lock import changes
         from .runner import check
 
         report = check(self._result)[0]

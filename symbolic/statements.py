@@ -1,17 +1,20 @@
 """Reads back any statement that `printing.source` wrote: vectors, sums, sequences and quantifiers too."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from .kernel.errors import InputError
-from .kernel.terms import Domain, Shape, Symbol, Term, fill, make, universal, use
-from .parser import Parser
+from .kernel.substitution import apply
+from .kernel.terms import Domain, Lambda, Shape, Symbol, Term, fill, make, universal, use
+from .parser import FUNCTIONS, Parser
 from .printing import source
 from .spelling import unescaped
 
 _OPERATIONS = {"norm": "norm", "outer": "outer", "transpose": "transpose", "dot": "matmul", "entry": "at"}
 _FOLDS = {"Sum": "sum", "MaxOver": "maximum", "ArgMax": "argmax"}
+RESERVED = frozenset({*_OPERATIONS, *_FOLDS, *FUNCTIONS, "Abs", "Max", "Min", "Implies", "pi", "O", "Otilde"})
+RESERVED |= {"fill", "Array", "indicator", "Expect", "ForAll", "Iterate", "Lambda"}
 
 
 def declaration(symbol: Symbol) -> str:
@@ -31,6 +34,25 @@ def _triples(nodes: Sequence[ast.expr]) -> list[list[ast.expr]]:
 class StatementParser(Parser):
     most_characters = 1_000_000
 
+    def __init__(self, symbols: Mapping[str, Symbol]) -> None:
+        super().__init__(symbols)
+        self._definitions: dict[str, Lambda] = {}
+
+    def define(self, name: str, written: str) -> None:
+        """From a term, or from `Lambda((w, array(d)), ..., term)`. A name that starts with _ is no author's."""
+        with self._reading(written) as tree:
+            is_function = isinstance(tree, ast.Call) and getattr(tree.func, "id", "") == "Lambda"
+            *pairs, body = tree.args if isinstance(tree, ast.Call) and is_function and tree.args else [tree]
+            heads = [pair.elts for pair in pairs if isinstance(pair, ast.Tuple) and len(pair.elts) == 2]
+            if len(heads) < len(pairs):
+                raise InputError("expected a parameter and its kind in brackets")
+            with self._binding([own for own, _ in heads], [self._kind(kind) for _, kind in heads]) as parameters:
+                self._definitions[name] = Lambda(parameters, self._term(body), name)
+
+    def _defined(self, name: str, *args: Term) -> Term:
+        function = self._definitions[name]
+        return apply(function, *args) if name.startswith("_") else make("named", *args, data=function)
+
     def declare(self, name: str, written: str) -> Symbol:
         with self._reading(written) as tree:
             match tree:
@@ -48,6 +70,8 @@ class StatementParser(Parser):
         raise InputError("expected a domain or array(...)")
 
     def name(self, name: str) -> Term:
+        if name in self._definitions and name not in self.symbols:
+            return self._defined(name)
         if name not in self.symbols and name != "pi":
             raise InputError(f"'{name}' is not declared")
         return super().name(name)
@@ -67,6 +91,8 @@ class StatementParser(Parser):
         name, index = unescaped(name), (Domain.POSITIVE_INTEGER, ())
         if name in self.symbols and self.symbols[name].ranges:
             return use(self.symbols[name], *map(self._term, args))
+        if name in self._definitions:
+            return self._defined(name, *map(self._term, args))
         match name, args:
             case operation, _ if operation in _OPERATIONS:
                 return make(_OPERATIONS[operation], *map(self._term, args))

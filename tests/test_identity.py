@@ -140,7 +140,16 @@ class TestWhatOnlyExists:
         upper, lower = quoting("upper", fourth <= C, **held), quoting("lower", C <= second, **held)
         assert self.verdict(fourth <= second, [upper, lower]) == "unknown"
 
-    @pytest.mark.parametrize("given", [[C <= 0.001], [C <= eps, eps <= 0.001], [N >= 1000 * C, N <= 1], [D * C <= 1]])
+    @pytest.mark.parametrize(
+        "given",
+        [
+            [C <= 0.001],
+            [C <= eps, eps <= 0.001],
+            [N >= 1000 * C, N <= 1],
+            [D * C <= 1],
+            [N >= C, forall(N, lambda j: j <= 5)],
+        ],
+    )
     def test_a_hypothesis_cannot_choose_it(self, held, given):
         assert self.verdict(fourth <= C, [quoting("upper", fourth <= C, **held)], given) == "unknown"
 

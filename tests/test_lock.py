@@ -37,7 +37,7 @@ def test_the_same_input_gives_the_same_bytes(cli, changes, tmp_path, write):
     assert changes('"d N")', '"d N")\n\n# a comment that moves every line') == (0, [])
     cli("lock", "./paper/results.py")
     assert (tmp_path / "attnproof.lock").read_bytes() == first
-    assert str(tmp_path).encode() not in first and json.loads(first)["version"] == 1
+    assert str(tmp_path).encode() not in first and json.loads(first)["version"] == 2
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,13 @@ def test_the_same_input_gives_the_same_bytes(cli, changes, tmp_path, write):
         (('positive("a B")', 'positive("a"), sizes("B")'), 1, "main", "the domain of B", "stronger hypothesis"),
         (("{H.z: a * ", "{H.z: a / 2 * "), 1, "main", "statement", "incomparable"),
         ((" norm=9,", ""), 1, "main", "", "vanished"),
-        (("main = ", ""), 1, "main", "", "vanished"),
+        (('"main"', '"other"'), 1, "main", "", "vanished"),
+        (("layer = ", 'Lemma("extra", claims={"a": a > 1})\nlayer = '), 1, "extra", "", "fails"),
+        (("2 * a})", '2 * a, "b": a > 1})', "use(lemma)", 'use(lemma, "bound")'), 1, "lemma", "", "fails"),
+        (("item=N", "item=2 * N"), 1, "main", "the classes of tokens", "incomparable"),
+        (("norm_at_most=B", "norm_at_most=B, shared=True"), 1, "main", "slot x of the item tokens", "incomparable"),
+        (("a * H.x}))", 'a * H.x}), activation="linear")'), 1, "main", "the kind of attention", "incomparable"),
+        (("Constant(1))", "Constant(1), spare=Scalar(value=0))"), 0, "main", "statement", "tighter"),
         (("layer = ", 'extra = Lemma("extra", claims={"a": a > 0})\nlayer = '), 0, "extra", "", "new result"),
         (
             ("exp(a**2) <= exp(2 * a) + abs(sin(N))}", 'abs(sin(N)) > 0}, premises=[assumed("p", abs(sin(N)) > 0)]'),
@@ -71,7 +77,7 @@ def test_changes_are_judged_by_meaning(changes, edits, status, id, subject, rela
     found_status, found = changes(*edits)
     change = next(each for each in found if (each["id"], each["subject"], each["relation"]) == (id, subject, relation))
     assert found_status == status
-    assert change["witness"] or relation not in ("looser", "incomparable")
+    assert change["witness"] or relation not in ("looser", "incomparable") or subject.startswith(("the", "slot"))
 
 
 def test_a_hypothesis_written_the_other_way_round_is_no_change(changes):
@@ -95,7 +101,7 @@ def test_reading_a_lock_executes_nothing(cli, changes, tmp_path):
     [
         (lambda text: "<<<<<<< HEAD\n" + text, "merge conflict"),
         (lambda text: text[:200], "not a lock file"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "upgrade"),
         (lambda text: text.replace('"proved"', '"fine"'), "damaged"),
         (lambda text: text.replace('"hypotheses"', '"hypothesis"'), "damaged"),
     ],
@@ -116,7 +122,7 @@ def test_a_lock_with_windows_line_ends_is_the_same(cli, changes, tmp_path):
 
 def test_locking_loses_nothing(cli, changes, write, tmp_path):
     before = (tmp_path / "attnproof.lock").read_bytes()
-    later = write("later.lock", before.decode().replace('"version": 1', '"version": 2'))
+    later = write("later.lock", before.decode().replace('"version": 2', '"version": 3'))
     for file in (write("notes.txt", "mine"), later):
         content = file.read_bytes()
         assert (cli("lock", "paper", "--file", file).status, file.read_bytes()) == (2, content)
@@ -124,9 +130,41 @@ def test_locking_loses_nothing(cli, changes, write, tmp_path):
     assert (cli("lock", "paper").status, (tmp_path / "attnproof.lock").read_bytes()) == (2, before)
 
 
-def test_a_lock_of_format_1_still_opens(cli, write, root):
-    write("paper/results.py", PAPER)
-    assert cli("diff", "paper", "--file", root / "tests" / "stored" / "format-1.lock", "--json").json == {"changes": []}
+def test_lock_keeps_what_it_was_not_given_unless_asked(cli, changes, write, tmp_path):
+    before = (tmp_path / "attnproof.lock").read_bytes()
+    assert cli("lock", "paper::lemma", "--json").json["kept"] == ["corollary", "main"]
+    assert (tmp_path / "attnproof.lock").read_bytes() == before
+    assert "without corollary, main" in cli("lock", "paper::lemma", "--prune").out
+    write("attnproof.lock", before.decode()[:-20])
+    assert [cli("lock", "paper", *options).status for options in ((), ("--prune",))] == [2, 0]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_lock_still_opens(cli, write, root, version):
+    write("attnproof.lock", (root / "tests" / "stored" / f"format-{version}.lock").read_text())
+    for _ in range(2):  # the second time, its other entries have been carried into a new file
+        write("paper/results.py", PAPER)
+        assert cli("diff", "paper", "--json").json == {"changes": []}
+        write("paper/results.py", PAPER.replace("<= 2 * B", "<= 3 * B"))
+        assert [each["relation"] for each in cli("diff", "paper", "--json").json["changes"]] == ["looser"]
+        assert cli("lock", "paper::lemma").status == 0
+
+
+def test_the_lock_keeps_abbreviations_and_lists_a_premise_once(cli, write, tmp_path):
+    write(
+        "p.py",
+        """
+        from attnproof import *
+        x, f = real("x"), function("f")
+        R, twice = define("R", Max(x, 1)), define("twice", lambda u: 2 * f(u))
+        bounded = assumed("bounded", twice(x) <= R, "a rare book")
+        zero = [{f: lambda u: 0 * u}]
+        rs = [Lemma(f"l{k}", premises=[bounded], claims={"c": twice(x) <= R + k}, instances=zero) for k in (1, 2)]
+        """,
+    )
+    assert cli("lock", "p.py").status == 0
+    written = (tmp_path / "attnproof.lock").read_text()
+    assert written.count("a rare book") == 1 and "twice(x) <= R + 2" in written
 
 
 class TestPytestPlugin:
@@ -140,6 +178,24 @@ class TestPytestPlugin:
         result.assert_outcomes(passed=4, failed=1)
         result.stdout.fnmatch_lines(["*main::norm FAILED*", "*witness:*"])
 
+    def test_the_printed_ids_can_be_selected(self, pytester, root):
+        (pytester.path / "attnproof.lock").write_bytes((root / "tests" / "stored" / "format-2.lock").read_bytes())
+        (pytester.path / "paper").mkdir()
+        (pytester.path / "paper" / "common.py").write_text(PAPER.partition("lemma = ")[0])
+        odd = "from .common import *\nLemma('a/b', claims={'c[1]::d': a > 0, 'c(1):d': a >= 0})\n"
+        (pytester.path / "paper" / "thm 3.2.py").write_text(odd)
+        ids = [line for line in self.run(pytester, PAPER, "--collect-only", "-q").outlines if "::" in line]
+        assert len(ids) == 8
+        pytester.runpytest_subprocess(*ids).assert_outcomes(passed=8)
+
+    def test_a_project_without_attnproof_is_left_alone(self, pytester):
+        pytester.makepyfile(
+            shapes="class Lemma:\n    def variant(self): pass",
+            script="from shapes import Lemma\nLemma().variant()\nraise SystemExit('run')",
+            test_one="def test_one(): assert True",
+        )
+        pytester.runpytest_inprocess().assert_outcomes(passed=1)
+
     def test_errata_are_strict_expected_failures(self, pytester):
         self.run(pytester, PAPER.replace("norm=9", "norm=1, errata={'norm': 'known'}")).assert_outcomes(
             passed=4, xfailed=1
@@ -151,7 +207,7 @@ class TestPytestPlugin:
     def test_the_lock_is_honoured(self, pytester, root):
         (pytester.path / "attnproof.lock").write_bytes((root / "tests" / "stored" / "format-1.lock").read_bytes())
         self.run(pytester, PAPER).assert_outcomes(passed=6)
-        result = self.run(pytester, PAPER.replace("<= 2 * B", "<= 3 * B").replace("corollary = ", ""))
+        result = self.run(pytester, PAPER.replace("<= 2 * B", "<= 3 * B").partition("corollary = ")[0])
         result.assert_outcomes(passed=3, failed=2)
         result.stdout.fnmatch_lines_random(["*looser*", "*vanished*corollary*"])
 

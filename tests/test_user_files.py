@@ -194,8 +194,3 @@ def test_a_slip_is_named(cli, write, line, message):
 
 def test_show_says_how_to_import_a_result(cli):
     assert "from attnproof.theorems.probability.measure import markov" in cli("show", "probability/markov").out
-
-
-def test_lock_names_what_it_drops(cli, write, step_source):
-    cli("lock", write("step.py", step_source))
-    assert "without gd-step" in cli("lock", "bai23/prop-F.2").out

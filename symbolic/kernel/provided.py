@@ -35,11 +35,16 @@ def restricted_by(hypotheses: Sequence[Term], fixed: frozenset[Symbol]) -> froze
     def can_be_met(formula: Term) -> bool:
         return any(
             symbol not in fixed
-            and all((symbol, side) in _bounded(part) for part in parts if symbol in part.free and not part.height)
+            and all((symbol, side) in _bounded(part) for part in parts if symbol in part.free and not _is_on_data(part))
             for symbol, side in _bounded(formula)
         )
 
     return frozenset[Symbol]().union(*(part.free for part in parts if not can_be_met(part)))
+
+
+def _is_on_data(formula: Term) -> bool:
+    """Such as a bound on each of N tokens, which the data meets whatever N is."""
+    return bool(formula.height) and any(symbol.shape or symbol.ranges for symbol in formula.free)
 
 
 def _conjuncts(formula: Term) -> list[Term]:

@@ -1,0 +1,1 @@
+"""The lock file: what each result says, and what has changed since."""

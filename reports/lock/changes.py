@@ -1,0 +1,283 @@
+"""What has changed since the lock file was written, judged by meaning."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from attnproof.symbolic.comparison import Outcome, Relation, compare_bounds, follows
+from attnproof.symbolic.graph import dependents
+from attnproof.symbolic.kernel.errors import InputError, RuleError
+from attnproof.symbolic.kernel.evaluate import Point
+from attnproof.symbolic.kernel.measures import SIZES
+from attnproof.symbolic.kernel.normal import same
+from attnproof.symbolic.kernel.rules import Premise
+from attnproof.symbolic.kernel.terms import Domain, Sign, Term, conjunction, use, variable
+from attnproof.symbolic.kernel.verdicts import Verdict
+from attnproof.symbolic.printing import plain_name, source, text
+from attnproof.symbolic.records import ClaimReport, ResultReport, exit_status
+from attnproof.symbolic.results import bound_in, with_bound
+from attnproof.symbolic.search.limits import conjuncts
+from attnproof.symbolic.strength import compare_statements
+
+from ..values import point_json, point_text, printable
+from .entries import Entry, Reading, declarations, entry, premise_entry
+
+_ANY_BOUND = variable("bound", role="pattern")
+_STATUS = {
+    Relation.LOOSER: 1, Relation.INCOMPARABLE: 1, Relation.UNDECIDED: 3,
+    "weaker verdict": 1, "stronger hypothesis": 1, "new premise": 1, "vanished": 1,
+    "fails": 1, "not proved": 3,
+}  # fmt: skip
+
+
+@dataclass
+class Change:
+    id: str
+    claim: str  # empty where the whole result is meant
+    subject: str
+    relation: str
+    old: str = ""
+    new: str = ""
+    witness: Point | None = None
+    dependents: list[str] = field(default_factory=list)
+
+    @property
+    def status(self) -> int:
+        return _STATUS.get(self.relation, 0)
+
+    def __str__(self) -> str:
+        lines = [
+            f"{self.id}{' ' * bool(self.claim)}{self.claim}: {self.relation}"
+            + f" ({self.subject})" * bool(self.subject)
+        ]
+        lines += (f"{label}: {value}" for label, value in (("locked", self.old), ("now", self.new)) if value)
+        lines += [f"witness: {point_text(self.witness)}"] if self.witness else []
+        lines += [f"depends on this: {', '.join(self.dependents)}"] if self.dependents else []
+        return printable("\n    ".join(lines))
+
+    def to_json(self) -> dict[str, Any]:
+        witness = {} if self.witness is None else {"witness": point_json(self.witness)}
+        return vars(self) | {"relation": str(self.relation), "regression": self.status == 1, "witness": None} | witness
+
+
+@dataclass(repr=False)
+class Diff:
+    changes: list[Change]
+    compared: int
+
+    @property
+    def status(self) -> int:
+        return exit_status([change.status for change in self.changes])
+
+    def __repr__(self) -> str:
+        counts = [sum(change.status == status for change in self.changes) for status in (1, 3, 0)]
+        summary = "results: {}; regressions: {}; undecided: {}; other changes: {}".format(self.compared, *counts)
+        return "\n".join((*map(str, self.changes), summary))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"changes": [change.to_json() for change in self.changes]}
+
+
+def diff(locked: Mapping[str, Entry], reports: Sequence[ResultReport]) -> Diff:
+    current = {report.id: report for report in reports}
+    changes = [Change(id, "", "", "vanished") for id in locked if id not in current]
+    for id, report in current.items():
+        if id in locked:
+            changes += result_changes(locked[id], report)
+        else:
+            changes += (Change(id, "", "", "new result"), *_failures(report, report.claims))
+    edges = [(used, (r.id, claim.name)) for r in reports for claim in r.claims for used in claim.uses]
+    edges += (
+        ((used.partition("::")[0], used.partition("::")[2]), (id, name))
+        for id, found in locked.items()
+        for name, claim in found["claims"].items()
+        for used in claim.get("uses", ())
+    )
+    for change in changes:
+        nodes = [node for node, _ in edges if node[0] == change.id and change.claim in ("", node[1])]
+        change.dependents = dependents(edges, nodes) if nodes else []
+    return Diff(changes, len(current))
+
+
+def _failures(report: ResultReport, new: Sequence[ClaimReport]) -> Iterator[Change]:
+    """No lock vouches for a new claim, so it must pass as it would in `check`."""
+    for claim in (claim for claim in new if claim.status):
+        yield Change(report.id, claim.name, "", "fails" if claim.status == 1 else "not proved", new=str(claim.verdict))
+
+
+def result_changes(old: Entry, report: ResultReport) -> list[Change]:
+    if old == (new := entry(report)) or (old.get("format") == 1 and _is_as_in_format_1(old, new, report)):
+        return []
+    try:
+        return list(_Comparison(old, new, report).changes())
+    except InputError as error:
+        subject = f"the locked formulas do not fit the result as it is now: {error}"
+        return [Change(report.id, "", subject, Relation.INCOMPARABLE)]
+    except RuleError as error:
+        return [Change(report.id, "", str(error), Relation.UNDECIDED)]
+
+
+def _is_as_in_format_1(old: Entry, new: Entry, report: ResultReport) -> bool:
+    """That format wrote abbreviations out. Comparing its text spares the parsing of it."""
+    kinds, now = declarations(old), declarations(new)
+    said = {
+        claim.name: (
+            claim.verdict,
+            list(map(source, conjuncts([claim.statement]))),
+            claim.derived_term is not None and source(claim.derived_term),
+            [(p.kind, source(p.statement)) for p in claim.premises],
+        )
+        for claim in report.claims
+    }
+    locked = {
+        name: (
+            c["verdict"],
+            c["statement"],
+            c.get("derived", False),
+            [(p["kind"], p["statement"]) for p in c["premises"]],
+        )
+        for name, c in old["claims"].items()
+    }
+    hypotheses = {h["statement"] for h in old["hypotheses"]} == {source(h.formula) for h in report.result.hypotheses}
+    return said == locked and hypotheses and all(now.get(name, kind) == kind for name, kind in kinds.items())
+
+
+class _Comparison:
+    """Both sides are read from their text, with one symbol for each name; outputs and sizes are free there."""
+
+    def __init__(self, old: Entry, new: Entry, report: ResultReport) -> None:
+        self._report, self._instances = report, report.result.instances
+        self._new = Reading(new, {plain_name(symbol): symbol for symbol in report.result.symbols})
+        self._old = Reading(old, self._new.symbols)
+        self._kinds = declarations(old), declarations(new)
+        self._before = [*self._old.hypotheses, *self._old_domains()]
+        self._region = list(dict.fromkeys((*self._before, *self._new.hypotheses)))
+
+    def _change(self, claim: str, subject: str, relation: str, *shown: Any) -> Change:
+        return Change(self._report.id, claim, subject, relation, *shown)
+
+    def _old_domains(self) -> Iterator[Term]:
+        """The signs that the symbols were declared with, where they now have weaker ones."""
+        for name, kind in self._kinds[0].items():
+            if kind in list(Domain) and not (symbol := self._old.symbols[name]).ranges and not symbol.shape:
+                sign = Domain(kind).sign
+                yield from [use(symbol) > 0 if sign == Sign.POSITIVE else use(symbol) >= 0] * (
+                    sign > symbol.domain.sign
+                )
+
+    def changes(self) -> Iterator[Change]:
+        yield from (*self._domains(), *self._hypotheses())
+        if self._old.entry.get("format") != 1:
+            yield from (*self._tokens(), *self._network())
+        locked = self._old.entry["claims"]
+        yield from (self._change(name, "", "vanished") for name in locked if name not in self._new.entry["claims"])
+        for claim in self._report.claims:
+            if claim.name in locked:
+                yield from self._claim(claim, locked[claim.name])
+            else:
+                yield from (self._change(claim.name, "", "new claim"), *_failures(self._report, [claim]))
+
+    def _domains(self) -> Iterator[Change]:
+        for name, was in self._kinds[0].items():
+            if (now := self._kinds[1].get(name, was)) != was:
+                are_scalars = was in list(Domain) and now in list(Domain)
+                wider = (
+                    are_scalars and Domain(now).integer <= Domain(was).integer and Domain(now).sign <= Domain(was).sign
+                )
+                yield self._change(
+                    "", f"the domain of {name}", f"{'weaker' if wider else 'stronger'} hypothesis", was, now
+                )
+
+    def _hypotheses(self) -> Iterator[Change]:
+        for formula, name in self._new.hypotheses.items():
+            if not (outcome := follows(formula, self._before, self._instances)).proved:
+                yield self._change("", name, "stronger hypothesis", "", text(formula), outcome.witness)
+        for formula, name in self._old.hypotheses.items():
+            if (witness := follows(formula, list(self._new.hypotheses), self._instances).witness) is not None:
+                yield self._change("", name, "weaker hypothesis", text(formula), "", witness)
+
+    def _tokens(self) -> Iterator[Change]:
+        """A claim on other prompts is another claim. A slot that holds only counts is the network's own affair."""
+        old, new = self._old, self._new
+        if [kind.name for kind in old.classes] != [kind.name for kind in new.classes] or not all(
+            same(a.size, b.size) for a, b in zip(old.classes, new.classes, strict=True)
+        ):
+            shown = (", ".join(f"{kind.name} = {text(kind.size)}" for kind in side.classes) for side in (old, new))
+            yield self._change("", "the classes of tokens", Relation.INCOMPARABLE, *shown)
+            return
+        for kind, slot in old.start | new.start:
+            was, now = (side.start.get((kind, slot)) for side in (old, new))
+            if was is None or now is None:
+                (held,) = (value for value in (was, now) if value is not None)
+                is_kept = all(symbol.domain.integer for symbol in held.free)
+            else:
+                is_kept = was.shape == now.shape and same(was, now)
+            if not is_kept:
+                shown = ("" if value is None else text(value) for value in (was, now))
+                yield self._change("", f"slot {slot} of the {kind} tokens", Relation.INCOMPARABLE, *shown)
+
+    def _network(self) -> Iterator[Change]:
+        old, new = (side.entry.get("network", {"attention": [], "parameters": ""}) for side in (self._old, self._new))
+        if old["attention"] and not set(new["attention"]) <= set(old["attention"]):
+            yield self._change(
+                "", "the kind of attention", Relation.INCOMPARABLE, *(", ".join(e["attention"]) for e in (old, new))
+            )
+        for name in old["parameters"].split():
+            if name not in self._kinds[1]:
+                yield self._change("", f"the result is no longer stated for every {name}", Relation.UNDECIDED)
+
+    def _claim(self, claim: ClaimReport, old: Entry) -> Iterator[Change]:
+        name, new = claim.name, self._new.entry["claims"][claim.name]
+        if (step := claim.verdict.rank - Verdict(old["verdict"]).rank) != 0:
+            relation = "weaker verdict" if step > 0 else "stronger verdict"
+            yield self._change(name, "", relation, old["verdict"], new["verdict"])
+        locked = old.get("premises", ())
+        for premise in claim.premises:
+            if not any(_is_premise(each, premise) for each in locked):
+                yield self._change(name, f"{premise.kind}: {premise.name}", "new premise")
+        for each in (each for each in locked if not any(_is_premise(each, premise) for premise in claim.premises)):
+            yield self._change(name, f"{each['kind']}: {each['name']}", "dropped premise")
+        if "derived" in old and "derived" in new:
+            was, now = self._old.term(old["derived"]), self._new.term(new["derived"])
+            if source(was) != source(now):
+                relation, witness = compare_bounds(was, now, self._region, self._instances)
+                yield self._change(name, "derived bound", relation, text(was), text(now), witness)
+        yield from self._statement(name, self._old.statement(name), self._new.statement(name))
+
+    def _statement(self, name: str, old: Sequence[Term], new: Sequence[Term]) -> Iterator[Change]:
+        texts = [{source(part): part for part in side} for side in (old, new)]
+        if texts[0].keys() == texts[1].keys():
+            return
+        sizes = frozenset(self._new.symbols[plain_name(size.data)] for size in SIZES.values())
+        relation, witness = compare_statements(old, new, self._follows, sizes)
+        changed = [conjunction(part for key, part in a.items() if key not in b) for a, b in (texts, texts[::-1])]
+        bounds = [side.args[1] if side.op == "eq" and name in SIZES else bound_in(side) for side in changed]
+        if None not in bounds and changed[0].op == changed[1].op:
+            forms = [source(side if name in SIZES else with_bound(side, lambda _: _ANY_BOUND)) for side in changed]
+            if name in SIZES or forms[0] == forms[1]:
+                yield self._change(
+                    name, "claimed bound", relation, *(text(b) for b in bounds if b is not None), witness
+                )
+                return
+        yield self._change(name, "statement", relation, *(text(side) if side.args else "" for side in changed), witness)
+
+    def _follows(self, goal: Term, conditions: Sequence[Term]) -> Outcome:
+        return follows(goal, [*self._region, *conditions], self._instances)
+
+
+def _is_premise(locked: Entry, premise: Premise) -> bool:
+    """Its name and source may change, and not what it says or of which values."""
+    if locked.get("format") == 1:
+        return (locked["kind"], locked["statement"]) == (premise.kind, source(premise.statement))
+    now = premise_entry(premise)
+    if any(locked.get(field) != now.get(field) for field in ("kind", "symbols", "fixed", "exists")):
+        return False
+    with suppress(InputError, RuleError):
+        if all(locked.get(field) == now.get(field) for field in ("statement", "definitions")):
+            return True
+        reading = Reading(now, {})
+        return same(reading.formula(now["statement"]), Reading(locked, reading.symbols).formula(locked["statement"]))
+    return False

@@ -1,0 +1,120 @@
+"""Every result that a file constructs is checked, each with its own neighbours; and no other script is run."""
+
+import sys
+import types
+
+import pytest
+
+import attnproof
+
+OPENING = 'from attnproof import *\nx = real("x")\n'
+FALSE = 'Lemma("bad", claims={"c": x**2 >= 1})'
+
+
+@pytest.fixture
+def checked(cli, write):
+    def run(**files):
+        write("paper/good.py", OPENING + 'good = Lemma("good", claims={"c": x**2 >= 0})')
+        for name, text in files.items():
+            write(f"paper/{name}", text)
+        outcome = cli("check", "paper", "--json")
+        return {result["id"]: result["verdict"] for result in outcome.json["results"]}, outcome.err
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        FALSE,
+        f"r = {FALSE}\nr = None",
+        f"r = {{'a': [({FALSE},)]}}",
+        f"class Section:\n    r = {FALSE}",
+        f"def make():\n    {FALSE}\nmake()",
+        f"exec({FALSE!r}, {{'Lemma': Lemma, 'x': x}})",
+        'import functools\nL = functools.partial(Lemma, "bad")\nL(claims={"c": x**2 >= 1})',
+        'from attnproof import Lemma as L\nL("bad", claims={"c": x**2 >= 1})',
+        f"kept = [[{FALSE}]]\nkept[0][0].at(x=1)",
+    ],
+)
+def test_however_it_is_stored(checked, body):
+    assert checked(**{"a.py": OPENING + body})[0] == {"bad": "refuted", "good": "proved"}
+
+
+@pytest.mark.parametrize(
+    "name", ["t_test.py", "test_power.py", "setup.py", "build/a.py", ".old/a.py", "A.PY", "a.b/c.py"]
+)
+def test_whatever_its_file_is_called(checked, name):
+    assert checked(**{name: f"{OPENING}def test_statistic(z): return z\n{FALSE}"})[0]["bad"] == "refuted"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"from prelude import *\n{FALSE}",
+        "import makers\nmakers.outer()",
+        "from makers import outer as make\nmake()",
+        "from parts.deep import Book\nBook().page()",
+    ],
+)
+def test_whatever_it_imports(checked, text):
+    makers = f"from prelude import *\ndef inner(): return {FALSE}\ndef outer(): return inner()"
+    deep = "from makers import inner\nclass Book:\n    def page(self): return inner()"
+    files = {"prelude.py": OPENING, "makers.py": makers, "parts/deep.py": deep, "a.py": text}
+    assert checked(**files)[0]["bad"] == "refuted"
+
+
+def test_links_are_followed_once(checked, write, tmp_path):
+    write("elsewhere/a.py", OPENING + FALSE)
+    checked()
+    for link, target in (("far", "elsewhere"), ("loop", "paper"), ("again.py", "paper/good.py")):
+        (tmp_path / "paper" / link).symlink_to(tmp_path / target)
+    assert checked()[0] == {"bad": "refuted", "good": "proved"}
+
+
+def test_each_folder_has_its_own_neighbours(checked, monkeypatch, tmp_path):
+    earlier = types.ModuleType("common")
+    earlier.BOUND, earlier.__file__ = -1, str(tmp_path / "common.py")
+    monkeypatch.setitem(sys.modules, "common", earlier)
+    lemma = OPENING + 'from common import BOUND\nLemma("v%d", claims={"c": x**2 >= BOUND})'
+    files = {
+        f"v{k}/{name}": text for k in (0, 1) for name, text in (("common.py", f"BOUND = {k}"), ("a.py", lemma % k))
+    }
+    assert checked(**files)[0] == {"good": "proved", "v0": "proved", "v1": "refuted"}
+    assert sys.modules["common"] is earlier
+
+
+def test_what_is_passed_over_is_named(checked):
+    found, notes = checked(
+        **{
+            "draft.py": OPENING + FALSE + '.variant(id="final", claims={"c": x**2 >= -1})',
+            "test_twin.py": f"{OPENING}twin = {FALSE}\ndef test_twin(): assert not check(twin)",
+            "script.py": f"{OPENING}if __name__ == '__main__':\n    check({FALSE})",
+            "plot.py": "from good import good, Result\ndef plot(r: Result): pass\nraise SystemExit(plot(good))",
+            "build/lib/good.py": OPENING + FALSE,
+        }
+    )
+    assert found == {"final": "proved", "good": "proved"}
+    assert all(part in notes for part in ("the draft bad", "test_twin.py is not checked", "script.py is not checked"))
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a.py": "from makers import *\nmake(0)", "b.py": "from makers import *\nmake(1)"}, "two results have the id"),
+        ({"a.py": "from makers import *\nmake(0)\nmake(1)"}, "two results have the id"),
+        ({"a.py": "from makers import *\nmake(0"}, "SyntaxError"),
+    ],
+)
+def test_what_cannot_be_checked_fails_the_run(cli, write, files, message):
+    makers = OPENING + 'def inner(c): return Lemma("l", claims={"c": x**2 >= c})\ndef make(c): return inner(c)'
+    for name, text in {"makers.py": makers, **files}.items():
+        write(f"paper/{name}", text)
+    outcome = cli("check", "paper")
+    assert outcome.status == 2 and message in outcome.err
+
+
+def test_no_targets_is_not_the_catalogue():
+    for nothing in ([], types.ModuleType("empty")):
+        with pytest.raises(attnproof.InputError):
+            attnproof.check(nothing)
