@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,36 +17,40 @@ from attnproof.reports.notebook import table_html
 from attnproof.reports.parts import definitions_in
 from attnproof.reports.terminal import abridged, aligned
 from attnproof.reports.values import point_json, point_text, printable
-from attnproof.symbolic.comparison import Outcome, follows
-from attnproof.symbolic.derivation import derivation_of
+from attnproof.symbolic.comparison import contradicts, follows
+from attnproof.symbolic.derivation import derivation_of, explorer_for
 from attnproof.symbolic.kernel.balls import Undecided
+from attnproof.symbolic.kernel.chance import is_random
+from attnproof.symbolic.kernel.clock import time_limit
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.evaluate import Evaluator, Point, holds, precision
 from attnproof.symbolic.kernel.substitution import substitute, with_args
 from attnproof.symbolic.kernel.terms import (
     FOLDS,
-    Lambda,
+    Domain,
     Symbol,
     Term,
-    conjunction,
     equal,
     free_symbols,
     subterms,
     term,
     use,
+    variable,
 )
+from attnproof.symbolic.language import extents
 from attnproof.symbolic.printing import plain_name, source, text
 from attnproof.symbolic.results import Result
+from attnproof.symbolic.search.explorer import Explorer
 from attnproof.symbolic.search.limits import conjuncts
 from attnproof.symbolic.tidy import readable
 
 from .files import require_own_figure, write_atomically
-from .parameters import exact_number, point_from
+from .parameters import exact_number, is_about_numbers, known_terms, point_from
 from .pretraining import instances
 from .targets import Target, resolve_network
 
 SECONDS, SWEPT_POINTS, EXCESS, MOST_TERMS = 1.5, 25, 0.1, 5_000
-NO_VALUE = "not evaluated"
+NO_VALUE, UNCONFIRMED = "not evaluated", " (no point there was found to meet every hypothesis)"
 
 
 class Size(NamedTuple):
@@ -149,90 +154,166 @@ def _rounded(node: Term) -> Term:
     return node if node.op == "named" else with_args(node, *map(_rounded, node.args))
 
 
-def _in_words(never_larger: Sequence[Outcome], symbols: frozenset[Symbol]) -> str:
-    """From whether A <= B and whether B <= A. A witness against one is a point where the other is smaller."""
-    if all(outcome.proved for outcome in never_larger):
-        return "neither: they are equal (proved)"
-    parts = []
-    for name, own, other in zip("AB", never_larger, reversed(never_larger), strict=True):
-        point = {symbol: value for symbol, value in (other.witness or {}).items() if symbol in symbols}
-        parts += [f"{name} is never larger (proved)"] * own.proved
-        parts += [f"{name} at {point_text(point)}"] * bool(other.witness and not own.proved)
-    return "; ".join(parts) or "not decided"
+def _common(a: Symbol, b: Symbol) -> Term | None:
+    """The one number that two parameters of one name are, in both their domains."""
+    if a.shape or a.ranges or b.shape or b.ranges:
+        return None
+    return variable(a.name, Domain.of(a.domain.integer or b.domain.integer, max(a.domain.sign, b.domain.sign)))
 
 
 class _Pair:
-    """Two results with one symbol for each name."""
+    """Two results, each at its own values: what one works out by `defaults` is not the other's."""
 
-    def __init__(self, first: Result, second: Result) -> None:
-        self.results, named = (first, second), {plain_name(symbol): symbol for symbol in first.parameters}
-        self._same = {
-            s: use(other) for s in second.parameters
-            if (other := named.get(plain_name(s), s)) != s and not (s.shape or s.ranges or other.shape or other.ranges)
-            and s.domain.integer <= other.domain.integer
-        }  # fmt: skip
-        self.symbols = {plain_name(s): s for s in second.parameters} | named
-        self.sizes = [derivation_of(result).sizes for result in self.results]
-        stated = conjuncts([h.formula for result in self.results for h in result.hypotheses])
-        stated += (
-            value > 0 if s.domain.sign == 2 else value >= 0
-            for s, value in self._same.items()
-            if value.sign < s.domain.sign
-        )
-        self._formulas = {
-            name: (self.sizes[0][name][0], substitute(self.sizes[1][name][0], self._same)) for name in self.sizes[0]
-        }
-        free = frozenset[Symbol]().union(*(formula.free for pair in self._formulas.values() for formula in pair))
-        self.hypotheses = [h for h in (substitute(h, self._same) for h in dict.fromkeys(stated)) if h.free <= free]
-
-    def point(self, values: Mapping[str, Any]) -> dict[Symbol, Any]:
-        found: dict[Symbol, Any] = {}
-        owners = {
-            name: [r for r in self.results if any(name in (s.name, plain_name(s)) for s in r.parameters)]
-            for name in values
-        }
-        for name in (name for name in values if not owners[name]):
+    def __init__(self, results: Sequence[Result], values: Mapping[str, Any]) -> None:
+        self.results = results
+        self.symbols = {plain_name(s): s for result in reversed(results) for s in result.parameters}
+        shares = [
+            {n: v for n, v in values.items() if any(n in (s.name, plain_name(s)) for s in r.parameters)}
+            for r in results
+        ]
+        for name in values.keys() - shares[0].keys() - shares[1].keys():
             raise InputError(f"neither result has a parameter '{name}'; they have {' '.join(self.symbols)}")
-        for result in self.results:
-            own = point_from(result, {name: value for name, value in values.items() if result in owners[name]})
-            found |= {self._same[s].data if s in self._same else s: value for s, value in own.items()}
-        return found
+        self.points = list(map(point_from, results, shares))
+        self.sizes = [derivation_of(result).sizes for result in results]
+        self._bindings = list(map(known_terms, self.points))
+        first, second = (
+            {plain_name(s): s for s in r.parameters if s not in p} for r, p in zip(results, self.points, strict=True)
+        )
+        for name in first.keys() & second.keys():
+            if first[name] != second[name] and (common := _common(first[name], second[name])) is not None:
+                self._bindings[0][first[name]] = self._bindings[1][second[name]] = common
 
-    def size(self, name: str, point: Point) -> Size:
-        formulas, bounds = self._formulas[name], (not self.sizes[0][name][1], not self.sizes[1][name][1])
-        a, b = (_value(formula, point) for formula in formulas)
+    def formulas(self, name: str) -> tuple[Term, Term]:
+        return self.sizes[0][name][0], self.sizes[1][name][0]
+
+    def values(self, name: str) -> tuple[float | None, float | None]:
+        a, b = map(_value, self.formulas(name), self.points)
+        return a, b
+
+    def size(self, name: str) -> Size:
+        formulas, bounds, (a, b) = (
+            self.formulas(name),
+            (not self.sizes[0][name][1], not self.sizes[1][name][1]),
+            self.values(name),
+        )
         if a is not None and b is not None:
             return Size(name, formulas, bounds, (a, b), _by_value(a, b) + " (as a bound)" * any(bounds))
-        if all(formula.free <= point.keys() for formula in formulas):
+        if all(formula.free <= point.keys() for formula, point in zip(formulas, self.points, strict=True)):
             return Size(name, formulas, bounds, (a, b), NO_VALUE)
-        known = {s: v if isinstance(v, Lambda) else term(v) for s, v in point.items() if type(v) is not tuple}
-        left, right = (substitute(formula, known) for formula in formulas)
-        hypotheses = [each for h in self.hypotheses if (each := substitute(h, known)).free]
-        free = frozenset[Symbol]().union(*(part.free for part in (left, right, *hypotheses)))
-        shaping = free_symbols(*(n for s in free for n in (*s.shape, *s.ranges) if n is not None))
+        left, right = map(substitute, formulas, self._bindings)
+        words = self._in_words(left, right) + " (as a bound)" * any(bounds)
+        return Size(name, (readable(_rounded(left)), readable(_rounded(right))), bounds, (a, b), words)
+
+    @cached_property
+    def _hypotheses(self) -> list[Term]:
+        """Those on the parameters that are left open."""
+        found = []
+        for result, point, bindings in zip(self.results, self.points, self._bindings, strict=True):
+            parts = conjuncts([hypothesis.formula for hypothesis in result.hypotheses])
+            own = (
+                h for h in parts if h.free <= set(result.parameters) and not h.free <= point.keys() and not is_random(h)
+            )
+            found += (substitute(h, bindings) for h in own)
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def _is_empty(self) -> bool:
+        return contradicts([h for h in self._hypotheses if is_about_numbers(h)])
+
+    def _in_words(self, left: Term, right: Term) -> str:
+        """From whether A <= B and whether B <= A. A witness against one is a point where the other is smaller."""
+        if self._is_empty:
+            return "neither: no point meets the hypotheses of both"
+        own = left.free | right.free
+        hypotheses = [h for h in self._hypotheses if is_about_numbers(h) or h.free <= own]
+        free = own.union(*(h.free for h in hypotheses))
+        given = {**self.points[1], **self.points[0]}
+        shaping = free_symbols(*(size for symbol in free for size in extents(symbol)))
         hypotheses += (
-            equal(use(s), term(point[s])) for s in shaping if s in point
+            equal(use(s), term(given[s])) for s in shaping if s in given
         )  # arrays keep their declared shapes
         instances = [{s: v for s, v in each.items() if s in free} for r in self.results for each in r.instances]
         outcomes = [follows(goal, hypotheses, instances, SECONDS) for goal in (left <= right, right <= left)]
-        words = _in_words(outcomes, left.free | right.free) + " (as a bound)" * any(bounds)
-        return Size(name, (readable(_rounded(left)), readable(_rounded(right))), bounds, (a, b), words)
+        if all(outcome.proved for outcome in outcomes):
+            return "neither: they are equal (proved)" + UNCONFIRMED * (not self._share_a_point)
+        parts = []
+        for name, ours, other in zip("AB", outcomes, reversed(outcomes), strict=True):
+            if ours.proved:
+                parts.append(f"{name} is never larger (proved)" + UNCONFIRMED * (not self._share_a_point))
+            elif other.witness is not None:
+                point = {symbol: value for symbol, value in other.witness.items() if symbol in own}
+                parts.append(
+                    f"{name} at {point_text(point) or 'these values'}" + UNCONFIRMED * (not self._admit(point))
+                )
+        return "; ".join(parts) or "not decided"
 
-    def sweep(self, point: Point, name: str, ends: Sequence[Any]) -> Iterator[tuple[float, dict[str, Any]]]:
-        low, high = (exact_number(name, end) for end in ends)
-        if name not in self.symbols or not 1e-300 < low < high < 1e300:
-            raise InputError(f"the range must name one of {' '.join(self.symbols)}, and rise within 1e-300..1e300")
-        symbol = self.symbols[name]
-        needed = free_symbols(*(formula for pair in self._formulas.values() for formula in pair))
-        if missing := [plain_name(s) for s in needed if s != symbol and s not in point]:
+    @cached_property
+    def _share_a_point(self) -> bool:
+        numeric = [h for h in self._hypotheses if is_about_numbers(h)]
+        sides = zip(self.results, self._bindings, strict=True)
+        numbers = [substitute(use(s), b) for r, b in sides for s in r.parameters if not s.shape and not s.ranges]
+        with time_limit(4 * SECONDS):
+            return any(map(self._admit, Explorer(numeric, numbers).points((2, 3), 3)))
+        return False
+
+    def _admit(self, point: Point) -> bool:
+        """Whether each result has data, and other values, that meet all its hypotheses at this point."""
+        for result, given, bindings in zip(self.results, self.points, self._bindings, strict=True):
+            names = {
+                s: bindings[s].data if isinstance(bindings.get(s), Term) else s
+                for s in result.parameters
+                if s not in given
+            }
+            known = {s: point[name] for s, name in names.items() if name in point} | given
+            if not _extends(result, known):
+                return False
+        return True
+
+
+def _extends(result: Result, known: Point) -> bool:
+    parts = conjuncts([hypothesis.formula for hypothesis in result.hypotheses])
+    left = [h for h in parts if not (h.free <= known.keys() and holds(h, known))]
+    numbers = {s: value for s, value in known.items() if not s.shape and not s.ranges}
+    if not left or any(is_random(h) or not h.free.isdisjoint(known.keys() - numbers.keys()) for h in left):
+        return not left
+    with time_limit(SECONDS):
+        fixed = (equal(use(symbol), term(value)) for symbol, value in numbers.items())
+        return explorer_for(result, [*fixed, *left]).example is not None
+    return False
+
+
+def _sweep(
+    results: Sequence[Result], values: Mapping[str, Any], name: str, *ends: Any
+) -> Iterator[tuple[Fraction, _Pair]]:
+    """The pair at each point of the grid that the hypotheses allow."""
+    low, high = (exact_number(name, end) for end in ends)
+    symbols = _Pair(results, values).symbols
+    swept = [s for result in results for s in result.parameters if name in (s.name, plain_name(s))]
+    if not swept or not 1e-300 < low < high < 1e300:
+        raise InputError(f"the range must name one of {' '.join(symbols)}, and rise within 1e-300..1e300")
+    others = {key: value for key, value in values.items() if key not in (name, swept[0].name, plain_name(swept[0]))}
+    grid, is_whole = np.geomspace(float(low), float(high), SWEPT_POINTS), any(s.domain.integer for s in swept)
+    for x in dict.fromkeys(Fraction(round(x) if is_whole else f"{x:.3e}") for x in grid):
+        try:
+            pair = _Pair(results, others | {name: x})
+        except InputError:
+            continue
+        needed = (
+            (s, point)
+            for size in pair.sizes[0]
+            for f, point in zip(pair.formulas(size), pair.points, strict=True)
+            for s in free_symbols(f)
+        )
+        if missing := sorted({plain_name(symbol) for symbol, point in needed if symbol not in point}):
             raise InputError(f"a range of {name} needs values for {' '.join(missing)}")
-        grid = np.geomspace(float(low), float(high), SWEPT_POINTS)
-        for x in dict.fromkeys(Fraction(round(x) if symbol.domain.integer else f"{x:.3e}") for x in grid):
-            here = {**point, symbol: x}
-            if holds(conjunction(self.hypotheses), here) is not False:
-                values = {size: tuple(_value(f, here) for f in pair) for size, pair in self._formulas.items()}
-                known = not any(None in pair for pair in values.values())
-                yield float(x), values | {"pretraining": _instances(values) if known else (None, None)}
+        yield x, pair
+
+
+def _row(pair: _Pair) -> dict[str, Any]:
+    values = {name: pair.values(name) for name in pair.sizes[0]}
+    return values | {
+        "pretraining": (None, None) if any(None in each for each in values.values()) else _instances(values)
+    }
 
 
 def _instances(values: Mapping[str, Any]) -> tuple[float, ...]:
@@ -253,14 +334,17 @@ def compare(first: Target, second: Target, /, over: tuple[str, Any, Any] | None 
 def compare_at(
     first: Target, second: Target, values: Mapping[str, Any], over: tuple[str, Any, Any] | None
 ) -> Comparison:
-    pair = _Pair(resolve_network(first), resolve_network(second))
-    point = pair.point(values)
-    sweep = list(pair.sweep(point, over[0], over[1:])) if over else []
-    if over and not sweep:
+    results = resolve_network(first), resolve_network(second)
+    pair, swept = _Pair(results, values), list(_sweep(results, values, *over)) if over else []
+    if over and not swept:
         raise InputError(f"no value of {over[0]} in this range meets the hypotheses of both results")
-    at_end = {pair.symbols[over[0]]: Fraction(str(sweep[0][0])), **point} if over else point
-    sizes = [pair.size(name, at_end) for name in pair.sizes[0]]
+    pair = swept[0][1] if over and over[0] not in values else pair
+    sizes = list(map(pair.size, pair.sizes[0]))
     if all(None not in size.values for size in sizes):
         sizes.append(_pretraining(sizes))
-    shown = {symbol: value for symbol, value in at_end.items() if type(value) is not tuple}
-    return Comparison((pair.results[0].id, pair.results[1].id), shown, sizes, over[0] if over else "", sweep)
+    a, b = (
+        {plain_name(s): (s, value) for s, value in point.items() if type(value) is not tuple} for point in pair.points
+    )
+    shown = dict(each for name, each in (b | a).items() if a.get(name, each)[1] == b.get(name, each)[1])
+    sweep = [(float(x), _row(each)) for x, each in swept]
+    return Comparison((results[0].id, results[1].id), shown, sizes, over[0] if over else "", sweep)

@@ -13,7 +13,7 @@ _KINDS = frozenset({"Theorem", "Proposition", "Lemma", "Corollary", "Result"})
 _METHODS = frozenset({"variant", "repaired"})
 # Other programs' folders, which hold libraries and copies.
 _TOOLS = re.compile(
-    r"\.(git|hg|svn|tox|nox|eggs|history|ipynb_checkpoints|\w+_cache)|__pycache__|__MACOSX|node_modules|site-packages"
+    r"\.(git|hg|svn|venv|tox|nox|eggs|history|ipynb_checkpoints|\w+_cache)|__pycache__|__MACOSX|node_modules|site-packages"
 )
 
 

@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,39 +21,16 @@ from attnproof.symbolic.kernel.balls import Undecided
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.evaluate import Evaluator, Point
 from attnproof.symbolic.kernel.network import weight_terms
-from attnproof.symbolic.kernel.substitution import substitute
-from attnproof.symbolic.kernel.terms import free_symbols
 from attnproof.symbolic.printing import plain_name
 from attnproof.symbolic.results import Result
-from attnproof.symbolic.search.floats import Floats
-from attnproof.symbolic.search.limits import limits
-from attnproof.symbolic.search.minimisers import in_floats
 
+from .admission import Admission, Admitter
 from .files import write_atomically
 from .parameters import point_from
 from .rounding import DIGITS, PrecisionWarning, Rounding, largest_gap
 from .targets import Target, resolve_network
 
 MOST_CHECKED = 2**23  # numbers at once: a matrix hypothesis needs the data once for each coordinate
-ROUNDING = 1e-10  # data on the boundary of a hypothesis meets it
-
-
-class Admission(dict[str, Any]):
-    """For each hypothesis on the data, a boolean for each prompt. It is true when all of them are."""
-
-    def __init__(self) -> None:
-        self.unchecked: dict[str, str] = {}  # the hypotheses that cannot be evaluated, and what each lacks
-
-    @property
-    def prompts(self) -> Any:
-        """Which prompts meet every hypothesis that was checked."""
-        return np.all(list(self.values()), axis=0)
-
-    def __bool__(self) -> bool:
-        if self.unchecked and np.all(self.prompts):
-            name, lacking = next(iter(self.unchecked.items()))
-            raise InputError(f"the hypothesis '{name}' needs {lacking}; give that to build(), or read .prompts")
-        return bool(np.all(self.prompts))
 
 
 class Loaded(Runnable):
@@ -110,40 +87,20 @@ class Model(Loaded):
             raise InputError(f"the derived sizes of {self.result.id} have no value at these parameters") from None
 
     def admits(self, *data: Any, **named: Any) -> Admission:
-        """Which hypotheses the data meets, in floating point."""
+        """Which hypotheses the parameters and the data meet, in floating point."""
         given = self.data(data, named)
         batch, shapes = len(next(iter(given.values()), [0])), self.inputs.values()
         step = max(MOST_CHECKED // max((math.prod(shape) * max(shape, default=1) for shape in shapes), default=1), 1)
         starts = range(0, max(batch, 1), step)
-        found, *rest = (self._admitted({name: value[n : n + step] for name, value in given.items()}) for n in starts)
-        found.update({name: np.concatenate([each[name] for each in (found, *rest)]) for name in found})
-        return found
-
-    def _admitted(self, given: Mapping[str, Any]) -> Admission:
         assert self.result.tokens is not None
-        inputs = [each.symbol for each in self.result.tokens.inputs]
         arrays = {name: value.detach().cpu().double() if is_tensor(value) else value for name, value in given.items()}
-        cloud = {symbol: np.asarray(arrays[plain_name(symbol)], float) for symbol in inputs}
-        batch = len(next(iter(cloud.values()), [0]))
-        cloud |= {
-            s: np.broadcast_to(table := np.array(value, float), (batch, *table.shape))
-            for s, value in self._point.items()
-        }
-        stated = (h._replace(formula=substitute(h.formula, self._functions)) for h in self.result.hypotheses)
-        hypotheses = [h for h in stated if not h.formula.free <= self._point.keys()]
-        for limit in limits([hypothesis.formula for hypothesis in hypotheses], frozenset(cloud)) if batch else ():
-            if limit.kind == "minimiser" and limit.bound.free - {limit.symbol} <= cloud.keys():
-                inputs.append(limit.symbol)
-                cloud |= {} if (solved := in_floats(limit, cloud, 2000)) is None else {limit.symbol: solved}
-        found = Admission()
-        for name, formula, _ in (h for h in hypotheses if not h.formula.free.isdisjoint(inputs)):
-            if batch and (missing := [plain_name(s) for s in free_symbols(formula) if s not in cloud]):
-                found.unchecked[name] = " ".join(missing)
-                continue
-            found[name] = (
-                np.broadcast_to(Floats(cloud).margin(formula) >= -ROUNDING, batch).copy() if batch else np.ones(0, bool)
-            )
-        return found
+        inputs = [each.symbol for each in self.result.tokens.inputs]
+        chunks = ({s: np.asarray(arrays[plain_name(s)][n : n + step], float) for s in inputs} for n in starts)
+        return self._admitter(chunks, batch)
+
+    @cached_property
+    def _admitter(self) -> Admitter:
+        return Admitter(self.result.hypotheses, self._point | self._functions)
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write the weights in float64 to a safetensors file."""

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from attnproof.numeric.arrays import to_fraction
+from attnproof.symbolic.comparison import contradicts
 from attnproof.symbolic.kernel.balls import Undecided
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.evaluate import Evaluator, holds
 from attnproof.symbolic.kernel.normal import canonical
-from attnproof.symbolic.kernel.substitution import apply
-from attnproof.symbolic.kernel.terms import Lambda, Symbol, use
+from attnproof.symbolic.kernel.substitution import apply, substitute
+from attnproof.symbolic.kernel.terms import Lambda, Symbol, Term, conjunction, term, use
 from attnproof.symbolic.language import parameter_names
 from attnproof.symbolic.parser import Parser
 from attnproof.symbolic.printing import plain_name, text
@@ -99,7 +100,7 @@ def _defaults(result: Result, point: Mapping[Symbol, Any]) -> dict[Symbol, Any]:
 
 
 def point_from(result: Result, values: Mapping[str, Any]) -> dict[Symbol, Any]:
-    """Checked against the domains, the shapes, and each hypothesis that speaks only of these values."""
+    """Checked against the domains, the shapes, and the hypotheses."""
     point: dict[Symbol, Any] = {}
     for name, value in values.items():
         if (symbol := result.symbol(name)) in point:
@@ -119,7 +120,29 @@ def point_from(result: Result, values: Mapping[str, Any]) -> dict[Symbol, Any]:
             raise InputError(f"{name} has the size {', '.join(map(text, sizes))}, so give that too") from None
         if np.array(value, object).shape != wanted or any(type(item) is tuple for item in np.array(value, object).flat):
             raise InputError(f"{name} must be a list of shape {wanted}")
-    for hypothesis in conjuncts([hypothesis.formula for hypothesis in result.hypotheses]):
-        if hypothesis.free <= point.keys() and holds(hypothesis, point) is False:
-            raise InputError(f"{result.id} needs {text(hypothesis)}, which these parameters break")
+    _require_hypotheses(result, point)
     return point
+
+
+def known_terms(point: Mapping[Symbol, Any]) -> dict[Symbol, Term | Lambda]:
+    """The numbers and functions of a point, for substitution."""
+    return {
+        s: value if isinstance(value, Lambda) else term(value) for s, value in point.items() if type(value) is not tuple
+    }
+
+
+def is_about_numbers(formula: Term) -> bool:
+    return not formula.height and not any(symbol.shape or symbol.ranges for symbol in formula.free)
+
+
+def _require_hypotheses(result: Result, point: Mapping[Symbol, Any]) -> None:
+    """Those that the values decide must hold, and the numbers that are not given must be able to meet the others."""
+    parts = conjuncts([hypothesis.formula for hypothesis in result.hypotheses])
+    for part in parts:
+        if part.free <= point.keys() and holds(part, point) is False:
+            raise InputError(f"{result.id} needs {text(part)}, which these parameters break")
+    left = [part for part in parts if is_about_numbers(part) and not part.free <= point.keys()]
+    if any(part.free & point.keys() for part in left) and contradicts(
+        [substitute(p, known_terms(point)) for p in left]
+    ):
+        raise InputError(f"{result.id} needs {text(conjunction(left))}, which cannot hold with these parameters")

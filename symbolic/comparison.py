@@ -8,10 +8,11 @@ from typing import NamedTuple
 from .kernel import rules
 from .kernel.balls import Undecided
 from .kernel.clock import time_limit
+from .kernel.errors import RuleError
 from .kernel.evaluate import Point
 from .kernel.normal import same
 from .kernel.substitution import Bindings
-from .kernel.terms import Term
+from .kernel.terms import FALSE, Term
 from .kernel.verdicts import Problem
 from .prover.search import EFFORTS
 from .search.explorer import LARGE_SIZES, SMALL_SIZES, Explorer
@@ -48,6 +49,13 @@ def follows(goal: Term, hypotheses: Sequence[Term], instances: Sequence[Bindings
             if (point := explorer.counterexample(goal, problem.is_refuted_by, patterns=patterns, steps=48)) is not None:
                 return Outcome(False, point)
     return Outcome(False)
+
+
+def contradicts(hypotheses: Sequence[Term]) -> bool:
+    """Whether a quick proof shows that no point meets these hypotheses on numbers."""
+    with time_limit(SECONDS), suppress(RuleError):
+        return rules.arithmetic(FALSE, list(map(rules.assume, hypotheses)), "cad", 0.05) is not None
+    return False
 
 
 def relation(no_worse: Outcome, no_better: Outcome) -> tuple[Relation, Point | None]:

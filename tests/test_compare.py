@@ -93,3 +93,44 @@ def test_a_norm_over_very_many_layers_is_left_out_of_a_sweep():
     at = {"d": 2, "N": 4, "beta": 1, "Bx": 1, "By": 1, "Bw": 2, "lam": 0.1}
     found = attnproof.compare("bai23/thm-C.2/repaired", "improved/lasso-fista", over=("eps", 1e-14, 1e-8), **at)
     assert "layers: B for eps from 1e-14 to 1e-08" in repr(found) and "norm: not evaluated" in repr(found)
+
+
+PAIRS = """import math
+from attnproof import *
+eta, beta, eps, L = *positive("eta beta eps"), sizes("L")
+H = Tokens(query=1, x=Scalar(), y=Scalar(value=0), one=Constant(1))
+def scaled(id, c, *given):
+    return Theorem(id, Attention(Head(query=H.one, key=H.one, value={H.y: c * H.x})), on=H, layers=1, given=given)
+def deep(id, depth):
+    loop = Repeat(MLP({H.y: eps * relu(H.one)}), L, slots=lambda t: {H.y: t * eps})
+    return Theorem(id, loop, on=H, layers=L, defaults=lambda eps: {"L": math.ceil(depth(eps))})
+results = [
+    scaled("plain", eta), scaled("chained", eta**2, eta <= 1 / beta, beta >= 1), scaled("large", 9 * eta, eta >= 2),
+    scaled("by-data", eta**2, eta <= H.x, H.x <= 1), scaled("whole", sizes("eta") ** 2),
+    deep("slow", lambda e: 1 / e), deep("fast", lambda e: math.log(1 / e)),
+]
+"""
+
+
+@pytest.fixture
+def compared(write):
+    path = write("pairs.py", PAIRS)
+    return lambda a, b, **options: attnproof.compare(f"{path}::{a}", f"{path}::{b}", **options)
+
+
+def test_each_result_has_its_own_defaults(compared):
+    assert compared("slow", "fast", eps=0.001)["layers"].values == (1000, 7)
+    swept = compared("slow", "fast", over=("eps", 0.001, 0.1)).sweep
+    assert (swept[0][1]["layers"], swept[-1][1]["layers"]) == ((1000, 7), (10, 3))
+
+
+def test_no_hypothesis_is_dropped(compared):
+    assert compared("chained", "plain")["norm"].smaller == "A is never larger (proved)"
+    assert max(x for x, _ in compared("chained", "plain", over=("eta", 0.01, 100)).sweep) == 1
+    assert "no point meets" in compared("chained", "large")["norm"].smaller
+    winners = compared("by-data", "plain")["norm"].smaller.split("; ")
+    assert [("no point there" in each) for each in winners] == [False, True]
+
+
+def test_a_parameter_of_one_name_is_in_both_domains(compared):
+    assert compared("plain", "whole")["norm"].smaller == "A is never larger (proved)"

@@ -59,7 +59,7 @@ class Parts:
         def claim(out):
             return ap.forall(self.space, lambda u: ap.forall(self.count, lambda t: bound(out, u, t)))
 
-        premise = ap.assumed("moment", x**2 <= C, fixed=[C] * self.fixed)
+        premise = ap.assumed("moment", ap.real("v") ** 2 <= C, fixed=[C] * self.fixed)
         result = ap.Theorem(
             "r",
             ap.MLP({H.z: ap.relu(H.y)}),
@@ -96,7 +96,7 @@ def weakened(form, names):
 @settings(max_examples=3)
 @given(forms, st.sets(st.sampled_from(sorted(WEAKER)), max_size=4), st.booleans())
 def test_a_weaker_part_is_noticed(part, form, others, respelt):
-    old = weakened(form, others - {part})
+    old = weakened(form, others - {part, "tokens"})  # with one token, shared data is any data
     assert status(old, replace(old, respelt=respelt, **{part: WEAKER[part]})) != 0
 
 

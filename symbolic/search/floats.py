@@ -56,6 +56,14 @@ def by_rows(values: Array) -> Array:
     return values.reshape(len(values), math.prod(values.shape[1:]))
 
 
+def _under_real_quantifiers(formula: Term) -> tuple[list[Term], Term]:
+    bound = []
+    while formula.op == "forall" and not formula.bound[0].integer:
+        bound.append(formula.bound[0])
+        formula = formula.args[0]
+    return bound, formula
+
+
 class Floats:
     def __init__(self, cloud: Mapping[Symbol, Array], parent: Floats | None = None, *, tables: bool = True) -> None:
         """With `tables`, the values are a cloud's; otherwise they are bound variables, on one more axis."""
@@ -102,7 +110,7 @@ class Floats:
         return values.reshape(values.shape[:1] + (1,) * self._depth + values.shape[values.ndim - rank :][:rank])
 
     def _enter(self, bound: Sequence[Term], values: Sequence[Array]) -> Floats:
-        return Floats({v.data: value for v, value in zip(bound, values, strict=True)}, self, tables=False)
+        return type(self)({v.data: value for v, value in zip(bound, values, strict=True)}, self, tables=False)
 
     def _full(self, value: Array, length: int, rank: int) -> Array:
         """A value from inside a binder, with that binder's axis written out."""
@@ -244,7 +252,8 @@ class Floats:
                 return np.where(self._margin(args[0]) < 0, 1.0, self._margin(args[1]))
         (bound,) = formula.bound
         if not bound.integer:
-            return self._for_all_reals(formula)
+            lowest = self._of_quadratic(formula)
+            return self._at_random_reals(formula) if lowest is None else lowest
         limit = index_limit(formula)
         values = np.arange(
             1.0 if bound.sign == Sign.POSITIVE else 0.0, max(6 if limit is None else self._size(limit), 1) + 1
@@ -252,11 +261,8 @@ class Floats:
         worst: Array = self._full(self._enter([bound], [self._along(values)])._margin(args[0]), len(values), 0).min(0)
         return worst if limit is None else np.where((self._value(limit) > values[-1]) & (worst >= 0), np.nan, worst)
 
-    def _for_all_reals(self, formula: Term) -> Array:
-        bound = []
-        while formula.op == "forall" and not formula.bound[0].integer:
-            bound.append(formula.bound[0])
-            formula = formula.args[0]
+    def _of_quadratic(self, whole: Term) -> Array | None:
+        bound, formula = _under_real_quantifiers(whole)
         if formula.op in ("le", "ge"):
             forms = [self.quadratic_form(side, bound) for side in formula.args]
             if forms[0] is not None and forms[1] is not None:
@@ -264,6 +270,10 @@ class Floats:
                 size = sum(np.abs(form).max((-2, -1)) for form in forms if form is not None)
                 lowest: Array = np.linalg.eigvalsh(np.nan_to_num(gap, posinf=0, neginf=0))[..., 0] / (size + TINY)
                 return lowest + 0 * size
+        return None
+
+    def _at_random_reals(self, whole: Term) -> Array:
+        bound, formula = _under_real_quantifiers(whole)
         rng, count = np.random.default_rng(0), 48
         shapes = [[self._size(size) for size in v.shape] for v in bound]
         draws = [

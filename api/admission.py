@@ -1,0 +1,117 @@
+"""Which prompts meet a result's hypotheses, in floating point. What was only sampled counts as unchecked."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from attnproof.symbolic.kernel.chance import is_random
+from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.evaluate import Point, holds, index_limit
+from attnproof.symbolic.kernel.substitution import substitute
+from attnproof.symbolic.kernel.terms import RELATIONS, Symbol, Term, free_symbols
+from attnproof.symbolic.printing import plain_name
+from attnproof.symbolic.results import Hypothesis
+from attnproof.symbolic.search.floats import Array, Cloud, Floats
+from attnproof.symbolic.search.limits import conjuncts, limits
+from attnproof.symbolic.search.minimisers import in_floats
+
+ROUNDING = 1e-10  # data on the boundary of a hypothesis meets it, unless that is strict
+TRUE, SAMPLED, UNDEFINED = 1.0, 0.5, 0.0  # and their negatives
+
+
+class Admission(dict[str, Any]):
+    """For each hypothesis, a boolean for each prompt. It is true when all of them are, and none is unchecked."""
+
+    def __init__(self, batch: int) -> None:
+        self.unchecked: dict[str, str] = {}  # the hypotheses that cannot be decided, and what each lacks
+        self._batch = batch
+
+    @property
+    def prompts(self) -> Any:
+        """Which prompts meet every hypothesis that was checked."""
+        return reduce(np.logical_and, self.values(), np.ones(self._batch, bool))
+
+    def __bool__(self) -> bool:
+        if self.unchecked and np.all(self.prompts):
+            name, lacking = next(iter(self.unchecked.items()))
+            raise InputError(f"the hypothesis '{name}' is unchecked: it needs {lacking}; .prompts leaves it out")
+        return bool(np.all(self.prompts))
+
+
+class _Truths(Floats):
+    """In place of a margin, one of the truth values above."""
+
+    def _compute(self, node: Term) -> Any:
+        if node.op != "indicator":
+            return super()._compute(node)
+        truth = self._margin(node.args[0])
+        return np.where(np.abs(truth) == TRUE, truth > 0, np.nan)
+
+    def _margin(self, formula: Term) -> Array:
+        if formula.op in RELATIONS:
+            return _truth(super()._margin(formula), formula.op in ("lt", "gt", "ne"))
+        if formula.op == "not":
+            return -self._margin(formula.args[0])
+        if formula.op == "implies":
+            return self._margin(~formula.args[0] | formula.args[1])
+        if formula.op != "forall":
+            return super()._margin(formula)
+        if not formula.bound[0].integer and (lowest := self._of_quadratic(formula)) is not None:
+            return _truth(lowest, strict=False)
+        found = np.nan_to_num(super()._margin(formula), nan=SAMPLED)
+        return np.minimum(found, SAMPLED if index_limit(formula) is None else TRUE)
+
+
+def _truth(margin: Array, strict: bool) -> Array:
+    return np.where(np.isnan(margin), UNDEFINED, np.where(margin > 0 if strict else margin >= -ROUNDING, TRUE, -TRUE))
+
+
+class Admitter:
+    def __init__(self, hypotheses: Sequence[Hypothesis], point: Point) -> None:
+        functions = {symbol: value for symbol, value in point.items() if None in symbol.ranges}
+        self._point = {symbol: value for symbol, value in point.items() if symbol not in functions}
+        left = (h for h in hypotheses if not (h.formula.free <= point.keys() and holds(h.formula, point)))
+        self._formulas = {name: substitute(formula, functions) for name, formula, _ in left}
+
+    def __call__(self, chunks: Iterator[Cloud], batch: int) -> Admission:
+        """The data comes a few prompts at a time."""
+        found, truths = Admission(batch), dict[str, list[Array]]()
+        for chunk in chunks:
+            for name, truth in self._truths(chunk, found.unchecked):
+                truths.setdefault(name, []).append(truth)
+        for name, truth in ((name, np.concatenate(parts)) for name, parts in truths.items()):
+            is_sampled = np.abs(truth) == SAMPLED
+            if is_sampled.any():
+                found.unchecked[name] = "a proof, since it speaks of infinitely many values"
+            if not is_sampled.all() or not batch:
+                found[name] = is_sampled | (truth == TRUE)
+        return found
+
+    def _truths(self, data: Mapping[Symbol, Array], unchecked: dict[str, str]) -> Iterator[tuple[str, Array]]:
+        rows, cloud = len(next(iter(data.values()), [0])), dict(data)
+        for symbol, value in self._point.items():
+            cloud[symbol] = np.broadcast_to(table := np.array(value, float), (rows, *table.shape))
+        solved = dict(self._minimisers(cloud)) if rows else {}
+        for name, formula in self._formulas.items():
+            missing = [plain_name(symbol) for symbol in free_symbols(formula) if symbol not in cloud]
+            if not rows:
+                yield name, np.ones(0)
+            elif missing or is_random(formula):
+                unchecked[name] = "a law, which no prompt has" if is_random(formula) else " ".join(missing)
+            else:
+                parts = (
+                    solved[part] if part in solved else _Truths(cloud).margin(part) for part in conjuncts([formula])
+                )
+                yield name, reduce(np.minimum, parts, np.full(rows, TRUE))
+
+    def _minimisers(self, cloud: Cloud) -> Iterator[tuple[Term, Array]]:
+        """Adds each minimiser that can be solved for. The hypothesis that defines it holds where that succeeds."""
+        for formula in conjuncts(list(self._formulas.values())):
+            for limit in limits([formula], frozenset(cloud)):
+                is_ready = limit.kind == "minimiser" and limit.bound.free - {limit.symbol} <= cloud.keys()
+                if is_ready and (solution := in_floats(limit, cloud, 2000)) is not None:
+                    cloud[limit.symbol] = solution
+                    sampled = _Truths(cloud).margin(formula)
+                    yield formula, np.where(sampled == SAMPLED, TRUE, sampled)
