@@ -61,7 +61,7 @@ class _Truths(Floats):
         if not formula.bound[0].integer and (lowest := self._of_quadratic(formula)) is not None:
             return _truth(lowest, strict=False)
         found = np.nan_to_num(super()._margin(formula), nan=SAMPLED)
-        return np.minimum(found, SAMPLED if index_limit(formula) is None else TRUE)
+        return np.asarray(np.minimum(found, SAMPLED if index_limit(formula) is None else TRUE))
 
 
 def _truth(margin: Array, strict: bool) -> Array:

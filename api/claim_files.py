@@ -32,8 +32,9 @@ def read_questions(path: Path) -> list[Question]:
 _FIELDS = ("id", "kind", "vars", "given", "claim", "constants", "logs", "hints")
 _LABELS = ("label", "note", "notes", "comment", "source", "title", "truth", "witness", "witness_path", "expected")
 _SYNONYMS = {
-    **dict.fromkeys(("hypotheses", "assumptions", "conditions", "constraints", "premises", "where"), "given"),
+    **dict.fromkeys(("hypotheses", "assumptions", "conditions", "constraints", "premises", "where", "assume"), "given"),
     **dict.fromkeys(("variables", "domains", "positive", "nonnegative", "integer", "positive_integer"), "vars"),
+    **dict.fromkeys(("naturals", "reals", "sizes"), "vars"),
 }
 
 
@@ -49,7 +50,8 @@ def _meant(name: str, value: Any) -> str | None:
     if isinstance(value, Mapping) and any(_domain(each) for each in value.values()):
         return "vars"
     items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else [value]
-    return "given" if any(map(_is_comparison, items)) else None
+    pieces = (piece for item in items for piece in (item, *re.split(r"[,;\n]|&&?", str(item))))
+    return "given" if any(map(_is_comparison, pieces)) else None
 
 
 def _is_comparison(item: Any) -> bool:

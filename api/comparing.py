@@ -207,7 +207,7 @@ class _Pair:
     @cached_property
     def _hypotheses(self) -> list[Term]:
         """Those on the parameters that are left open."""
-        found = []
+        found: list[Term] = []
         for result, point, bindings in zip(self.results, self.points, self._bindings, strict=True):
             parts = conjuncts([hypothesis.formula for hypothesis in result.hypotheses])
             own = (
@@ -259,11 +259,7 @@ class _Pair:
     def _admit(self, point: Point) -> bool:
         """Whether each result has data, and other values, that meet all its hypotheses at this point."""
         for result, given, bindings in zip(self.results, self.points, self._bindings, strict=True):
-            names = {
-                s: bindings[s].data if isinstance(bindings.get(s), Term) else s
-                for s in result.parameters
-                if s not in given
-            }
+            names = {s: value.data if isinstance(value := bindings.get(s), Term) else s for s in result.parameters}
             known = {s: point[name] for s, name in names.items() if name in point} | given
             if not _extends(result, known):
                 return False

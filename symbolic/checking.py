@@ -26,6 +26,8 @@ def check_result(result: Result, search: Search, thorough: bool = False) -> Resu
         verdict, _ = judge(result.problem(premise.statement), Evidence(witness=point))
         witness = explain(premise.statement, point, point)
         claims.append(ClaimReport(premise.name, verdict, premise.statement, scope="step", witness=witness))
+    for premise in (p for p in result.premises if p.name in result.errata and p not in derivation.refuted_premises):
+        claims.append(ClaimReport(premise.name, Verdict.UNKNOWN, premise.statement))
     for claim in claims:
         claim.erratum, claim.declared_unknown = result.errata.get(claim.name), result.unknown.get(claim.name)
         if claim.name in derivation.sizes:
@@ -68,7 +70,8 @@ def check_claim(
         evidence.proofs.append(derivation.contradiction)
         attempt.failure = Failure(conjunction(derivation.usable), result.location, note="no point meets the hypotheses")
     elif open_conditions:
-        evidence.undefined = undefined_at(derivation, open_conditions, search)
+        if not _speaks_of(problem, derivation.provided):
+            evidence.undefined = undefined_at(derivation, open_conditions, search)
         if evidence.undefined is None and not _speaks_of(problem, derivation.provided):
             evidence.witness = counterexample(derivation, problem, search)[0]  # it may fail where it is defined
         need = evidence.undefined[0] if evidence.undefined else open_conditions[0]

@@ -119,7 +119,8 @@ class Derivation:
     @cached_property
     def refuted_premises(self) -> dict[Premise, Point]:
         found = {}
-        for premise in (premise for premise in self.result.premises if not premise.fixed):
+        held = frozenset[Symbol]().union(*(premise.exists for premise in self.result.premises))
+        for premise in (p for p in self.result.premises if not p.fixed and held.isdisjoint(p.statement.free)):
             problem = self.result.problem(premise.statement)
             point = self.points.counterexample(premise.statement, problem.is_refuted_by)
             if point is None and self.example is not None and problem.is_refuted_by(self.example):
@@ -153,7 +154,9 @@ class Derivation:
                 self._conditions[goal] = without_guards(goal, self._unguarded, self.hypotheses) or _prove(
                     goal, self._facts
                 )
-                if self._conditions[goal] is None and self.result.proof is not None:  # as that an iterate is not 0
+                if self._conditions[goal] is None and (
+                    self.result.proof or self.result.premises
+                ):  # as that an iterate is not 0
                     self._conditions[goal] = _prove(goal, self.script.context.facts)
             proof = self._conditions[goal]
             (left.append(need) if proof is None else proofs.append(proof))
@@ -217,14 +220,14 @@ class Derivation:
 
     @property
     def failed_steps(self) -> tuple[Failure, ...]:
-        """In what has been run of the author's proof, with the invariants."""
-        steps = [*self.script.failures, *self.script.failed_hints] if "script" in vars(self) else []
+        """Of the author's proof, whatever the claims needed of it; and the invariants that they needed."""
+        steps = [*self.script.failures, *self.script.failed_hints]
         return (*steps, *self.layers_met.failed_invariants)
 
     @property
     def provided(self) -> frozenset[Symbol]:
         """What the premises at hand only say to exist. No point may choose it."""
-        used = (p for fact in self.script.context.facts for p in fact.premises) if "script" in vars(self) else ()
+        used = (premise for fact in self.script.context.facts for premise in fact.premises)
         return frozenset[Symbol]().union(*(premise.exists for premise in (*self.result.premises, *used)))
 
     def attempt(self, name: str) -> Attempt:

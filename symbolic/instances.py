@@ -12,7 +12,7 @@ from .kernel.measures import measures
 from .kernel.network import Layout, Loop, Network, Part, Slot, State, TokenClass
 from .kernel.outline import Stage, substitute_state
 from .kernel.substitution import Bindings, substitute
-from .kernel.terms import Domain, Lambda, Sign, Symbol, Term, fresh, use
+from .kernel.terms import ONE, Domain, Lambda, Sign, Symbol, Term, fresh, use
 from .printing import plain_name
 from .tokens import Datum, Tokens
 
@@ -26,19 +26,18 @@ class Instance:
 
     result: Result
     chosen: Bindings
+    keeps_families: bool = False  # a lemma may be used on the first members of a family
 
     @cached_property
     def bindings(self) -> Bindings:
-        """An array that was left out follows its length, and data the number of its tokens too."""
-
-        def resized(sizes: tuple[Term | None, ...]) -> tuple[Term | None, ...]:
-            return tuple(None if size is None else substitute(size, self.chosen) for size in sizes)
-
+        """An array or a family that was left out follows its sizes."""
         found: dict[Symbol, Term | Lambda] = dict(self.chosen)
-        for old in (symbol for symbol in self.result.symbols if symbol not in found) if found else ():
+        for old in (s for s in self.result.symbols if s not in found and None not in s.ranges) if found else ():
             new = old._replace(shape=tuple(substitute(size, self.chosen) for size in old.shape))
-            new = new._replace(ranges=resized(old.ranges)) if isinstance(old.origin, Datum) else new
-            found |= {old: _standing_for(new)} if new != old and None not in old.ranges else {}
+            if isinstance(old.origin, Datum) or not self.keeps_families:
+                counts = tuple(substitute(count, self.chosen) for count in old.ranges if count is not None)
+                new = new._replace(ranges=() if isinstance(old.origin, Datum) and counts == (ONE,) else counts)
+            found |= {old: _standing_for(new, old)} if new != old else {}
         return found
 
     @property
@@ -95,13 +94,14 @@ class Instance:
             ours, shape = data[own.name], tuple(substitute(size, self.chosen) for size in own.shape)
             fits = (ours.shape, len(ours.ranges), ours.domain) == (shape, len(own.ranges), own.domain)
             if fits and None not in own.ranges and (ours != own or own in self.bindings):
-                found[own] = _standing_for(ours)
-        return Instance(self.result, {**found, **self.chosen})
+                found[own] = _standing_for(ours, own)
+        return Instance(self.result, {**found, **self.chosen}, keeps_families=True)
 
 
-def _standing_for(symbol: Symbol) -> Term | Lambda:
-    indices = tuple(fresh("j", Domain.POSITIVE_INTEGER, role="index") for _ in symbol.ranges)
-    return Lambda(indices, use(symbol, *indices)) if indices else use(symbol)
+def _standing_for(new: Symbol, old: Symbol) -> Term | Lambda:
+    """The data of a single token has no index."""
+    indices = tuple(fresh("j", Domain.POSITIVE_INTEGER, role="index") for _ in old.ranges)
+    return Lambda(indices, use(new, *indices[: len(new.ranges)])) if indices else use(new)
 
 
 def distinctly_named(pairs: list[tuple[str, Term]]) -> list[tuple[str, Term]]:

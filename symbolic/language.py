@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
+from .kernel.definedness import conditions
 from .kernel.errors import InputError
 from .kernel.substitution import fresh_index, fresh_indices, renamed, substitute
 from .kernel.terms import (
@@ -324,7 +325,8 @@ def _with_limit(n: Term, formula: Term) -> tuple[Term, Term | None]:
     parts = condition.args if condition.op == "and" else (condition,)
     for part in (part for part in parts if part.op in ("le", "lt", "ge", "gt")):
         small, large = part.args if part.op in ("le", "lt") else reversed(part.args)
-        if small is n and large.integer and n.data not in large.free:
+        is_guarded = part is not parts[0] and bool(conditions(large))  # it may be defined only by what is before it
+        if small is n and large.integer and n.data not in large.free and not is_guarded:
             others = conjunction(other for other in parts if other is not part)
             return implies(others, conclusion), large - 1 if part.op in ("lt", "gt") else large
     return formula, None

@@ -180,6 +180,9 @@ class Source(Printer):
     def __call__(self, node: Term) -> str:
         return super().__call__(expand(node))
 
+    def _named(self, node: Term) -> Piece:
+        return self.piece(expand(node))  # in a shape, which `expand` leaves alone
+
     def kind(self, domain: Domain, shape: Shape) -> str:
         return f"array({', '.join(map(self.show, shape))})" if shape else str(domain)
 

@@ -173,6 +173,8 @@ class Result:
         self.serves = False  # whether another result is made from it or with it
         self.notes = [notes] if isinstance(notes, str) else list(notes)
         self.network, self.tokens, self.proof, self.defaults = network, on, proof, defaults
+        if not isinstance(errata, Mapping | None) or not isinstance(unknown, Mapping | None):
+            raise InputError('errata and unknown are dicts from claims to reasons, such as {"error": "why"}')
         self.errata, self.unknown = dict(errata or {}), dict(unknown or {})
         self.simulations = list(simulations)
         self.repairs: Result | None = None

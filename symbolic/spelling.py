@@ -48,11 +48,16 @@ def _exponent(found: re.Match[str]) -> str:
     return f"**({exponent})"
 
 
-def subscripted(text: str) -> dict[str, str]:
-    """Each name that ends in a subscript, such as x₁, by its form with an underscore."""
+def _names_for(stem: str, end: str) -> tuple[str, str]:
+    """The name that a subscript gives, and the other that it might be taken for: x₁ is x1, and pᵢ is p_i."""
+    return (stem + end, f"{stem}_{end}") if end.isdigit() else (f"{stem}_{end}", stem + end)
+
+
+def _near_names(text: str) -> dict[str, str]:
     lowered = _raised_or_lowered(text, "<sub>").pattern
     pairs = re.findall(rf"([^\W\d]\w*?)({lowered})", text)
-    return {f"{stem}_{unicodedata.normalize('NFKC', end)}": stem + end for stem, end in pairs}
+    near = {_names_for(stem, unicodedata.normalize("NFKC", end))[1]: stem + end for stem, end in pairs}
+    return {name: written for name, written in near.items() if name != "pi"}
 
 
 def _subscript(found: re.Match[str]) -> str:
@@ -60,7 +65,7 @@ def _subscript(found: re.Match[str]) -> str:
     follows_name = re.search(r"(?<![\w.])[^\W\d]\w*$", found.string[: found.start()])
     if not follows_name or not letters.isalnum() or found.string[found.end() :][:1].isalnum():
         raise InputError(f"cannot read the subscript {found[0]}: write a plain name such as x_1, and products with *")
-    return letters
+    return _names_for("", letters)[0]
 
 
 def plain(text: str) -> str:
@@ -96,12 +101,12 @@ class Spellings:
     """Python reads ϵ and ε, or ℓ and l, as one name, and a paper may mean two. So each name may have one spelling."""
 
     def __init__(self) -> None:
-        self._seen: dict[str, str] = {}
+        self._seen = {"π": "π", "pi": "pi"}
 
     def note(self, written: str) -> None:
         """Takes the text of a formula, or a name."""
         names = re.findall(r"[^\W\d]\w*", plain(written))
         spelt = [(unicodedata.normalize("NFKC", name), name) for name in names]
-        for name, spelling in (*spelt, *subscripted(written).items()):
+        for name, spelling in (*spelt, *_near_names(written).items()):
             if (other := self._seen.setdefault(name, spelling)) != spelling:
                 raise InputError(f"{other} and {spelling} may be one variable or two; spell it one way, or rename one")

@@ -1,12 +1,13 @@
 """The entries of a linear action that reads or writes single coordinates, or sums over them."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from .kernel.blocks import Family, Strand
 from .kernel.errors import InputError
 from .kernel.normal import canonical
 from .kernel.substitution import entry, open_binder, substitute, unfold
-from .kernel.terms import ONE, Domain, Symbol, Term, fill, make, mul, use
+from .kernel.terms import ONE, Domain, Symbol, Term, fill, free_symbols, make, mul, use
 
 ROLES = ("slot", "hidden")
 
@@ -17,8 +18,10 @@ def varies(node: Term) -> bool:
 
 def at_any_values(node: Term) -> Term:
     """A normal form that owes nothing to the parameters' signs, since `.at` may give them values of either sign."""
-    signed = (symbol for symbol in node.free if symbol.domain.sign and not symbol.domain.integer)
-    return canonical(substitute(node, {s: use(s._replace(domain=Domain.REAL, origin=s)) for s in signed}))
+    for symbol in (symbol for symbol in free_symbols(node) if symbol.domain.sign and not symbol.domain.integer):
+        with suppress(InputError):  # it makes a size or an index, where `.at` asks for a positive value too
+            node = substitute(node, {symbol: use(symbol._replace(domain=Domain.REAL, origin=symbol))})
+    return canonical(node)
 
 
 def not_linear(action: Term) -> InputError:

@@ -1,9 +1,11 @@
 """The hidden units of an MLP, found in what it is said to add."""
 
 from .kernel.blocks import Family
+from .kernel.definedness import conditions
 from .kernel.errors import InputError
+from .kernel.normal import canonical
 from .kernel.substitution import entry, expand, fresh_indices, with_args
-from .kernel.terms import Term, make, variable
+from .kernel.terms import TRUE, Term, make, variable
 from .strands import at_any_values, varies
 
 
@@ -11,7 +13,7 @@ class Units:
     """A relu inside `total`, `vector` or `stack` stands for one unit at each value of the indices that it uses."""
 
     def __init__(self) -> None:
-        self._found: dict[Term, tuple[Term, Term]] = {}
+        self._found: dict[tuple[Term, frozenset[Term]], tuple[Term, Term]] = {}
 
     @property
     def inputs(self) -> list[Term]:
@@ -45,6 +47,7 @@ class Units:
         if used:
             own = fresh_indices(len(before.shape), before)
             before = make("array", entry(before, *own), shape=shape, bound=(*indices, *own))
+        needs = frozenset(canonical(need.formula) for need in conditions(before)) - {TRUE}  # none may be lost
         fresh = variable(f"unit{len(self._found)}", shape=shape, role="hidden")
-        _, after = self._found.setdefault(at_any_values(before), (before, fresh))
+        _, after = self._found.setdefault((at_any_values(before), needs), (before, fresh))
         return after[indices] if used else after

@@ -148,17 +148,40 @@ class TestWhatOnlyExists:
             [N >= 1000 * C, N <= 1],
             [D * C <= 1],
             [N >= C, forall(N, lambda j: j <= 5)],
+            [C <= eps, eps + total(d, lambda j: ap.vectors("u", d)[j] ** 2) <= 1],
         ],
     )
     def test_a_hypothesis_cannot_choose_it(self, held, given):
         assert self.verdict(fourth <= C, [quoting("upper", fourth <= C, **held)], given) == "unknown"
 
     def test_a_hypothesis_that_any_value_allows_is_kept(self, held):
-        assert self.verdict(fourth <= N, [quoting("upper", fourth <= C, **held)], [N >= C]) == "conditional"
+        bounded = forall(N, lambda j: ap.family("y", N)(j) <= 1)
+        assert self.verdict(fourth <= N, [quoting("upper", fourth <= C, **held)], [N >= C, bounded]) == "conditional"
 
     def test_the_search_cannot_choose_it(self, held):
         x = ap.real("x")
         assert self.verdict(ap.sin(x) <= C, [quoting("bounded", ap.sin(x) <= C, **held)]) == "conditional"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        ({"claims": {"c": C >= 1}, "errata": {"c": "no"}}, 1),
+        ({"claims": {"c": ap.log(C - 1) <= C}}, 0),
+        ({"claims": {"c": C >= 1}, "premises": [ap.assumed("step", D * 0 <= 1)], "errata": {"step": "no"}}, 3),
+    ],
+)
+def test_no_point_chooses_what_a_lemma_provides(arguments, status):
+    large = quoting("large", C >= 2, exists=[C])
+    report = ap.check(Theorem("t", proof=lambda p: p.use(large), **arguments))
+    assert (report[0]["c"].verdict, report.status) == ("conditional", status)
+
+
+def test_merged_units_keep_their_conditions(verdicts):
+    a, eta = ap.real("a"), ap.positive("eta")
+    assert verdicts(Lemma("u", MLP({H.y: relu(H.x) + relu(a / a * 0 + H.x)}), on=H, width=2)) == {"width": "ill-posed"}
+    many = MLP({H.y: total(ap.ceil(1 / eta), lambda m: relu(H.x - m * eta))})
+    assert verdicts(Lemma("u", many, on=H, width=ap.exactly(ap.ceil(1 / eta)))) == {"width": "proved"}
 
 
 def test_constants_of_their_own_combine():

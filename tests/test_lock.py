@@ -221,3 +221,10 @@ class TestPytestPlugin:
         result = self.run(pytester, PAPER.replace("H.z: a * H.x", "H.z: a * H.q"))
         result.stdout.fnmatch_lines(["*results.py:6: the tokens have no 'q'*"])
         result.stdout.no_fnmatch_line("*symbolic*")
+
+
+def test_a_size_may_be_an_abbreviation(cli, write):
+    text = 'from attnproof import *\nD = define("D", 2 * sizes("d"))\nu = vectors("u", D)\n'
+    text += 'r = Lemma("r", claims={"c": norm(u + ones(D)) >= %s})'
+    assert cli("lock", write("p.py", text % -1), "--json").status == 0
+    assert [each["relation"] for each in cli("diff", write("p.py", text % -2), "--json").json["changes"]] == ["looser"]

@@ -112,6 +112,11 @@ def test_a_bound_holds_of_a_fixed_value_too(verdicts):
     assert verdicts(Lemma("b", on=too_large, claims={"c": N >= 1})) == {"c": "ill-posed"}
 
 
+def test_a_limit_stays_behind_its_guard(verdicts):
+    claim = ap.forall(ap.PositiveIntegers, lambda n: ap.implies((N >= 2) & (n <= ap.floor(1 / (N - 1))), n >= 1))
+    assert verdicts(Lemma("guarded", claims={"c": claim})) == {"c": "proved"}
+
+
 def test_hypotheses_of_one_name_are_all_kept():
     a = ap.real("a")
     result = Lemma("two", given={"h": a >= 0}, implicit={"h": a <= 1}, claims={"c": a * a <= a})
@@ -177,6 +182,16 @@ class TestOtherValues:
         assert ap.check(result)[0]["map"].uses == (("step", "map"),)
         with pytest.raises(ap.InputError, match="other slots"):
             Theorem("r", self.step.at(d=2 * d), on=self.X, layers=1)
+
+    def test_a_family_and_a_class_of_one_follow_their_counts(self, verdicts):
+        def weighted(count):
+            return total(count, ap.family("c", count))
+
+        lent = on_H(MLP({H.s: weighted(k) * relu(H.one)}), maps={H.s: weighted(k)})
+        assert verdicts(on_H(lent.at(k=3), maps={H.s: weighted(3)})) == {"map": "proved"}
+        one = ap.Tokens(train=1, x=ap.Vector(d))
+        bounded = Lemma("b", on=one, given=self.step.at(N=1).given, claims={"c": ap.norm(one.train.x) <= self.B})
+        assert verdicts(bounded) == {"c": "proved"}
 
     def test_no_value_is_dropped(self):
         with pytest.raises(ap.InputError, match="one symbol"):

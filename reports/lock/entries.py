@@ -114,9 +114,9 @@ class Reading:
     def __init__(self, found: Entry, symbols: Mapping[str, Symbol]) -> None:
         self.entry = found
         self._parser = StatementParser({plain_name(s): s for s in (COPY, GAUSS, TOKEN.data)} | dict(symbols))
-        for name, kind in (*declarations(found).items(), *_SIZE_KINDS.items()):
+        for name, declared in (*declarations(found).items(), *_SIZE_KINDS.items()):
             if name not in self._parser.symbols:
-                self._parser.symbols[name] = self._parser.declare(name, kind)
+                self._parser.symbols[name] = self._parser.declare(name, declared)
         for name, written in found.get("definitions", {}).items():
             self._parser.define(name, written)
         self.classes = [

@@ -50,7 +50,7 @@ def to_text(entries: Mapping[str, Entry]) -> str:
         premises |= dict(zip(keys, claim["premises"], strict=True))
         claim["premises"] = keys
     places = [place for entry in (*results.values(), *premises.values()) for place in _places(entry)]
-    uses, shared = Counter(_flat(holder[key]) for holder, key in places), {}
+    uses, shared = Counter(_flat(holder[key]) for holder, key in places), dict[str, Any]()
     for holder, key in places:
         if uses[written := _flat(holder[key])] > 1 and len(written) >= SHORTEST_SHARED:
             label = next(
@@ -66,11 +66,18 @@ class _Optional(str):
 
 
 _CELLS = {str: {str: str}}
-_FORMULAS = {_Optional("symbols"): {str: str}, _Optional("definitions"): {str: str}}
-_PREMISE = {"name": str, "kind": str, "statement": str, **_FORMULAS, _Optional("fixed"): str, _Optional("exists"): str}
+_FORMULAS: dict[str, Any] = {_Optional("symbols"): {str: str}, _Optional("definitions"): {str: str}}
+_PREMISE: dict[str, Any] = {
+    "name": str,
+    "kind": str,
+    "statement": str,
+    **_FORMULAS,
+    _Optional("fixed"): str,
+    _Optional("exists"): str,
+}
 _PREMISE |= {_Optional("source"): str, _Optional("format"): int}
 _CLAIM = {_Optional("derived"): str, _Optional("uses"): [str], _Optional("premises"): [_PREMISE], "verdict": str}
-_ENTRY = {
+_ENTRY: dict[str, Any] = {
     **_FORMULAS,
     _Optional("format"): int,
     _Optional("tokens"): {"classes": {str: str}, "slots": _CELLS},

@@ -40,6 +40,8 @@ class Glossary(Source):
     def _with_names(self, node: Term) -> Term:
         if node.op == "member" or (node.op == "named" and not node.data.free <= self._free):
             return self._shortened(node.args[0] if node.op == "member" else meaning(node))
+        for size in (size for part in (node, *node.bound) for size in part.shape):
+            self._shortened(size)
         short = with_args(node, *map(self._shortened, node.args))
         if node.op == "named":
             self._define(node.data, self._shortened(node.data.body), node.data.name)
@@ -75,7 +77,8 @@ class Glossary(Source):
         self._names[function] = name
 
     def _named(self, node: Term) -> Piece:
-        name = self._names[node.data]
+        if (name := self._names.get(node.data)) is None:
+            return super()._named(node)
         return f"{name}({', '.join(map(self.show, node.args))})" if node.args else name, Level.ATOM
 
 

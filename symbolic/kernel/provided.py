@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from .evaluate import index_limit
 from .rules import Premise
 from .substitution import unfold
-from .terms import Sign, Symbol, Term
+from .terms import Sign, Symbol, Term, subterms
 
 
 def misuse(hypotheses: Sequence[Term], premises: Collection[Premise]) -> tuple[Symbol, Premise] | None:
@@ -35,16 +36,24 @@ def restricted_by(hypotheses: Sequence[Term], fixed: frozenset[Symbol]) -> froze
     def can_be_met(formula: Term) -> bool:
         return any(
             symbol not in fixed
-            and all((symbol, side) in _bounded(part) for part in parts if symbol in part.free and not _is_on_data(part))
+            and all(
+                (symbol, side) in _bounded(part)
+                for part in parts
+                if symbol in part.free and not _counts_data(symbol, part)
+            )
             for symbol, side in _bounded(formula)
         )
 
     return frozenset[Symbol]().union(*(part.free for part in parts if not can_be_met(part)))
 
 
-def _is_on_data(formula: Term) -> bool:
-    """Such as a bound on each of N tokens, which the data meets whatever N is."""
-    return bool(formula.height) and any(symbol.shape or symbol.ranges for symbol in formula.free)
+def _counts_data(symbol: Symbol, formula: Term) -> bool:
+    """Whether it says the same of each of N tokens, which their data can meet whatever N is."""
+    if formula.op != "forall" or (limit := index_limit(formula)) is None or limit.data != symbol:
+        return False
+    body = formula.args[0].args[1]
+    uses = (node for node in subterms(body) if formula.bound[0] in node.args)
+    return symbol not in body.free and all(node.op == "var" and None not in node.data.ranges for node in uses)
 
 
 def _conjuncts(formula: Term) -> list[Term]:
