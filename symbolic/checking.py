@@ -66,20 +66,20 @@ def check_claim(
     defined, open_conditions = derivation.open_conditions(claim.formula)
     evidence = Evidence(defined, result.construction.outline if result.construction else (), derivation.example)
     attempt, sampling = Attempt(), None
+    may_search = not _speaks_of(problem, derivation.provided)  # a point would choose what only a source can
     if derivation.contradiction is not None:
         evidence.proofs.append(derivation.contradiction)
         attempt.failure = Failure(conjunction(derivation.usable), result.location, note="no point meets the hypotheses")
     elif open_conditions:
-        if not _speaks_of(problem, derivation.provided):
-            evidence.undefined = undefined_at(derivation, open_conditions, search)
-        if evidence.undefined is None and not _speaks_of(problem, derivation.provided):
+        evidence.undefined = undefined_at(derivation, open_conditions, search) if may_search else None
+        if evidence.undefined is None and may_search:
             evidence.witness = counterexample(derivation, problem, search)[0]  # it may fail where it is defined
         need = evidence.undefined[0] if evidence.undefined else open_conditions[0]
         attempt.failure = Failure(
             need.formula, result.location, note=f"this is needed for {text(need.subject)} to be defined"
         )
     else:
-        searched = claim.name in result.errata  # a known erratum is quicker to refute than to fail to prove
+        searched = may_search and claim.name in result.errata  # it is quicker to refute than to fail to prove
         if searched:
             evidence.witness, sampling = counterexample(derivation, problem, search)
         # Where the proof stops explains a witness that the search found; the author's own needs no explaining.
@@ -88,11 +88,9 @@ def check_claim(
                 attempt = derivation.attempt(claim.name)
             evidence.proofs += attempt.proofs
         so_far = Verdict.UNKNOWN if searched else judge(problem, evidence)[0]
-        if not searched and (thorough or so_far != Verdict.PROVED):
+        if may_search and not searched and (thorough or so_far != Verdict.PROVED):
             briefly = so_far in (Verdict.PROVED, Verdict.CONDITIONAL)
             evidence.witness, sampling = counterexample(derivation, problem, search, attempt.failure, briefly=briefly)
-        if evidence.witness is not None and _speaks_of(problem, derivation.provided):
-            evidence.witness, sampling = None, None  # the search chose what only the source can
         evidence.draws = sampling.draws if sampling and sampling.draws >= FEWEST_DRAWS else 0
         if evidence.example is None and attempt.failure is None:
             note = (

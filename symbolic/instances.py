@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 from .kernel.blocks import Block, Family, Matrix, Strand
 from .kernel.errors import InputError
+from .kernel.evaluate import index_limit
 from .kernel.measures import measures
 from .kernel.network import Layout, Loop, Network, Part, Slot, State, TokenClass
 from .kernel.outline import Stage, substitute_state
-from .kernel.substitution import Bindings, substitute
-from .kernel.terms import ONE, Domain, Lambda, Sign, Symbol, Term, fresh, use
+from .kernel.substitution import Bindings, open_binder, substitute
+from .kernel.terms import ONE, Domain, Lambda, Sign, Symbol, Term, conjunction, fresh, use
 from .printing import plain_name
 from .tokens import Datum, Tokens
 
@@ -52,7 +53,7 @@ class Instance:
     @property
     def given(self) -> dict[str, Term]:
         """The hypotheses at these values, by name."""
-        pairs = [(each.name, substitute(each.formula, self.bindings)) for each in self.result.hypotheses]
+        pairs = [(each.name, _of_one(substitute(each.formula, self.bindings))) for each in self.result.hypotheses]
         return dict(distinctly_named([*pairs, *self.domains.items()]))
 
     @property
@@ -96,6 +97,14 @@ class Instance:
             if fits and None not in own.ranges and (ours != own or own in self.bindings):
                 found[own] = _standing_for(ours, own)
         return Instance(self.result, {**found, **self.chosen}, keeps_families=True)
+
+
+def _of_one(formula: Term) -> Term:
+    """With "for all j <= 1" taken at 1, as it is written for a class of one token."""
+    if formula.op == "and":
+        return conjunction(map(_of_one, formula.args))
+    is_single = formula.op == "forall" and index_limit(formula) is ONE and formula.bound[0].sign == Sign.POSITIVE
+    return open_binder(formula, ONE).args[1] if is_single else formula
 
 
 def _standing_for(new: Symbol, old: Symbol) -> Term | Lambda:
