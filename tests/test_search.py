@@ -164,7 +164,7 @@ FALSE = {
     "a long causal prompt": lambda: attending(lambda found: found >= 0.95, mask="causal"),
     "a causal sum of 1000 terms": causal_sum,
     "a space that depends on an index": lambda: lemma(
-        forall(PositiveIntegers, lambda i: forall(Vectors(i), lambda w: norm(w) ** 2 <= w[1] ** 2))
+        forall(PositiveIntegers, lambda i: forall(Vectors(i), lambda w: norm(w) <= exp(10) * abs(w[1])))
     ),
     "only large sizes": lambda: lemma(total(N, lambda j: x(j) ** 2) <= 1, N >= 3000),
     "a far index": lambda: lemma(forall(Naturals, lambda t: total(t, lambda j: 1 / j) <= 6)),

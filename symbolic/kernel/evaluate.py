@@ -106,6 +106,7 @@ def _apply(op: str, *values: Any) -> Any:
 def _matmul(left: Any, right: Any) -> Any:
     if type(left[0]) is tuple:
         return tuple(_matmul(row, right) for row in left)
+    check_time()
     if len(left) != len(right):
         raise Undecided
     products = (each(lambda b, a=a: _apply("mul", a, b), row) for a, row in zip(left, right, strict=True))

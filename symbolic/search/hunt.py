@@ -32,6 +32,7 @@ from .wide import WideRegion
 from .work import Work, length, work
 
 SECONDS = 15.0  # after which no new sizes are started
+MOST_CROWDING = 3  # a busy machine gets more seconds, but not without end
 SECONDS_TO_CERTIFY = 25.0  # beyond those, for a point that is under way
 DEPTHS = (16, 200, 1000, 2500)  # shallow networks first: they are quick to run, and make short witnesses
 ROUNDING = 1e-9  # in a network's output, this much is no violation
@@ -108,7 +109,7 @@ class Hunt:
     def witness(self, run: Run | None = None) -> Point | None:
         """`run` is needed for a claim about a network's output."""
         self._run = run
-        last_start = time.monotonic() + self._seconds * crowding()
+        last_start = time.monotonic() + self._seconds * min(crowding(), MOST_CROWDING)
         with time_limit((self._seconds + SECONDS_TO_CERTIFY) * crowding()), guessing():
             for attempt in self._plan() if self._testable else ():
                 if time.monotonic() > last_start:

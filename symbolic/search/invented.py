@@ -1,11 +1,11 @@
 """Symbols that the search makes up. Each is a new object, and prints like no other symbol of a point."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ..kernel.evaluate import index_limit
-from ..kernel.substitution import open_binder, with_args
-from ..kernel.terms import Lambda, Symbol, Term, add, fresh, use
+from ..kernel.substitution import substitute, with_args
+from ..kernel.terms import Lambda, Shape, Symbol, Term, add, fresh, use
 from ..printing import plain_name
 
 
@@ -45,23 +45,24 @@ def instantiated(claim: Term, names: Names) -> Term:
 
     The symbol's origin is the bound variable, which tells the kernel where to try its value.
     """
-    instances: dict[Symbol, Term] = {}
+    instances: dict[tuple[Symbol, Shape], Term] = {}
 
-    def visit(formula: Term, ranging: frozenset[Symbol]) -> Term:
+    def visit(formula: Term, values: Mapping[Symbol, Term], ranging: frozenset[Symbol]) -> Term:
+        """Values go in at the leaves: on the way down they would rename the binders whose shapes they change."""
         if formula.op in ("and", "or"):
-            return with_args(formula, *(visit(part, ranging) for part in formula.args))
+            return with_args(formula, *(visit(part, values, ranging) for part in formula.args))
         if formula.op == "implies":
-            return with_args(formula, formula.args[0], visit(formula.args[1], ranging))
-        if formula.op != "forall":
-            return formula
-        (bound,) = formula.bound
-        if index_limit(formula) is not None or any(size.free & ranging for size in bound.shape):
-            return with_args(formula, visit(formula.args[0], ranging | {bound.data}))
-        if bound.data not in instances:
+            return with_args(formula, substitute(formula.args[0], values), visit(formula.args[1], values, ranging))
+        if formula.op != "forall" or any(size.free & ranging for size in formula.bound[0].shape):
+            return substitute(formula, values)
+        (bound,), body = formula.bound, formula.args[0]
+        outer = {symbol: value for symbol, value in values.items() if symbol in formula.free}
+        if index_limit(formula) is not None:
+            return with_args(formula, visit(body, outer, ranging | {bound.data}))
+        shape = tuple(substitute(size, values) for size in bound.shape)
+        if (bound.data, shape) not in instances:
             name = names.like(bound.data.name.rstrip("'"))
-            instances[bound.data] = use(Symbol(name, bound.data.domain, bound.shape, origin=bound.data))
-        if instances[bound.data].shape != bound.shape:
-            return formula
-        return visit(open_binder(formula, instances[bound.data]), ranging)
+            instances[bound.data, shape] = use(Symbol(name, bound.data.domain, shape, origin=bound.data))
+        return visit(body, {**outer, bound.data: instances[bound.data, shape]}, ranging)
 
-    return visit(claim, frozenset())
+    return visit(claim, {}, frozenset())

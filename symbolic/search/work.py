@@ -80,6 +80,7 @@ def work(terms: Iterable[Term], values: Mapping[Symbol, Any], axes: Mapping[Symb
         numbers, calls = copies * math.prod(measured(size, around) for size in shape), 1.0
         if node.op == "forall":
             limit = index_limit(node)
+            numbers *= math.prod(measured(size, around) for size in node.bound[0].shape) ** 3  # a quadratic form
             ranges = [USUAL_COUNT if limit is None else measured(limit, around)]
         else:
             counts = node.args[:1] if node.op in FOLDS else node.shape if node.op == "array" else ()
