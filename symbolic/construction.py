@@ -17,6 +17,7 @@ from .kernel.substitution import apply
 from .kernel.terms import ONE, Domain, Lambda, Symbol, Term, use
 from .language import parameter_names
 from .layers import MLP, Attention, Layer, located
+from .long_outlines import MOST_AS_DERIVED, allow_nesting, shortened
 from .tokens import Tokens
 
 Alter = Callable[[tuple[int, ...], Part], Part]  # changes the part at a path; mutation testing uses it
@@ -64,6 +65,8 @@ class _Assembler:
     ) -> tuple[list[Part], list[Stage]]:
         parts: list[Part] = []
         stages: list[Stage] = []
+        start = state
+        allow_nesting(len(items))
         for place, item in enumerate(items):
             path, completes = (*outer, len(parts)), place > 0 and is_one_layer(items[place - 1], item)
             if isinstance(item, Repeat):
@@ -78,6 +81,9 @@ class _Assembler:
                 new = [(layer, Stage(claimed or forward(layer, self.tokens.layout, state)))]
             else:
                 new = self._borrow(item, state, path, completes)
+            (part, stage), is_long = new[-1], len(parts) + len(items) - place > MOST_AS_DERIVED
+            if is_long and isinstance(part, LayerWeights) and not isinstance(item, Stated) and stage.state is not final:
+                new[-1] = part, Stage(shortened(stage.state, state, start, (self.owner, path)))
             parts += (part for part, _ in new)
             stages += (stage for _, stage in new)
             last, state = parts[-1], stages[-1].state

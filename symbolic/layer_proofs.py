@@ -12,8 +12,9 @@ from .kernel.measures import depth
 from .kernel.network import LayerWeights, Loop, Part, State, score, token
 from .kernel.outline import Obligation, Stage, obligations, substitute_state
 from .kernel.rules import Proof
-from .kernel.terms import ONE, Term, implies, universal
+from .kernel.terms import FALSE, ONE, Term, implies, universal
 from .language import index
+from .long_outlines import is_unstated
 from .printing import text
 from .records import Failure, Gate, Step, Update
 from .results import Result
@@ -45,7 +46,12 @@ class LayerProver:
         self.found = LayerProofs()
 
     def run(self) -> None:
-        for step in obligations(self._construction.network, self._construction.outline)[0]:
+        steps = obligations(self._construction.network, self._construction.outline)[0]
+        if lost := next((step for step in steps if is_unstated(step.formula)), None):
+            note = f"slot {lost.slot.name} has grown too large to follow; say what it holds, with Stated or Repeat"
+            self.found.failure = Failure(FALSE, layer=self._name(lost.path), note=note)
+            return
+        for step in steps:
             loops = step.path if step.moment == "turn" else step.path[:-1]
             trail = Trail()
             context = Context(
