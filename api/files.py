@@ -10,6 +10,7 @@ from attnproof.symbolic.kernel.errors import InputError
 
 PathLike = str | os.PathLike[str]
 MOST_BYTES = 50 * 2**20
+LEFT_ALONE = ", so it is left alone; move it or choose another place"
 
 
 def read_text(path: Path) -> str:
@@ -27,7 +28,7 @@ def read_text(path: Path) -> str:
 
 def write_atomically(path: Path, content: bytes | Callable[[Path], object]) -> None:
     """`content` may be a function that writes a file."""
-    target = path.resolve()  # through a link, and not over it
+    target = Path(os.path.realpath(path))  # through a link, and not over it
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
         try:
@@ -44,14 +45,29 @@ def write_atomically(path: Path, content: bytes | Callable[[Path], object]) -> N
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def require_own(path: Path, mark: str) -> None:
-    if path.is_dir() or (path.exists() and path.stat().st_size and mark.encode() not in path.read_bytes()[:400]):
-        raise InputError(f"{path} was not written by attnproof, so it is left alone; move it or choose another place")
+def is_taken(path: Path) -> bool:
+    """Whether writing here would replace something. A folder, a device or a pipe counts, and an empty file does not."""
+    return os.path.exists(path) and not (path.is_file() and not path.stat().st_size)
+
+
+def require_own(path: Path, mark: str, within: int = 400) -> None:
+    if not is_taken(path):
+        return
+    try:
+        is_own = path.is_file() and mark.encode() in _start_of(path, within)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if not is_own:
+        raise InputError(f"{path} was not written by attnproof{LEFT_ALONE}")
+
+
+def _start_of(path: Path, size: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(size)
 
 
 def require_own_figure(path: Path) -> None:
-    if path.is_dir() or (path.exists() and path.stat().st_size and MARK.encode() not in path.read_bytes()):
-        raise InputError(f"{path} was not written by attnproof, so it is left alone")
+    require_own(path, MARK, MOST_BYTES)
 
 
 def write_all(folder: Path, files: Mapping[str, str], mark: str) -> None:

@@ -25,7 +25,7 @@ from attnproof.symbolic.printing import plain_name
 from attnproof.symbolic.results import Result
 
 from .admission import Admission, Admitter
-from .files import write_atomically
+from .files import LEFT_ALONE, is_taken, write_atomically
 from .parameters import point_from
 from .rounding import DIGITS, PrecisionWarning, Rounding, largest_gap
 from .targets import Target, resolve_network
@@ -105,8 +105,8 @@ class Model(Loaded):
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write the weights in float64 to a safetensors file."""
         target = Path(path)
-        if target.suffix != ".safetensors" and target.is_file() and target.stat().st_size:
-            raise InputError(f"{target} exists and is not a .safetensors file, so it is left alone")
+        if is_taken(target):
+            storage.require_exported(target, storage.metadata_of(target), LEFT_ALONE)
         about = {"id": self.result.id, "parameters": json.dumps(point_json(self._point))}
         write_atomically(target, partial(storage.write, self.weights, about))
 

@@ -13,9 +13,11 @@ from safetensors import SafetensorError, safe_open
 
 from attnproof.symbolic.kernel.errors import InputError
 
+from .consistency import require_consistent, slot_shape
 from .weights import Data, Group, Head, Layer, Perceptron, Slot, Sparse, Weights
 
 FORMAT, VERSION = "attnproof-weights", 2
+DOCUMENTS = ("schedule", "layout", "architecture", "read_out")
 MOST_BYTES, MOST_LAYERS = 4 * 2**30, 10_000_000
 
 
@@ -102,29 +104,40 @@ def _architecture(layer: Layer, weights: Weights) -> dict[str, Any]:
     }
 
 
-def read(path: Path) -> Weights:
+def metadata_of(path: Path) -> dict[str, str]:
+    """Empty for what cannot be read as a safetensors file."""
+    if not path.is_file():  # opening a pipe would wait for ever
+        return {}
     try:
         with safe_open(path, "numpy") as file:
-            metadata, tensors = file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (OSError, SafetensorError) as error:
-        raise InputError(f"{path} cannot be read as a safetensors file: {error}") from None
+            return dict(file.metadata() or {})
+    except (OSError, SafetensorError):
+        return {}
+
+
+def require_exported(path: Path, metadata: Mapping[str, str], otherwise: str = "") -> None:
     if metadata.get("format") != FORMAT:
-        raise InputError(f"{path} was not exported by attnproof")
+        raise InputError(f"{path} was not exported by attnproof{otherwise}")
     if metadata.get("version") not in [str(version + 1) for version in range(VERSION)]:
         raise InputError(
             f"{path} has format version {metadata.get('version')}, and this attnproof reads up to {VERSION}; upgrade it"
         )
+
+
+def read(path: Path) -> Weights:
     try:
-        return _weights(
-            {name: json.loads(metadata[name]) for name in ("schedule", "layout", "architecture", "read_out")}, tensors
-        )
-    except (KeyError, ValueError, TypeError, IndexError, OverflowError) as error:
-        raise InputError(f"{path} is damaged: {error!r}") from None
-
-
-def _shape(slot: Mapping[str, Any]) -> tuple[int, ...]:
-    """Version 1 says only whether the slot is a vector."""
-    return tuple(slot["shape"]) if "shape" in slot else (slot["stop"] - slot["start"],) * slot["vector"]
+        with safe_open(path, "numpy") as file:
+            require_exported(path, metadata := file.metadata() or {})
+            documents = {name: json.loads(metadata[name]) for name in DOCUMENTS}
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        require_consistent(documents, tensors)
+        return _weights(documents, tensors)
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{path} cannot be read as a safetensors file: {error}") from None
+    except InputError:
+        raise
+    except (LookupError, ValueError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: {error if type(error) is ValueError else repr(error)}") from None
 
 
 def _divisor(stored: Any, tokens: int) -> Fraction | Sequence[Fraction | int]:
@@ -136,7 +149,7 @@ def _divisor(stored: Any, tokens: int) -> Fraction | Sequence[Fraction | int]:
 def _weights(documents: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) -> Weights:
     layout, read_out = documents["layout"], documents["read_out"]
     groups = tuple(Group(each["name"], range(each["start"], each["stop"])) for each in layout["classes"])
-    slots = tuple(Slot(each["name"], range(each["start"], each["stop"]), _shape(each)) for each in layout["slots"])
+    slots = tuple(Slot(each["name"], range(each["start"], each["stop"]), slot_shape(each)) for each in layout["slots"])
     cells = {
         (c, s): Data(cell["input"], cell["indexed"])
         if "input" in cell
@@ -160,6 +173,6 @@ def _weights(documents: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) ->
         divisor = _divisor(each["divisor"], groups[-1].columns.stop)
         hidden = frozenset((names.index(query), names.index(key)) for query, key in each["masked"])
         layers.append(Layer(heads, mlp, each["activation"], divisor, each["causal"], hidden))
-    schedule = tuple(((range(len(layers))[k],), len(list(run))) for k, run in itertools.groupby(documents["schedule"]))
+    schedule = tuple(((k,), len(list(run))) for k, run in itertools.groupby(documents["schedule"]))
     row = read_out and Sparse((1, layout["dimension"]), {(0, int(c)): Fraction(v) for c, v in read_out["rows"].items()})
     return Weights(slots, groups, cells, tuple(layers), schedule, row)

@@ -9,6 +9,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+Activation = Literal["relu", "linear", "softmax"]
+
 
 @dataclass(frozen=True)
 class Sparse:
@@ -47,7 +49,7 @@ class Perceptron(NamedTuple):
 class Layer:
     heads: tuple[Head, ...] = ()
     mlp: Perceptron | None = None
-    activation: Literal["relu", "linear", "softmax"] = "relu"
+    activation: Activation = "relu"
     divisor: Fraction | Sequence[Fraction | int] = Fraction(1)  # for all tokens, or for each
     causal: bool = False
     hidden: frozenset[tuple[int, int]] = frozenset()  # (query class, key class)

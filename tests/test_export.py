@@ -1,6 +1,9 @@
 """Exported weights, run by a forward pass that shares no code with the toolkit, solve ridge regression."""
 
 import json
+import os
+from functools import reduce
+from operator import getitem
 
 import numpy as np
 import pytest
@@ -10,6 +13,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.linear_model import Ridge
 
 import attnproof
+from attnproof.files import require_own
 
 AT = "d=2,N=3,lam=1/3,alpha=0,beta=1,Bx=1,By=1,Bw=2,eps=1e-6"
 
@@ -122,6 +126,78 @@ def test_foreign_files_do_not_load(tmp_path, metadata, message):
     save_file({"w": np.zeros(1)}, tmp_path / "w.safetensors", metadata or None)
     with pytest.raises(ValueError, match=message):
         attnproof.load(tmp_path / "w.safetensors")
+
+
+@pytest.mark.parametrize("metadata", [None, {"format": "pt"}, {"format": "attnproof-weights", "version": "99"}])
+def test_export_replaces_only_what_it_wrote(cli, tmp_path, metadata):
+    save_file({"trained": np.ones(9)}, path := tmp_path / "w.safetensors", metadata)
+    (tmp_path / "link").symlink_to(path)
+    os.mkfifo(tmp_path / "pipe")
+    before = path.read_bytes()
+    for name in (path, "link", "pipe", "."):
+        assert cli("export", "bai23/thm-C.1", "--at", AT, "-o", name).status == 2
+    assert path.read_bytes() == before
+    assert [cli("export", "bai23/thm-C.1", "--at", AT, "-o", "own").status for _ in range(2)] == [0, 0]
+
+
+def test_a_file_that_cannot_be_read_is_named(tmp_path, write, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Permission denied")
+
+    path = write("appendix.tex", "mine")
+    monkeypatch.setattr(type(path), "open", refuse)
+    with pytest.raises(attnproof.InputError, match=r"cannot read .*appendix.tex: Permission denied"):
+        require_own(path, "mark")
+
+
+def put(*path):
+    """A change to a file's tensors or documents. The last argument is the new value, or a function of the old."""
+
+    def change(parts):
+        *outer, last, value = path
+        place = reduce(getitem, outer, parts)
+        place[last] = value(place[last]) if callable(value) else value
+
+    return change
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        put("tensors", "layers.0.Q", lambda Q: Q[:, :-1, :-1].copy()),
+        put("tensors", "layers.0.V", lambda V: V[:, :1].copy()),
+        put("tensors", "layers.0.K", lambda K: np.concatenate([K, K])),
+        put("tensors", "layers.0.K", lambda K: K[0]),
+        put("tensors", "layers.0.Q", lambda Q: Q + np.nan),
+        put("tensors", "layers.0.Q", lambda Q: Q.astype(int)),
+        put("tensors", "layers.0.W2", np.ones((5, 2))),
+        put("tensors", "layers.7.Q", np.ones((1, 5, 5))),
+        lambda parts: parts["tensors"].update({"layers.0.W1": np.ones((2, 5)), "layers.0.W2": np.ones((5, 3))}),
+        lambda parts: parts["tensors"].pop("layers.0.V"),
+        put("schedule", 0, -1),
+        put("architecture", 0, "activation", "gelu"),
+        put("architecture", 0, "divisor", "0"),
+        put("architecture", 0, "divisor", None),
+        put("architecture", 0, "divisor", ["1"]),
+        put("architecture", 0, "causal", "false"),
+        put("architecture", 0, "merged", []),
+        put("layout", "dimension", 9),
+        put("layout", "classes", 0, "stop", 1),
+        put("layout", "slots", 0, "shape", [2]),
+        put("layout", "slots", 0, "holds", lambda holds: holds[:1]),
+        put("layout", "slots", -1, "holds", 0, {"fixed": [["1", "1"]]}),
+        put("read_out", "rows", {"-1": "1"}),
+        put("read_out", "token", 0),
+    ],
+)
+def test_parts_that_do_not_fit_together_do_not_load(root, tmp_path, change):
+    with safe_open(root / "tests" / "stored" / "ridge-format-2.safetensors", "numpy") as file:
+        metadata, tensors = file.metadata(), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    documents = {name: json.loads(metadata[name]) for name in ("schedule", "layout", "architecture", "read_out")}
+    change(documents | {"tensors": tensors})
+    save_file(tensors, tmp_path / "w", metadata | {name: json.dumps(each) for name, each in documents.items()})
+    with pytest.raises(attnproof.InputError, match="is damaged"):
+        attnproof.load(tmp_path / "w")
 
 
 def test_a_file_of_format_1_still_loads(root):
