@@ -166,7 +166,8 @@ class TorchArrays(Arrays):
         return part.expand(shape)
 
     def relu(self, values: Any) -> Any:
-        return values.relu()
+        # At 0 `maximum` has slope 1/2 and `relu` has 0, which would take the slope of relu(s) - relu(-s) away there.
+        return self.xp.maximum(values, values.new_zeros(())) if values.requires_grad else values.relu()
 
     def index(self, values: np.ndarray) -> Any:
         return self.xp.from_numpy(values).to(self.device)
