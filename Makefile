@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: check test lint soundness
+.PHONY: check test lint soundness lowest
 
 check: .venv/.core  ## Check the catalogue.
 	$(BIN)/attnproof check
@@ -12,6 +12,13 @@ test: .venv/.extras  ## Run the tests.
 
 soundness: .venv/.core  ## Mutate every result in the catalogue.
 	$(BIN)/attnproof mutate
+
+# Each `>=` of pyproject.toml becomes `==`. torch is left out, since its old releases take gigabytes.
+lowest:  ## Run a smoke test on the oldest libraries that we claim to support.
+	$(PYTHON) -m venv .venv/lowest
+	grep -oE '"[a-z0-9-]+>=[0-9.]+"' pyproject.toml | tr -d '"' | grep -v setuptools | sed 's/>=/==/' > .venv/lowest/bounds.txt
+	.venv/lowest/bin/python -m pip install --quiet --no-compile --constraint .venv/lowest/bounds.txt --editable . pytest hypothesis
+	.venv/lowest/bin/pytest --disable-warnings tests/test_smoke.py
 
 # mypy and import-linter cannot follow the package-dir mapping, so they read a view made of links.
 lint: .venv/.extras
