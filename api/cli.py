@@ -380,10 +380,10 @@ def _note(message: Warning | str, *details: Any, **more: Any) -> None:
 
 def _explained(error: Exception) -> tuple[int, str]:
     """A traceback would exit with 1, which says that something is refuted."""
-    from .symbolic.kernel.errors import InputError, InternalError, SolverError
+    from .symbolic.kernel.errors import InputError, InternalError, SolverError, WorkerError
 
-    if isinstance(error, InputError | OSError | SolverError):
-        return 4 if isinstance(error, SolverError) else 2, f"error: {error}"
+    if isinstance(error, InputError | OSError | SolverError | WorkerError):
+        return 4 if isinstance(error, InternalError) else 2, f"error: {error}"
     place = traceback.extract_tb(error.__traceback__)[-1]
     unforeseen = f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
     cause = error if isinstance(error, InternalError) else unforeseen

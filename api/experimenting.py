@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 import importlib.util
-import multiprocessing
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ProcessPoolExecutor, wait
+from concurrent.futures import wait
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
 
 from attnproof.numeric.arrays import on_device
+from attnproof.numeric.storage import metadata_of
 from attnproof.reports import losses
 from attnproof.reports.losses import Loss
 from attnproof.reports.templating import MARK, file_stems
 from attnproof.symbolic.kernel.errors import InputError
 
 from .files import require_own, require_own_figure, write_all, write_atomically
-from .workers import cores
+from .processes import cores, started
 
 if TYPE_CHECKING:
     from attnproof.numeric.training.trainer import Recipe
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
 
 SECONDS_BETWEEN_CHECKPOINTS, SECONDS_BETWEEN_REPORTS = 5.0, 2.0
 CONSTRUCTED_LENGTHS = 4  # a constructed network serves one length, so along a curve it is built for a few
-_TEST_SEED = 2**40
+_TEST_SEED = 4_294_513_151  # torch keeps 32 bits of a seed, and no block of a training run gets these
 
 
 def _steps_in(path: Path, recipe: Recipe) -> int:
@@ -39,14 +38,10 @@ def _steps_in(path: Path, recipe: Recipe) -> int:
 
     if not path.exists():
         return 0
-    try:
-        with safe_open(path, "numpy") as file:
-            about = file.metadata() or {}
-    except (OSError, SafetensorError):
-        about = {}
+    about = metadata_of(path)
     if about.get("format") != FORMAT or about.get("version") != str(VERSION):
         raise InputError(f"{path} is not a checkpoint that this attnproof reads, so it is left alone")
-    if about["recipe"] != describe(recipe):
+    if about.get("recipe") != describe(recipe):
         raise InputError(f"{path} is from another preset, seed or number of steps; choose another folder")
     return int(about["steps"])
 
@@ -62,7 +57,7 @@ def _resumed(recipe: Recipe, path: Path, device: str) -> Any:
     return trainer
 
 
-def _train(recipe: Recipe, path: Path, device: str, parent: int) -> None:
+def _train(recipe: Recipe, path: Path, device: str) -> None:
     import torch
 
     torch.set_num_threads(1)  # each core trains a transformer of its own, and the result is the same on any number
@@ -73,25 +68,20 @@ def _train(recipe: Recipe, path: Path, device: str, parent: int) -> None:
         if trainer.done == recipe.steps or time.monotonic() > saved + SECONDS_BETWEEN_CHECKPOINTS:
             write_atomically(path, trainer.checkpoint())
             saved = time.monotonic()
-        if os.getppid() != parent:
-            return
 
 
 def _train_all(paths: Mapping[Path, Recipe], device: str, progress: Callable[[str], object]) -> None:
     left = [path for path, recipe in paths.items() if _steps_in(path, recipe) < recipe.steps]
     left.sort(key=lambda path: -paths[path].steps * len(paths[path].tasks))
-    jobs = min(len(left), 2 * cores() - 1) if device == "cpu" else 1  # so that no core waits for a last, odd one
-    with ProcessPoolExecutor(max(jobs, 1), multiprocessing.get_context("spawn")) as pool:
-        running = {pool.submit(_train, paths[path], path, device, os.getpid()) for path in left}
-        try:
-            while running:
-                done, running = wait(running, SECONDS_BETWEEN_REPORTS)
-                for future in done:
-                    future.result()
-                steps = sum(_steps_in(path, recipe) for path, recipe in paths.items())
-                progress(f"trained {steps:,} of {sum(recipe.steps for recipe in paths.values()):,} steps")
-        finally:
-            pool.shutdown(cancel_futures=True)
+    jobs = 2 * cores() - 1 if device == "cpu" else 1  # so that no core waits for a last, odd one
+    with started(_train, [(paths[path], path, device) for path in left], jobs, "spawn") as futures:
+        running = set(futures)
+        while running:
+            done, running = wait(running, SECONDS_BETWEEN_REPORTS)
+            for future in done:
+                future.result()
+            steps = sum(_steps_in(path, recipe) for path, recipe in paths.items())
+            progress(f"trained {steps:,} of {sum(recipe.steps for recipe in paths.values()):,} steps")
 
 
 def _measure(panel: str, trial: Trial, models: Mapping[str, Any], tests: int) -> Iterator[Loss]:

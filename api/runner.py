@@ -18,6 +18,7 @@ from attnproof.symbolic.results import Result
 
 from . import workers
 from .loading import authors_code
+from .processes import cores
 from .simulating import simulate
 from .targets import Target, rare_collections, resolve
 
@@ -126,7 +127,7 @@ def check(
     results, floats = resolve(targets), on_device(device)
     key, forks = _key(floats, thorough), type(floats) is Arrays  # a forked process cannot use its parent's GPU
     left = [result for result in results if key not in result.cache]
-    reports = workers.checked(left, lambda r: _checked(r, floats if forks else None, thorough), jobs or workers.cores())
+    reports = workers.checked(left, lambda r: _checked(r, floats if forks else None, thorough), jobs or cores())
     for number, report in enumerate(reports, 1):
         if progress is not None:
             progress(f"[{number}/{len(left)}] {report.id}")

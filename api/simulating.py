@@ -1,28 +1,28 @@
 """Runs simulations batch by batch, on every core or on a Dask cluster, and keeps what is finished."""
 
-import hashlib
-import inspect
 import io
-import multiprocessing
 import os
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from contextlib import suppress
+import shutil
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from concurrent.futures import CancelledError, as_completed
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from attnproof.numeric.intervals import interval_of, slope_of
-from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.errors import InputError, WorkerError
 from attnproof.symbolic.records import Interval, Simulated
 from attnproof.symbolic.simulation import Simulation
 
+from . import __version__
 from .files import write_atomically
-from .workers import cores
+from .fingerprints import fingerprint
+from .processes import CAN_FORK, cores, started
 
-_batches: Sequence["Batch"]
+Drawn = Generator[tuple[int, np.ndarray], None, None]  # each batch's place and values, in any order
+_inherited: dict[int, Mapping[int, "Batch"]] = {}  # by run; a forked worker finds them here, with no pickling
 
 
 class Batch(NamedTuple):
@@ -33,7 +33,7 @@ class Batch(NamedTuple):
     seed: tuple[int, ...]
 
     def run(self) -> np.ndarray:
-        return np.asarray(self.draw(np.random.default_rng(self.seed), **self.setting), float).ravel()
+        return np.array(self.draw(np.random.default_rng(self.seed), **self.setting), float).ravel()
 
 
 def _batches_of(simulation: Simulation) -> list[list[Batch]]:
@@ -45,33 +45,29 @@ def _batches_of(simulation: Simulation) -> list[list[Batch]]:
     ]
 
 
-def _checkpoints(batches: Sequence[Batch]) -> list[Path]:
-    """Named by the batch and by all the code that is loaded from outside the installed libraries, or is ours."""
-    files = {getattr(module, "__file__", None) for name, module in sys.modules.copy().items() if "attnproof" in name}
-    files |= {inspect.getsourcefile(inspect.unwrap(getattr(b.draw, "func", b.draw))) for b in batches}
-    folders = sorted({Path(file).resolve().parent for file in files if file})
-    code = hashlib.sha256(b"".join(path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))))
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "attnproof", code.hexdigest()[:16])
-    names = (repr((getattr(b.draw, "__qualname__", b.draw), b.draw.__module__, b.setting, b.seed)) for b in batches)
-    return [folder / f"{hashlib.sha256(name.encode()).hexdigest()[:24]}.npy" for name in names]
+def _run(run: int, place: int) -> np.ndarray | None:
+    with suppress(Exception, SystemExit):
+        return _inherited[run][place].run()
+    return None
 
 
-def _run(place: int) -> tuple[int, np.ndarray]:
-    return place, _batches[place].run()
-
-
-def _on_cores(places: Sequence[int], jobs: int) -> Iterator[tuple[int, np.ndarray]]:
-    if jobs < 2 or len(places) < 2 or sys.platform != "linux":
-        yield from map(_run, places)
+def _on_cores(batches: Mapping[int, Batch], jobs: int) -> Drawn:
+    if min(jobs, len(batches)) < 2 or not CAN_FORK:
+        yield from ((place, batch.run()) for place, batch in batches.items())
         return
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"))
+    _inherited[id(batches)] = batches
     try:
-        yield from (done.result() for done in as_completed([pool.submit(_run, place) for place in places]))
+        with started(_run, [(id(batches), place) for place in batches], jobs, "fork") as futures:
+            places = dict(zip(futures, batches, strict=True))
+            for done in as_completed(futures):
+                # A failed batch is drawn here: an error then has the author's line, and CUDA works outside a fork.
+                place, values = places[done], done.result()
+                yield place, batches[place].run() if values is None else values
     finally:
-        pool.shutdown(cancel_futures=True)
+        del _inherited[id(batches)]
 
 
-def _on_cluster(places: Sequence[int], address: str) -> Iterator[tuple[int, np.ndarray]]:
+def _on_cluster(batches: Mapping[int, Batch], address: str) -> Drawn:
     try:
         import distributed
     except ImportError:
@@ -81,9 +77,38 @@ def _on_cluster(places: Sequence[int], address: str) -> Iterator[tuple[int, np.n
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
-        futures = {client.submit(Batch.run, _batches[place], pure=False): place for place in places}
-        for future, values in distributed.as_completed(futures, with_results=True, loop=client.loop):
-            yield futures[future], values
+        try:
+            places = {client.submit(Batch.run, batch, pure=False): place for place, batch in batches.items()}
+            for done in distributed.as_completed(places, loop=client.loop):
+                if done.status == "error" and not isinstance(error := done.exception(), distributed.KilledWorker):
+                    raise InputError(f"a batch failed on the Dask cluster: {type(error).__name__}: {error}")
+                yield places[done], done.result()
+        except Exception as error:
+            if client.status == "running" and not isinstance(
+                error, distributed.KilledWorker | CancelledError | OSError
+            ):
+                raise
+            raise WorkerError(f"the Dask cluster at {address} lost the work; run it again to resume") from None
+
+
+def _folder(simulation: Simulation) -> Path:
+    name = fingerprint((__version__, simulation))
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "attnproof", "simulations", name)
+
+
+def _kept(paths: Sequence[Path]) -> dict[int, np.ndarray]:
+    values = {}
+    for place, path in enumerate(paths):
+        with suppress(OSError, ValueError, EOFError):
+            values[place] = np.load(path)
+    return values
+
+
+def _keep(path: Path, values: np.ndarray) -> None:
+    np.save(content := io.BytesIO(), values)
+    with suppress(OSError, InputError):  # without a cache the run is only not resumable
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, content.getvalue())
 
 
 def simulate(
@@ -94,26 +119,34 @@ def simulate(
     progress: Callable[[str], object] | None = None,
 ) -> Simulated:
     """Finished batches are kept in the user's cache folder until the run ends, so an interrupted run resumes."""
-    global _batches
-    _batches = [batch for group in _batches_of(simulation) for batch in group]
-    paths, values = _checkpoints(_batches), dict[int, np.ndarray]()
-    for place, path in enumerate(paths):
-        with suppress(OSError, ValueError, EOFError):
-            values[place] = np.load(path)
-    left = [place for place in range(len(paths)) if place not in values]
-    for place, drawn in _on_cluster(left, scheduler) if scheduler else _on_cores(left, jobs or cores()):
-        values[place], content = drawn, io.BytesIO()
-        np.save(content, drawn)
-        with suppress(OSError, InputError):  # without a cache the run is only not resumable
-            paths[place].parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(paths[place], content.getvalue())
-        if progress is not None:
-            progress(f"[{len(values)}/{len(paths)}] {simulation.name}")
-    for path in paths:
-        with suppress(OSError):
-            path.unlink()
+    batches, folder = [batch for group in _batches_of(simulation) for batch in group], _folder(simulation)
+
+    def drawn(places: Iterable[int]) -> closing[Drawn]:
+        chosen = {place: batches[place] for place in places}
+        return closing(_on_cluster(chosen, scheduler) if scheduler and chosen else _on_cores(chosen, jobs or cores()))
+
+    paths = [folder / f"{place}.npy" for place in range(len(batches))]
+    values = _kept(paths)
+    # A file that `draw` reads may have changed, so one kept batch of each setting must come out again.
+    with drawn({place // simulation.batches: place for place in values}.values()) as again:
+        if not all(_is_repeated(values[place], new) for place, new in again):
+            values.clear()
+            shutil.rmtree(folder, ignore_errors=True)
+    with drawn(place for place in range(len(batches)) if place not in values) as rest:
+        for place, new in rest:
+            values[place] = new
+            _keep(paths[place], new)
+            if progress is not None:
+                progress(f"[{len(values)}/{len(paths)}] {simulation.name}")
     starts = range(0, len(paths), simulation.batches)
-    return _outcome(simulation, [np.concatenate([values[s + n] for n in range(simulation.batches)]) for s in starts])
+    found = _outcome(simulation, [np.concatenate([values[s + n] for n in range(simulation.batches)]) for s in starts])
+    shutil.rmtree(folder, ignore_errors=True)
+    return found
+
+
+def _is_repeated(kept: np.ndarray, new: np.ndarray) -> bool:
+    """Up to the rounding that another machine or number of threads brings."""
+    return kept.shape == new.shape and np.allclose(kept, new, rtol=1e-9, atol=0, equal_nan=True)
 
 
 def _outcome(simulation: Simulation, draws: Sequence[np.ndarray]) -> Simulated:

@@ -2,11 +2,10 @@
 
 import io
 import multiprocessing
-import os
 import pickle
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -16,6 +15,8 @@ from attnproof.symbolic.kernel.rules import Proof
 from attnproof.symbolic.kernel.terms import Term, make
 from attnproof.symbolic.records import ResultReport
 from attnproof.symbolic.results import Result
+
+from .processes import CAN_FORK, started
 
 FEWEST_RESULTS = 12  # below this, proving shared lemmas twice costs more than a second core saves
 
@@ -29,10 +30,6 @@ class _Task(NamedTuple):
 
 _task: _Task
 _last: int | None = None  # the module that this worker checked last
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _term(op: str, args: Any, data: Any, shape: Any, bound: Any) -> Term:
@@ -83,16 +80,13 @@ def checked(results: Sequence[Result], check: Callable[[Result], ResultReport], 
     modules: dict[str, list[int]] = {}
     for place, result in enumerate(results):
         modules.setdefault(result.module, []).append(place)
-    if min(jobs, len(modules)) < 2 or len(results) < FEWEST_RESULTS or sys.platform != "linux":
+    if min(jobs, len(modules)) < 2 or len(results) < FEWEST_RESULTS or not CAN_FORK:
         yield from map(check, results)
         return
     global _task
     imported, fork = {name: place for place, name in enumerate(sys.modules)}, multiprocessing.get_context("fork")
     in_order = [modules[name] for name in sorted(modules, key=lambda name: imported.get(name, 0))]
     _task = _Task(results, check, in_order, fork.Array("b", len(modules)))
-    pool = ProcessPoolExecutor(min(jobs, len(modules)), fork)
-    try:
-        for done in as_completed([pool.submit(_run) for _ in modules]):
+    with started(_run, [()] * len(modules), jobs, "fork") as futures:
+        for done in as_completed(futures):
             yield from _Reader(io.BytesIO(done.result())).load()
-    finally:
-        pool.shutdown(cancel_futures=True)

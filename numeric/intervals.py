@@ -6,13 +6,15 @@ import numpy as np
 
 from attnproof.symbolic.records import Interval
 
-Z = 2.576  # for 99%
+LEVEL = 0.99
 
 
 def interval_of(draws: np.ndarray) -> Interval:
-    """For the mean of independent draws, at 99%, with the first term of Student's correction for few of them."""
+    """For the mean of independent draws, by Student's t."""
+    from scipy.special import stdtrit  # slow to import, and few commands need it
+
     count, mean = len(draws), float(draws.mean())
-    quantile = Z + (Z**3 + Z) / (4 * (count - 1))
+    quantile = float(stdtrit(count - 1, (1 + LEVEL) / 2))
     radius = quantile * float(draws.std(ddof=1)) / count**0.5
     return Interval(mean, mean - radius, mean + radius)
 

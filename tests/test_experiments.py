@@ -9,10 +9,10 @@ import torch
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
-from attnproof import figures
+from attnproof import experimenting, figures
 from attnproof.numeric import baselines
 from attnproof.numeric.training.tasks import Task
-from attnproof.numeric.training.trainer import Recipe, Trainer
+from attnproof.numeric.training.trainer import BLOCK, Recipe, Trainer
 
 TASKS = Task("linear", 2, 6), Task("classes", 2, 6, classifies=True)
 
@@ -94,3 +94,16 @@ def test_foreign_files_are_kept(cli, write, file):
     mine = write(f"out/{file}", "mine")
     outcome = cli("experiment", "figure-5", "-o", "out", "--steps", 1)
     assert outcome.status == 2 and "left alone" in outcome.err and mine.read_text() == "mine"
+
+
+def test_no_training_run_has_the_seed_of_the_test_prompts():
+    blocks = figures.PRESETS["paper"].sparse_encoder.steps // BLOCK
+    for seed in range(1000):  # torch keeps 32 bits
+        assert (experimenting._TEST_SEED - seed) % 2**32 and (experimenting._TEST_SEED - seed * 10**9) % 2**32 > blocks
+
+
+def test_making_a_model_resets_no_generator(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", lambda seed: pytest.fail("the cards' generators were reset"))
+    before = torch.get_rng_state()
+    first, second = (Recipe(TASKS, 1, 4, 1).model().read_in.weight for _ in range(2))
+    assert torch.equal(first, second) and torch.equal(before, torch.get_rng_state())

@@ -1,14 +1,22 @@
 """Work on several cores or a cluster gives what one process gives, also after an interruption."""
 
 import os
+import subprocess
 import sys
-from dataclasses import replace
+import threading
+import time
+from dataclasses import dataclass, replace
+from functools import cache as remembered
+from functools import partial
 
 import numpy as np
 import pytest
 
 import attnproof
 from attnproof import Simulation, simulate, workers
+from attnproof.fingerprints import fingerprint
+from attnproof.numeric.intervals import interval_of
+from attnproof.symbolic.kernel.errors import WorkerError
 
 
 @pytest.fixture(autouse=True)
@@ -33,18 +41,122 @@ def test_a_slope_is_found_and_its_control_fails():
     assert not simulate(replace(RATE, within=(-1.5, -0.5), draw=lambda rng, n, shift=0: [np.nan] * 2), jobs=1).agrees
 
 
-def test_an_interrupted_run_resumes(cache):
-    steps = []
-
+def interrupt(simulation, after=10):
     def stop(message):
-        if len(list(cache.glob("*/*/*.npy"))) == 10:
+        if message.startswith(f"[{after}/"):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        simulate(RATE, jobs=1, progress=stop)
-    resumed = simulate(RATE, jobs=1, progress=steps.append)
-    assert len(steps) == 14 and not list(cache.glob("*/*/*.npy"))
+        simulate(simulation, jobs=1, progress=stop)
+
+
+def test_an_interval_of_two_draws_covers_as_it_says():
+    intervals = [interval_of(draws) for draws in np.random.default_rng(0).normal(size=(4000, 2))]
+    assert np.mean([each.low < 0 < each.high for each in intervals]) == pytest.approx(0.99, abs=0.005)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_an_interrupted_run_resumes(cache, jobs):
+    interrupt(RATE)
+    steps = []
+    resumed = simulate(RATE, jobs=jobs, progress=steps.append)
+    assert len(steps) == 14 and not list(cache.rglob("*.npy"))
     assert resumed == simulate(RATE, jobs=1)
+
+
+@dataclass
+class Shifted:
+    by: float
+
+    def __call__(self, rng, n):
+        return rng.normal(self.by, size=n)
+
+
+def from_source(source, **names):
+    exec(source, names := names | {"__name__": "paper"})
+    return names["draw"]
+
+
+def in_module(by):
+    module = type(sys)("neighbour")
+    module.by = by
+    return module
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda by: lambda rng, n: rng.normal(by, size=n),
+        lambda by: lambda rng, n, by=by: rng.normal(by, size=n),
+        lambda by: lambda rng, n, lock=threading.Lock(), by=frozenset({"a", str(by)}): by,  # noqa: B008
+        lambda by: partial(squared_mean, shift=by),
+        Shifted,
+        lambda by: Shifted(by).__call__,
+        lambda by: remembered(lambda: by),
+        lambda by: {"table": np.where(np.arange(5000) == 2500, by, 0)},
+        lambda by: from_source(f"draw = lambda rng: {by}"),
+        lambda by: from_source("def draw(rng): return [inner() for _ in draw]\ndef inner(): return BY", BY=by),
+        lambda by: from_source("draw = lambda rng: neighbour.by", neighbour=in_module(by)),
+        lambda by: from_source("class draw:\n    @classmethod\n    def get(cls): return BY", BY=by),
+        lambda by: attnproof.real("a") + by,
+    ],
+)
+def test_batches_are_kept_under_all_that_they_depend_on(make):
+    assert fingerprint(make(1)) == fingerprint(make(1)) != fingerprint(make(2))
+
+
+def test_a_later_process_finds_the_batches_of_a_file(write):
+    path = write(
+        "paper.py",
+        """
+        import numpy as np
+        from functools import cache
+        from attnproof import *
+        network = cache(lambda: build("bai23/thm-C.1"))
+        def draw(rng, kind="a"):
+            return np.linalg.norm(network) if kind in {"b", "c", "d"} else rng.normal(size=3)
+        result = Lemma("a", claims={"c": real("x") ** 2 >= 0}, simulations=[Simulation("s", draw, (0, 1), {"kind": 1})])
+        """,
+    )
+    script = (
+        "import sys; from attnproof import fingerprints, targets\n"
+        "print(fingerprints.fingerprint(targets.resolve(sys.argv[1:])[0].simulations[0]))"
+    )
+    later = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True, check=True)
+    assert later.stdout.strip() == fingerprint(attnproof.check(path)[0].result.simulations[0])
+
+
+def test_batches_are_dropped_when_a_file_that_they_read_has_changed(write):
+    path = str(write("shift", "0"))
+
+    def draw(rng, n, shift=0):
+        with open(path) as file:
+            return squared_mean(rng, n, shift + int(file.read()))
+
+    interrupt(own := replace(RATE, draw=draw))
+    write("shift", "1")
+    assert simulate(own, jobs=1) == simulate(own, jobs=1)
+
+
+def test_finished_batches_outlast_a_lost_scheduler(tmp_path):
+    pytest.importorskip("distributed")
+    script = """import distributed, sys
+options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+cluster = distributed.LocalCluster(processes=False, protocol="tcp", **options)
+print(cluster.scheduler_address, flush=True), sys.stdin.read()"""
+
+    def slow(rng, n, shift=0):
+        time.sleep(0.05)
+        return (rng.normal(size=(200, n)).mean(1) + shift) ** 2
+
+    own, steps, pipes = replace(RATE, draw=slow), [], {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, text=True, **pipes) as cluster:
+        address = cluster.stdout.readline().strip()
+        with pytest.raises(attnproof.InputError, match=r"batch failed.*TypeError"):
+            simulate(replace(own, settings=[{"n": "few"}, {"n": "many"}]), scheduler=address)
+        with pytest.raises(WorkerError, match="lost the work"):
+            simulate(own, scheduler=address, progress=lambda message: message.startswith("[3/") and cluster.kill())
+    assert simulate(own, jobs=1, progress=steps.append) == simulate(RATE, jobs=1) and 0 < len(steps) <= 21
 
 
 def test_a_cluster_gives_the_same_numbers_when_a_worker_is_killed(tmp_path):

@@ -23,3 +23,7 @@ class InternalError(Exception):
 
 class SolverError(InternalError):
     """z3 cannot be run, so nothing can be decided."""
+
+
+class WorkerError(InternalError):
+    """A worker process or a cluster was lost before its work was done."""

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import threading
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -56,9 +57,21 @@ def _started() -> subprocess.Popen[str]:
         raise SolverError(f"the solver z3 cannot start: {error}") from None
 
 
+def _guard(process: subprocess.Popen[str]) -> subprocess.Popen[bytes] | None:
+    """A busy z3 does not notice that its input has closed. So a shell waits for our end, and then ends z3."""
+    script = f"trap '' INT HUP TERM; read never; kill -9 {process.pid}"
+    try:
+        return subprocess.Popen(
+            ["/bin/sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+    except OSError:  # as on Windows, where only the query's own limits end it
+        return None
+
+
 class _Solver:
     def __init__(self) -> None:
         self._process: subprocess.Popen[str] | None = None
+        self._guard: subprocess.Popen[bytes] | None = None
         self._lock, self._deadline = threading.Lock(), math.inf
 
     def _watch(self, process: subprocess.Popen[str]) -> None:
@@ -73,6 +86,7 @@ class _Solver:
         with self._lock:
             if is_new := self._process is None:
                 self._process = _started()
+                self._guard = _guard(self._process)
                 threading.Thread(target=self._watch, args=(self._process,), daemon=True).start()
             process, self._deadline = self._process, time.monotonic() + seconds
             assert process and process.stdin and process.stdout
@@ -96,14 +110,18 @@ class _Solver:
             return [line for line in lines if line != _START] if finished else []
 
     def stop(self) -> None:
-        process, self._process = self._process, None
-        if process is not None:
+        processes, self._process, self._guard = (self._process, self._guard), None, None
+        for process in filter(None, processes):
             process.kill()
-            process.communicate()
+        for process in filter(None, reversed(processes)):  # the guard is gone before z3's number is free again
+            with suppress(OSError), process:  # closing flushes what a dead pipe did not take
+                pass
 
     def forget(self) -> None:
-        """After a fork: the process belongs to the parent."""
-        self._process, self._lock, self._deadline = None, threading.Lock(), math.inf
+        """After a fork: the processes belong to the parent, and the guard must see the parent's end."""
+        if self._guard is not None and self._guard.stdin is not None:
+            self._guard.stdin.close()
+        self._process, self._guard, self._lock, self._deadline = None, None, threading.Lock(), math.inf
 
 
 _solver = _Solver()
