@@ -80,8 +80,8 @@ def _on_cluster(batches: Mapping[int, Batch], address: str) -> Drawn:
         try:
             places = {client.submit(Batch.run, batch, pure=False): place for place, batch in batches.items()}
             for done in distributed.as_completed(places, loop=client.loop):
-                if done.status == "error" and not isinstance(error := done.exception(), distributed.KilledWorker):
-                    raise InputError(f"a batch failed on the Dask cluster: {type(error).__name__}: {error}")
+                if done.status == "error" and not isinstance(fault := done.exception(), distributed.KilledWorker):
+                    raise InputError(f"a batch failed on the Dask cluster: {type(fault).__name__}: {fault}")
                 yield places[done], done.result()
         except Exception as error:
             if client.status == "running" and not isinstance(

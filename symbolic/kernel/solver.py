@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .clock import check_time, crowding, remaining
 from .errors import SolverError
@@ -110,10 +110,10 @@ class _Solver:
             return [line for line in lines if line != _START] if finished else []
 
     def stop(self) -> None:
-        processes, self._process, self._guard = (self._process, self._guard), None, None
-        for process in filter(None, processes):
+        running: list[subprocess.Popen[Any]] = [each for each in (self._guard, self._process) if each is not None]
+        self._process = self._guard = None
+        for process in running:  # the guard is gone before z3's number is free again
             process.kill()
-        for process in filter(None, reversed(processes)):  # the guard is gone before z3's number is free again
             with suppress(OSError), process:  # closing flushes what a dead pipe did not take
                 pass
 
