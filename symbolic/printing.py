@@ -135,9 +135,9 @@ class Printer:
 
     def _mul(self, node: Term) -> Piece:
         *first, last = node.args
-        ends_open = self.piece(last)[1] == Level.FOLD
-        factors = [*(self.within(arg, Level.PRODUCT) for arg in first), self.within(last, Level.FOLD)]
-        return self.product(factors), Level.FOLD if ends_open else Level.PRODUCT
+        factors, (end, level) = [self.within(arg, Level.PRODUCT) for arg in first], self.piece(last)
+        factors.append(self.bracket(end) if level < Level.FOLD else end)
+        return self.product(factors), Level.FOLD if level == Level.FOLD else Level.PRODUCT
 
     def product(self, factors: list[str]) -> str:
         return self.signs["mul"].join(factors)
