@@ -267,9 +267,9 @@ class Evaluator:
         parts = known[:count]
         if node.op == "sum":
             return each(lambda *values: _apply("add", *values), self._zero(node.shape), *parts)
-        if node.op == "argmax" or not parts:  # which maximiser is meant is left open
+        if node.op == "argmax":  # which maximiser is meant is left open
             raise Undecided
-        return _apply("max", *parts)
+        return _apply("max", *parts) if parts else fmpq(0)  # as in normal forms
 
     def _iterate(self, node: Term) -> Any:
         """The states are kept where the rule's symbols are bound, so that turn t + 1 of a loop costs one step."""

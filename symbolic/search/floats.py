@@ -199,6 +199,7 @@ class Floats:
         found: Array = (
             parts.sum(0) if node.op == "sum" else parts.max(0) if node.op == "maximum" else parts.argmax(0) + 1
         )
+        found = np.where(self._value(node.args[0]) < 1, 0, found) if node.op == "maximum" else found
         beyond = self._value(node.args[0]) > size
         return np.where(_spread(beyond, rank), np.nan, found) if beyond.any() else found
 
