@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from attnproof.symbolic.kernel.errors import InputError
@@ -13,7 +13,7 @@ from attnproof.symbolic.kernel.verdicts import Verdict
 from .entries import Entry
 
 FORMAT, VERSION = "attnproof-lock", 2
-SHORTEST_SHARED, WIDEST_LINE = 48, 240  # characters
+SHORTEST_SHARED, WIDEST_LINE = 32, 240  # characters
 
 
 def _key(value: Any, length: int) -> str:
@@ -25,38 +25,48 @@ def _flat(value: Any) -> str:
 
 
 def _laid_out(value: Any, depth: int = 0) -> str:
-    """One line for whatever fits on one, below the level of a result."""
-    if not isinstance(value, dict | list) or not value or (depth > 2 and len(_flat(value)) <= WIDEST_LINE):
+    """Inside a result, items share a line as far as they fit."""
+    if not isinstance(value, dict | list) or not value or (depth > 1 and len(_flat(value)) <= WIDEST_LINE):
         return _flat(value)
-    is_dict = isinstance(value, dict)
     pairs = ((f"{_flat(k)}: ", v) for k, v in value.items()) if isinstance(value, dict) else (("", v) for v in value)
-    lines = ",\n".join(" " * (depth + 1) + label + _laid_out(item, depth + 1) for label, item in pairs)
-    return f"{'{' if is_dict else '['}\n{lines}\n{' ' * depth}{'}' if is_dict else ']'}"
+    lines: list[str] = []
+    for item in (label + _laid_out(inner, depth + 1) for label, inner in pairs):
+        fits = depth > 2 and lines and len(lines[-1] + item) <= WIDEST_LINE and "{" not in item
+        lines += [f"{lines.pop()}, {item}" if fits else " " * (depth + 1) + item]
+    opening, closing = "{}" if isinstance(value, dict) else "[]"
+    return f"{opening}\n" + ",\n".join(lines) + f"\n{' ' * depth}{closing}"
 
 
-def _places(entry: Entry) -> Iterator[tuple[Any, Any]]:
-    """The parts of an entry that may stand in `shared`, as a holder and a key; inner ones first. None is user text."""
-    for holder in (entry.get("definitions", {}), entry.get("hypotheses", [])):
-        yield from ((holder, key) for key in (holder if isinstance(holder, dict) else range(len(holder))))
+def _fields(entry: Entry) -> Iterator[tuple[Any, Any]]:
+    """The parts of an entry that may stand in `shared`, each as a holder and a key. None is an author's free text."""
+    yield from ((entry, key) for key in ("symbols", "definitions", "tokens", "network", "hypotheses") if key in entry)
     for claim in entry.get("claims", {}).values():
         yield from ((claim, key) for key in ("statement", "derived", "maps", "uses", "premises") if key in claim)
-    yield from ((entry, key) for key in ("symbols", "tokens") if key in entry)
+
+
+def _items(entry: Entry) -> Iterator[tuple[Any, Any]]:
+    """So may the items of its longest fields."""
+    for holder in (entry.get("definitions", {}), entry.get("hypotheses", [])):
+        yield from ((holder, key) for key in (holder if isinstance(holder, dict) else range(len(holder))))
+
+
+def _share(places: Sequence[tuple[Any, Any]], shared: dict[str, Any]) -> None:
+    uses = Counter(_flat(holder[key]) for holder, key in places)
+    for holder, key in places:
+        if uses[written := _flat(value := holder[key])] > 1 and len(written) >= SHORTEST_SHARED:
+            labels = (_key(value, length) for length in range(5, 65))
+            holder[key] = "@" + next(label for label in labels if shared.setdefault(label, value) == value)
 
 
 def to_text(entries: Mapping[str, Entry]) -> str:
     results, premises = json.loads(_flat(dict(sorted(entries.items())))), dict[str, Entry]()
     for claim in (claim for entry in results.values() for claim in entry["claims"].values() if "premises" in claim):
-        keys = [f"{premise['name'][:24].strip()} {_key(premise, 8)}" for premise in claim["premises"]]
+        keys = [f"{premise['name'][:16].strip()} {_key(premise, 8)}" for premise in claim["premises"]]
         premises |= dict(zip(keys, claim["premises"], strict=True))
         claim["premises"] = keys
-    places = [place for entry in (*results.values(), *premises.values()) for place in _places(entry)]
-    uses, shared = Counter(_flat(holder[key]) for holder, key in places), dict[str, Any]()
-    for holder, key in places:
-        if uses[written := _flat(holder[key])] > 1 and len(written) >= SHORTEST_SHARED:
-            label = next(
-                k for n in range(6, 65) if shared.setdefault(k := _key(holder[key], n), holder[key]) == holder[key]
-            )
-            holder[key] = f"@{label}"
+    shared: dict[str, Any] = {}
+    for places in (_items, _fields):
+        _share([place for entry in (*results.values(), *premises.values()) for place in places(entry)], shared)
     tables = {"results": results, "premises": dict(sorted(premises.items())), "shared": dict(sorted(shared.items()))}
     return _laid_out({"format": FORMAT, "version": VERSION, **tables}) + "\n"
 
@@ -119,7 +129,7 @@ def _from_format_1(entry: Entry) -> Entry:
 
 
 def _unpacked(entry: Entry, document: Entry) -> Entry:
-    for holder, key in list(_places(entry)):
+    for holder, key in (place for places in (_fields, _items) for place in places(entry)):
         if isinstance(holder[key], str) and holder[key].startswith("@"):
             holder[key] = document["shared"][holder[key][1:]]
     for claim in (claim for claim in entry.get("claims", {}).values() if "premises" in claim):
