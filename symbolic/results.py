@@ -16,6 +16,7 @@ from .actions import Action, linear
 from .construction import Alter, Construction, assemble
 from .guarantees import Guarantee
 from .instances import Instance, distinctly_named
+from .joining import flattened
 from .kernel.blocks import Matrix
 from .kernel.errors import InputError
 from .kernel.measures import SIZES
@@ -39,6 +40,7 @@ from .kernel.terms import (
 from .kernel.verdicts import Problem, is_output, is_size
 from .language import as_formula, bind, extents, parameter_names, symbol_of
 from .location import running_module, top_level
+from .long_outlines import allow_nesting
 from .premises import under
 from .printing import plain_name, text
 from .simulation import Simulation
@@ -227,6 +229,8 @@ class Result:
                 raise InputError("the prediction must be a scalar")
             self.read_out = linear([Action.of(term(prediction))], columns)
         self.output = Output(on.layout, prediction)
+        if maps is not None:  # they may nest as deeply as the network
+            allow_nesting(len(flattened([network], on.layout)))
         self.maps = None if maps is None else on.updated(on.state, maps)
         self.construction = assemble(network, on, self.maps, self._identity)
         weights = (*weight_terms(self.construction.network.parts), *(self.read_out.terms() if self.read_out else ()))

@@ -68,3 +68,11 @@ def test_the_authors_own_terms_may_nest_as_deeply():
         factors.append(factors[-1] / 2)
     result = ap.Lemma("deep", [ap.Layer(mlp=ap.MLP({H.y: f * ap.relu(H.one)})) for f in factors], on=H, layers=300)
     assert ap.build(result, d=1, N=1, c=1).predict([[[1]]], [[1]], [[1]]) == pytest.approx(2)
+
+
+def test_a_map_that_is_written_layer_by_layer_is_read_and_printed():
+    value, doubling = H.y, ap.Layer(mlp=ap.MLP({H.y: ap.relu(H.y) - ap.relu(-H.y) + ap.relu(H.one)}))
+    for _ in range(300):
+        value = 2 * value + H.one
+    result = ap.Lemma("deep", [doubling] * 300, on=H, maps={H.y: value})
+    assert derivation_of(result).attempt("map").failure is None and "2*(2*(" in repr(result.claims["map"].formula)
