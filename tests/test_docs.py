@@ -47,3 +47,13 @@ def test_every_name_rule_and_fact_is_described():
     assert not missing("api.md", public.__all__)
     assert not missing("trust.md", [name for name in own if name[0] != "_"])
     assert not missing("trust.md", [name for name in FACTS if not re.fullmatch("exp_taylor_[3-6]", name)])
+
+
+def test_the_size_of_the_trusted_code_is_as_stated():
+    page = PAGES["trust.md"].read_text()
+    rows = re.findall(r"^\| (`.*`) \| ([\d,]+) \|", page, re.MULTILINE)
+    stated = [int(lines.replace(",", "")) for _, lines in rows]
+    for (names, _), lines in zip(rows, stated, strict=True):
+        files = [file for name in re.findall("`(.*?)`", names) for file in (ROOT / "symbolic").glob(name)]
+        assert sum(len(file.read_text().splitlines()) for file in files) == pytest.approx(lines, rel=0.1)
+    assert len(rows) == 4 and f"about {sum(stated):,} lines" in page
