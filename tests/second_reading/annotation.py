@@ -10,7 +10,7 @@ from . import syntax as s
 from .interpreter import sees
 
 ME = s.Var("i")
-LONGEST = 700
+LONGEST = 200  # nodes; the checks of longer maps take most of the time
 
 
 def held(state, slot, kind, token=ME):

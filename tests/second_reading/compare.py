@@ -114,13 +114,9 @@ class Variant:
             _ = reading.norm
         except Undefined:
             return
-        try:
-            model = attnproof.build(self.results["measures"], **self.parameters(point))
-        except attnproof.InputError as error:
-            self.disagree(".sizes", f"{error}; at {self.where(point)}")
-        else:
-            found = model.forward(unused=np.zeros(1))[0, :-1, 0]
-            self.compare_sizes(".sizes", dict(zip(s.SIZES, found, strict=True)), reading)
+        values, terms = self.parameters(point), self.results["measured"]
+        found = {name: attnproof.estimate(terms[name], values, draws=2).value for name in s.SIZES}
+        self.compare_sizes(".sizes", found, reading)
 
     def at_witness(self, witness):
         """A witness may leave out what plays no part."""
@@ -188,7 +184,8 @@ class Comparison:
             self.disagreements.append(Disagreement(seed, kind, detail, text))
 
         variants = [Variant("as drawn", program, False, report), Variant("renamed", program, True, report)]
-        if s.plain(program.network) != program.network or s.plain(program.facts) != program.facts:
+        annotated = (program.network, program.facts)
+        if s.plain(annotated) != annotated and not variants[1].reasons:
             variants.append(Variant("plain", without_annotations(program), False, report))
         self.counts["programs"] += 1
         try:

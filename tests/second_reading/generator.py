@@ -125,21 +125,21 @@ class Programs(Networks):
 
     # Names that bind
 
-    def count_term(self, scope, depth):
-        """A positive integer, with as many binders as fit."""
+    def count_term(self, scope, depth, by_form=False):
+        """A positive integer, with as many binders as fit. Only one that is an integer `by_form` may be a count."""
         if depth == 0:
             return self.one(self.size("N"), self.size("K"), *scope, *scope, *scope)
 
         def inner(*more):
-            return self.count_term((*scope, *more), depth - 1)
+            return self.count_term((*scope, *more), depth - 1, by_form)
 
-        match self.weighted(plus=2, total=2, call=3, ones=2, define=1, sequence=1.5):
+        match self.weighted(plus=2, total=2, call=3, define=1, **({} if by_form else {"ones": 2, "sequence": 1.5})):
             case "plus":
                 return ("+", inner(), self.one(inner(), ("*", 2, inner())))
             case "total":
                 return ("total", self.count_term(scope, 0), self.bind(inner))
             case "call":
-                return ("call", self.fresh(), self.bind(inner), inner())
+                return ("call", self.fresh(), self.bind(inner), self.count_term(scope, depth - 1, by_form=True))
             case "ones":
                 entries = self.one(lambda n: ("ones", n), lambda n: ("vector", n, self.bind(lambda _: 1)))
                 return ("square", ("call", self.fresh(), self.bind(entries), ("*", 2, self.count_term(scope, 0))))
@@ -240,7 +240,7 @@ class Programs(Networks):
         place = Place(self.on, slots, slots)
         annotator = Annotator(self.on, self.fresh)
         network, state = annotator.run(self.part(place, self.one(1, 2, 2, 3)), {} if self.tame else None)
-        instance = annotator.run(self.lent(place, 2, instance=True), None)[0] if self.chance(0.15) else None
+        instance = annotator.run(self.lent(place, 2, measured=True), None)[0] if self.chance(0.15) else None
         counts = [count for _, count in self.on.classes if isinstance(count, s.Var)]
         given = (("<=", 2, self.one(*counts)),) if counts and self.chance(0.2) else ()
         claims = [self.map_claim(annotator.map(state)), self.output_claim(state)] if state is not None else []

@@ -283,15 +283,15 @@ class Networks:
         place = self.apart(place)
         return s.Repeat(times, self.bind(lambda t: self.part(inside(place, t), depth - 1)))
 
-    def lent(self, place, depth, instance=False):
+    def lent(self, place, depth, measured=False):
         tokens, at = place.tokens, []
-        instance = instance or self.chance(0.1 if place.settings else 0.65)
-        if instance and not place.settings and self.chance(0.15) and "own" not in s.class_names(tokens):
+        instance = measured or self.chance(0.1 if place.settings else 0.65)
+        if instance and not place.settings and self.chance(0.15):
             (kind, count), *rest = tokens.classes
             if count is not self.roles.get("own") and count != 1:
                 at.append((self.parameter("own"), count))
                 tokens = tokens._replace(classes=((kind, self.parameter("own")), *rest))
-        elif self.mistake():
+        elif not measured and self.mistake():
             tokens = tokens._replace(slots=tokens.slots[::-1])
         settings = place.settings
         if settings and any(s.mentions(settings[1], var) for var in s.walk(place.indices) if is_bound(var)):
@@ -300,7 +300,8 @@ class Networks:
         for role in ("eta", "a", "L") if instance else ():
             if role in self.roles and s.mentions(s.plain(network), self.roles[role]) and self.chance(0.8):
                 at.append((self.roles[role], self.replacement(role, place)))
-        return s.Lent(network, tokens, tuple(at))
+        sizes = [s.Claim(name, self.one(1, 40)) for name in ("layers", "heads", "norm") if self.chance(0.15)]
+        return s.Lent(network, tokens, tuple(at), sizes=tuple(sizes))
 
     def replacement(self, role, place):
         indices = [index for index, _ in place.indices]

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from . import syntax as s
-from .interpreter import Loop, named, stages
+from .interpreter import Loop, named, sees, stages
 
 
 def sides(tokens):
@@ -33,12 +33,20 @@ def instance_beside_another(branches):
     return False
 
 
-def layout(tokens):
-    return tokens.classes, [slot.var for slot in tokens.slots]
+def slots_of(tokens):
+    return [slot.var for slot in tokens.slots]
 
 
-def faults_of(node, program):
-    kinds = s.class_names(program.on)
+def in_context(node, tokens):
+    """Each part of a program, with the tokens that it runs on."""
+    if isinstance(node, tuple):
+        yield node, tokens
+        for child in node:
+            yield from in_context(child, node.on if isinstance(node, s.Lent) else tokens)
+
+
+def faults_of(node, tokens):
+    kinds = s.class_names(tokens)
     match node:
         case s.Attention(_, settings):
             for mask in settings.masks:
@@ -49,7 +57,7 @@ def faults_of(node, program):
                 if any(s.op(part) == "class" and part[2] not in kinds for part in s.walk(mask)):
                     yield "a mask names a class that the tokens lack"
         case s.Lent(_, on, at):
-            if s.substitute(layout(on)[0], dict(at)) != program.on.classes or layout(on)[1] != layout(program.on)[1]:
+            if (s.substitute(on.classes, dict(at)), slots_of(on)) != (tokens.classes, slots_of(tokens)):
                 yield "a result is lent to other classes or slots"
             if any(p.kind in ("sizes", "naturals") and isinstance(x, Fraction) for p, x in at):
                 yield "a fraction for an integer"
@@ -70,7 +78,7 @@ def faults_of(node, program):
 
 
 def reasons(program, distinct=False):
-    found = {fault for node in s.walk(program) if isinstance(node, tuple) for fault in faults_of(node, program)}
+    found = {fault for node, tokens in in_context(program, program.on) for fault in faults_of(node, tokens)}
     names = [slot.name + suffix for slot, _, suffix in s.data_of(program.on)] + [p.name for p in program.parameters]
     if len(set(names)) < len(names) and not distinct:
         found.add("two symbols with one name")
@@ -88,6 +96,11 @@ def excuses(program, message):
     for node in s.walk(program):
         if s.op(node) == "largest" and "no tokens" in message and any(s.op(x) == "prefix" for x in s.walk(node[1])):
             found.append("largest over no tokens")
+        if isinstance(node, s.Attention) and "here nothing" in message:
+            kinds = s.class_names(node.written_for)
+            found += ["masks that show nothing"] * (
+                not any(sees(node.settings.masks, a, b) for a in kinds for b in kinds)
+            )
         if isinstance(node, s.Parallel) and "different slots" in message:
             slots = [slot for part in node.parts for slot in stated_slots(part)]
             found += ["repeats side by side state one slot"] * (len(set(slots)) < len(slots))

@@ -113,6 +113,7 @@ class Lent(NamedTuple):
     on: Tokens
     at: tuple = ()  # (parameter, value)
     maps: tuple = ()
+    sizes: tuple = ()  # its own claims, which may be false
 
 
 class Claim(NamedTuple):

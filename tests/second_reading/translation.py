@@ -10,7 +10,7 @@ RESULT = "Theorem"  # written apart from its bracket, or the pytest plugin would
 
 
 class Translation:
-    """The file binds `runs`, `claims`, `facts` and `measures`. With `distinct`, no two things share a name."""
+    """The file binds `runs`, `claims`, `facts` and `measured`. With `distinct`, no two things share a name."""
 
     def __init__(self, program, distinct=False):
         self.distinct, self.numbers, self.hoisted = distinct, {}, {}
@@ -31,16 +31,10 @@ class Translation:
                     f'{name} = {RESULT}("{name}", {network}on={H}, given=given, {self.claims(claims, H)})'
                 )
         if program.instance:
-            self.measures(program.instance, H)
+            suffix = "" if program.instance.at else ".at()"
+            self.lines.append(f"measured = {self.part(program.instance, H)}{suffix}.sizes")
         self.body = "\n".join(self.lines) + "\n"
         self.text = f"from attnproof import *\n\n{self.body}"
-
-    def measures(self, instance, H):
-        """A token that holds the terms of `.sizes`, so that a forward pass gives their values."""
-        self.lines.append(f"measured = {self.part(instance, H)}{'' if instance.at else '.at()'}.sizes")
-        slots = ", ".join(f'its_{size}=Scalar(value=measured["{size}"])' for size in s.SIZES)
-        self.lines.append(f"S = Tokens(only=1, {slots}, unused=Scalar())")
-        self.lines.append(f'measures = {RESULT}("measures", MLP({{S.unused: 1}}), on=S, claims=mentions)')
 
     def mention(self, parameter):
         if not parameter.shape:
@@ -196,11 +190,12 @@ class Translation:
                 inner = self.part(body.body, H)
                 inner = self.function(body, inner) if s.mentions(body.body, *body.params) else inner
                 return f"Repeat({inner}, {self.term(times)}, slots={self.function(slots, self.entries(slots.body, H))})"
-            case s.Lent(network, on, at, maps):
+            case s.Lent(network, on, at, maps, sizes):
                 G = self.tokens(on)
+                claims = self.claims((s.Claim("map", maps), *sizes), G)
 
                 def write(name):
-                    return f'{RESULT}("{name}", {self.part(network, G)}, on={G}, maps={self.entries(maps, G)})'
+                    return f'{RESULT}("{name}", {self.part(network, G)}, on={G}, {claims})'
 
                 result = self.hoist(part._replace(at=()), "lent", write)
                 values = ", ".join(f"{self.name(parameter)}={self.term(x)}" for parameter, x in at)
@@ -217,4 +212,4 @@ class Translation:
             else:
                 formula = self.term(content, H)
                 formulas.append(f'"{name}": {"lambda out: " if "out." in formula else ""}{formula}')
-        return ", ".join([*arguments, f"claims={{{', '.join(formulas)}}}"])
+        return ", ".join(arguments + [f"claims={{{', '.join(formulas)}}}"] * bool(formulas))
