@@ -26,7 +26,8 @@ class Place(NamedTuple):
 
 class Networks:
     def __init__(self, rng):
-        self.rng, self.roles, self.serial = rng, {}, itertools.count(1)
+        self.rng, self.roles = rng, {}
+        self.primes = (n for n in itertools.count(5) if all(n % k for k in range(2, n)))
         # The product's own favourites are the names most likely to clash.
         self.pool = ["t", "i", "j"] if self.chance(0.5) else rng.sample(["t", "i", "j", "k", "m", "x", "d", "r"], 3)
         self.tame = self.chance(0.6)  # loops and branches leave alone what they read, so that claims can be proved
@@ -221,8 +222,8 @@ class Networks:
         return s.Attention(tokens, settings, tuple(self.head(place) for _ in range(self.one(1, 1, 1, 2))))
 
     def unit(self, is_vector, place):
-        """Each has a factor of its own: the docs leave open whether relu(2*x) and relu(x + x) are identical."""
-        factor = Fraction(2 * next(self.serial) + 1, self.one(2, -2))
+        """Each has a prime factor of its own, so that two units are the same only where their text is."""
+        factor = Fraction(next(self.primes), self.one(4, -4))
         inner = ("*", factor, self.action(is_vector, place, 0.3))
         return ("unit", ("-", inner, self.coefficient(place)) if self.chance(0.5) else inner)
 
