@@ -17,9 +17,10 @@ FILES = sorted((Path(__file__).parent / "second_reading").glob("*.py"))
 
 @pytest.fixture(scope="module")
 def sample():
-    comparison = Comparison()
+    comparison = Comparison(seconds=3)
     for seed in SEEDS:
         comparison.add(seed, facts=seed % 2 == 0, claims=seed % 8 == 0)
+    comparison.close()
     return comparison
 
 
@@ -74,5 +75,7 @@ def test_only_the_comparison_imports_the_product(path):
     nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
     modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     modules += [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
-    assert [name for name in modules if name.startswith("attnproof")] == ["attnproof"] * (path.stem == "compare")
+    assert [name for name in modules if name.startswith("attnproof")] == ["attnproof"] * (
+        path.stem in ("compare", "checker")
+    )
     assert not states_results(path)

@@ -1,1 +1,1 @@
-"""A second reading of the public language, written from the docs. Only `compare` imports the product."""
+"""A second reading of the public language, written from the docs. Only `compare` and `checker` import the product."""

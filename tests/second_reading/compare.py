@@ -11,12 +11,12 @@ import numpy as np
 import attnproof
 
 from . import syntax as s
+from .checker import Checker, load
 from .generator import generate, readings, without_annotations
 from .interpreter import Reading, TooLarge, Undefined, column, filled, members, shape_of
 from .refusals import excuses, reasons
 from .translation import Translation
 
-PUBLIC = {name: getattr(attnproof, name) for name in attnproof.__all__}  # a star import would cost more than a run
 UNDECIDED = ("tested", "unknown")
 
 
@@ -48,7 +48,7 @@ class Variant:
     def __init__(self, label, program, distinct, report):
         self.label, self.program, self.report = label, program, report
         self.translation = Translation(program, distinct)
-        self.reasons, self.results = reasons(program, distinct), dict(PUBLIC)
+        self.reasons, self.results = reasons(program, distinct), {}
 
     def disagree(self, kind, detail):
         self.report(kind, f"({self.label}) {detail}", self.translation.text)
@@ -69,7 +69,7 @@ class Variant:
     def load(self):
         """Whether there is anything to compare."""
         try:
-            exec(self.translation.body, self.results)
+            self.results = load(self.translation.body)
         except attnproof.InputError as error:
             self.reasons = self.reasons or excuses(self.program, str(error))
             if not self.reasons:
@@ -137,14 +137,11 @@ class Variant:
             )
         return Reading(self.program.on, self.program.network, point)
 
-    def judge(self, result, truths):
+    def judge(self, result, truths, check):
         """Compares the verdicts on a result's claims with their truth at our points, and returns them."""
-        try:
-            report = attnproof.check(self.results[result], jobs=1, device="cpu").to_json()
-        except attnproof.InputError as error:
-            self.disagree("refused", str(error))
-            return {}
-        found = {claim["name"]: claim for claim in report["results"][0]["claims"]}
+        found = check(self.translation.body, result)
+        if not isinstance(found, dict):
+            return found and self.disagree("crash", found)
         claims = getattr(self.program, result)
         for claim in claims:
             verdict, witness = found[claim.name]["verdict"], found[claim.name].get("witness")
@@ -172,8 +169,11 @@ class Variant:
 
 
 class Comparison:
-    def __init__(self):
-        self.counts, self.disagreements = Counter(), []
+    def __init__(self, seconds):
+        self.counts, self.disagreements, self.check = Counter(), [], Checker(seconds)
+
+    def close(self):
+        self.check.close()
 
     def add(self, seed, facts=True, claims=True):
         """Compares one program, and returns its disagreements."""
@@ -226,7 +226,13 @@ class Comparison:
         drawn = variants[0]
         claims = getattr(drawn.program, result)
         truths = {claim.name: [(at.point, at.truth(claim)) for at in points] for claim in claims}
-        found = {variant: variant.judge(result, truths) for variant in self.each(variants)}
+        found = {}
+        for variant in self.each(variants):
+            found[variant] = variant.judge(result, truths, self.check) or {}
+            if not found[variant]:
+                self.counts[f"checks of {result} with no answer, {variant.label}"] += 1
+            if not found[drawn]:
+                return
         self.counts[f"programs with {result} checked"] += 1
         for name, verdict in found[drawn].items():
             seen = {truth for _, truth in truths[name]}

@@ -7,7 +7,7 @@ from fractions import Fraction
 from . import syntax as s
 from .annotation import Annotator, held, union
 from .interpreter import Reading, TooLarge, Undefined, filled, shape_of, value
-from .networks import HALF, Networks, Place
+from .networks import HALF, Networks, Place, is_bound
 
 VALUES = {
     "sizes": (1, 2, 2, 3),
@@ -150,6 +150,10 @@ class Programs(Networks):
         return ("sequence", self.fresh(), inner(), step, self.one(1, 2, self.count_term(scope, 0)))
 
     def about_names(self):
+        if self.chance(0.25):
+            n = self.parameter("N")
+            twice = ("square", ("call", self.fresh(), self.bind(lambda k: ("ones", k)), ("*", 2, n)))
+            return ("equal", twice, self.one(n, ("*", 2, n)))
         term = self.count_term((), 2)
         return ("equal", term, self.one(s.plain(term), s.plain(term), ("+", s.plain(term), 1), self.count_term((), 1)))
 
@@ -250,6 +254,8 @@ class Programs(Networks):
         used |= {length for var in used for length in var.shape}
         parameters = sorted((p for p in self.roles.values() if p in used), key=lambda p: bool(p.shape))
         self.christen(parameters)
+        for var in dict.fromkeys(filter(is_bound, s.walk(program))) if parameters else ():
+            var.name = self.one(*parameters).name if self.chance(0.2) else var.name
         program = program._replace(parameters=tuple(parameters))
         for reading in readings(program, self.rng.random(), 1) if claims else ():
             sizes = {claim.name: claim for claim in self.size_claims(reading)}

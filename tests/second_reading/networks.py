@@ -282,7 +282,8 @@ class Networks:
             own = (self.one(*scalars),)
             return s.Repeat(times, self.bind(lambda t: self.mlp(inside(place._replace(reads=own, writes=own), t))))
         place = self.apart(place)
-        return s.Repeat(times, self.bind(lambda t: self.part(inside(place, t), depth - 1)))
+        body = self.one(self.repeat, self.parallel) if depth > 0 and self.chance(0.3) else self.part
+        return s.Repeat(times, self.bind(lambda t: body(inside(place, t), depth - 1)))
 
     def lent(self, place, depth, measured=False):
         tokens, at = place.tokens, []
@@ -316,7 +317,7 @@ class Networks:
         place = place._replace(settings=place.settings or self.settings(place))
         if self.chance(0.35):
             return s.Parallel(tuple(self.part(place, 0) for _ in range(self.one(2, 2, 3))))
-        first = self.part(place._replace(writes=place.writes[:1]), depth - 1)
+        first = self.one(self.part, self.repeat)(place._replace(writes=place.writes[:1]), depth - 1)
         second = self.twin(first, place._replace(writes=place.writes[-1:]), {})
         if isinstance(second, s.Transformer) and second.parts[1:] and self.chance(0.4):
             second = s.Transformer(second.parts[:-1])

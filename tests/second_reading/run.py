@@ -23,12 +23,14 @@ def main():
     )
     parser.add_argument("--claims", type=int, default=1, metavar="K", help="the same, for claims on the network")
     parser.add_argument("--brief", action="store_true", help="print a line for each disagreement, not its file")
+    parser.add_argument("--seconds", type=float, default=2, help="the time limit of one check")
     options = parser.parse_args()
-    comparison, started = Comparison(), time.monotonic()
+    comparison, started = Comparison(options.seconds), time.monotonic()
     for seed in range(options.first, options.first + options.count):
         facts, claims = (every > 0 and seed % every == 0 for every in (options.facts, options.claims))
         for found in comparison.add(seed, facts, claims)[:1]:
             print(str(found).split("\n")[0][:300] if options.brief else found, flush=True)
+    comparison.close()
     kinds = Counter(kind for _, kind in {(found.seed, found.kind) for found in comparison.disagreements})
     rows = [*sorted(comparison.counts.items()), *((f"disagreements: {kind}", n) for kind, n in sorted(kinds.items()))]
     rows.append(("programs that disagree", len({found.seed for found in comparison.disagreements})))
