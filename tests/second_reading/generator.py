@@ -232,11 +232,23 @@ class Programs(Networks):
             var.name = next(name for name in names if not any(name in taken[group] for group in groups))
             for group in groups:
                 taken[group].add(var.name)
-        if self.chance(0.02) and data:
-            slot, _, suffix = self.one(*s.data_of(self.on))
-            others = parameters + [other for other in slots if other in data and other is not slot and suffix]
-            if others:
-                self.one(*others).name = slot.name + suffix
+        if self.chance(0.02):
+            self.confuse(parameters)
+
+    def confuse(self, parameters):
+        """Gives the name of some data to another symbol, if possible one that differs in nothing else."""
+        counts, arrays = dict(self.on.classes), list(s.data_of(self.on))
+        single = [slot for slot, kind, suffix in arrays if counts.get(kind, 1) == 1 and not suffix]
+        pairs = [
+            (slot.name + suffix, other, counts.get(kind, 1) == 1 and other.shape == slot.shape)
+            for slot, kind, suffix in arrays
+            for other in parameters + single * bool(suffix)
+            if other is not slot
+        ]
+        alike = [pair for pair in pairs if pair[2] and pair[1].kind in ("real", "vectors", "slot")]
+        if pairs:
+            name, other, _ = self.one(*(alike or pairs))
+            other.name = name
 
     def program(self):
         self.on = self.tokens()

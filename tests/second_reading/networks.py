@@ -162,7 +162,7 @@ class Networks:
         if self.chance(scaled):
             found = ("*", self.coefficient(place), found)
         if self.chance(0.12):
-            found = (self.one("+", "-"), found, self.reading(is_vector, place))
+            found = (self.one("+", "-"), found, ("*", 7, self.reading(is_vector, place)))  # which never cancels
         if self.chance(0.03):
             found = self.one(("define", self.fresh(), found), ("call", self.fresh(), self.bind(lambda x: x), found))
         return found
