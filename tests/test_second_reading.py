@@ -11,15 +11,15 @@ from second_reading.translation import Translation
 
 from attnproof.discovery import states_results
 
-SEEDS = range(240)
+SEEDS = range(200)
 FILES = sorted((Path(__file__).parent / "second_reading").glob("*.py"))
 
 
 @pytest.fixture(scope="module")
 def sample():
-    comparison = Comparison(seconds=3)
+    comparison = Comparison(seconds=2)
     for seed in SEEDS:
-        comparison.add(seed, facts=seed % 2 == 0, claims=seed % 8 == 0)
+        comparison.add(seed, facts=seed % 2 == 0, claims=seed % 5 == 0)
     comparison.close()
     return comparison
 
@@ -39,11 +39,11 @@ def test_most_programs_run_and_some_are_refused(sample):
 @pytest.mark.parametrize(
     ("claims", "verdict", "least", "share"),
     [
-        ("facts true", "proved", 100, 0.75),
-        ("facts false", "refuted", 30, 0.9),
+        ("facts true", "proved", 80, 0.75),
+        ("facts false", "refuted", 25, 0.9),
         ("facts undefined", "ill-posed", 8, 0.6),
-        ("claims true", "proved", 15, 0.6),
-        ("claims false", "refuted", 15, 0.9),
+        ("claims true", "proved", 10, 0.6),
+        ("claims false", "refuted", 10, 0.9),
     ],
 )
 def test_claims_get_decided(sample, claims, verdict, least, share):

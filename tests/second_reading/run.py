@@ -23,7 +23,7 @@ def main():
     )
     parser.add_argument("--claims", type=int, default=1, metavar="K", help="the same, for claims on the network")
     parser.add_argument("--brief", action="store_true", help="print a line for each disagreement, not its file")
-    parser.add_argument("--seconds", type=float, default=2, help="the time limit of one check")
+    parser.add_argument("--seconds", type=float, default=2, help="processor time for one check")
     options = parser.parse_args()
     comparison, started = Comparison(options.seconds), time.monotonic()
     for seed in range(options.first, options.first + options.count):
