@@ -9,8 +9,6 @@ from second_reading.compare import Comparison
 from second_reading.generator import generate
 from second_reading.translation import Translation
 
-from attnproof.discovery import states_results
-
 SEEDS = range(200)
 FILES = sorted((Path(__file__).parent / "second_reading").glob("*.py"))
 
@@ -78,4 +76,7 @@ def test_only_the_comparison_imports_the_product(path):
     assert [name for name in modules if name.startswith("attnproof")] == ["attnproof"] * (
         path.stem in ("compare", "checker")
     )
-    assert not states_results(path)
+
+
+def test_the_plugin_takes_no_helper_for_a_theorem_file(pytester):
+    assert pytester.runpytest_subprocess("--collect-only", FILES[0].parent).ret == pytest.ExitCode.NO_TESTS_COLLECTED
