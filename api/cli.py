@@ -126,10 +126,12 @@ def check(
         *(targets or []), thorough=thorough, device=device, jobs=jobs, scheduler=scheduler, progress=_progress
     )
     if reproduce is not None:
-        from .outputs import write_reproductions
+        from .outputs import reproductions
+        from .reports.values import printable
 
-        for path in write_reproductions(report, reproduce):
-            typer.echo(f"wrote {path}", err=True)
+        paths, notes = reproductions(report, reproduce)
+        for line in (*(f"wrote {path}" for path in paths), *notes):
+            typer.echo(printable(line), err=True)
     _finish(report, as_json, report.lines(), report.status)
 
 
@@ -264,10 +266,10 @@ def report(
     files, clashes = appendix(found.results, chosen)
     lines = [(f"symbols clash in {clash}", None) for clash in clashes]
     if verify:
-        stale = outputs.stale_files(files, output)
+        stale = outputs.stale_files(files, output, pdf)
         verdict = f"stale: {', '.join(stale)}" if stale else "up to date"
         _finish({"stale": stale, "clashes": clashes}, as_json, [*lines, (verdict, None)], 1 if stale else found.status)
-    path = outputs.write_files(files, output, pdf)
+    path = outputs.write_files(files, output, pdf, lambda note: typer.echo(note, err=True))
     closing = [*lines, *found.counts(), (f"wrote {path}", None)]
     _finish({"file": str(path), "clashes": clashes}, as_json, closing, found.status)
 

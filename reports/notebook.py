@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from attnproof.symbolic.kernel.verdicts import Verdict
-from attnproof.symbolic.printing import text
 from attnproof.symbolic.records import ResultReport
 
-from .terminal import claim_notes, derived_text, failed_step_lines, statement_text
+from .terminal import claim_notes, derived_text, failed_step_lines, printer, setting, statement_text
 
 _BACKGROUNDS = {
     Verdict.PROVED: "#1a7f37", Verdict.CONDITIONAL: "#0969da", Verdict.TESTED: "#9a6700", Verdict.UNKNOWN: "#57606a",
@@ -42,24 +41,23 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> 
 
 
 def report_html(report: ResultReport) -> str:
-    result = report.result
+    result, text = report.result, printer(report.result)
     rows = (
         (
             _code([c.name]),
             _badge(c.verdict),
-            _code([statement_text(result, c), *claim_notes(c)]),
-            _code([derived_text(c)]),
+            _code([statement_text(text, result, c), *claim_notes(c, (), text, bool(result.hypotheses))]),
+            _code([derived_text(text, c)]),
         )
         for c in report.claims
     )
-    hypotheses = _code(
-        text(hypothesis.formula) + " (implicit)" * hypothesis.implicit for hypothesis in result.hypotheses
-    )
+    table = _table(("claim", "verdict", "statement", "derived"), rows, "left")
+    failed = _code(failed_step_lines(report, text=text))
     title = f"{escape(result.id)} {_badge(report.verdict)} {escape(result.title)}"
     heading = f'<h4 class="tex2jax_ignore mathjax_ignore">{title}</h4>'
-    details = f"<details><summary>Hypotheses</summary>{hypotheses}</details>" if hypotheses else ""
-    table = _table(("claim", "verdict", "statement", "derived"), rows, "left")
-    return heading + details + table + _code(failed_step_lines(report))
+    sections = ((name, lines) for name, lines in setting(text, report).items() if lines)
+    details = "".join(f"<details><summary>{name}</summary>{_code(lines)}</details>" for name, lines in sections)
+    return heading + details + table + failed
 
 
 def table_html(title: str, rows: Sequence[Sequence[str]]) -> str:

@@ -1,11 +1,19 @@
 """Pieces of a result that every kind of report shows."""
 
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from attnproof.symbolic.kernel.network import Slot, TokenClass
 from attnproof.symbolic.kernel.normal import same
+from attnproof.symbolic.kernel.rules import Premise
 from attnproof.symbolic.kernel.substitution import renamed, substitute, with_args
-from attnproof.symbolic.kernel.terms import ZERO, Term, add, make, subterms
-from attnproof.symbolic.records import Gate, ResultReport
-from attnproof.symbolic.results import Result
+from attnproof.symbolic.kernel.terms import ZERO, Symbol, Term, add, free_symbols, make, use
+from attnproof.symbolic.language import extents, index
+from attnproof.symbolic.naming import Names, Thing, any_use, is_local, printed_things, with_local_parameters
+from attnproof.symbolic.printing import TextNames, text
+from attnproof.symbolic.records import Gate, ResultReport, Witness
+from attnproof.symbolic.results import Hypothesis, Result
 
 
 def changed_cells(result: Result) -> list[tuple[Slot, list[TokenClass], Term]]:
@@ -19,33 +27,33 @@ def changed_cells(result: Result) -> list[tuple[Slot, list[TokenClass], Term]]:
     return [(slot, kinds, value) for (slot, value), kinds in found.items()]
 
 
-def definitions(report: ResultReport) -> list[tuple[Term, Term]]:
-    """Each abbreviation and sequence that the report shows, with what it stands for; inner ones first."""
-    steps = [step for claim in report.claims for step in claim.steps]
-    return definitions_in(*report.result.terms(), *(s.formula for s in sorted(steps, key=lambda s: s.kind == "use")))
+def defined_things(names: Names, *terms: Term) -> list[Thing]:
+    """The abbreviations and sequences that these terms show, and those that define them; inner ones first."""
+    seen, opened, found = set[Term](), set[Thing](), list[Thing]()
+
+    def visit(root: Term) -> None:
+        for node in printed_things(root, seen):
+            if node.op in ("named", "iterate") and (thing := names.thing(node)) not in opened:
+                opened.add(thing)
+                for _, value in definition(thing.node):
+                    visit(value)
+                found.append(thing)
+
+    names.meet(*terms)
+    for term in terms:
+        visit(term)
+    return found
 
 
 def definitions_in(*terms: Term) -> list[tuple[Term, Term]]:
-    found: dict[str, list[tuple[Term, Term]]] = {}
-
-    def visit(root: Term) -> None:
-        for node in subterms(root):
-            if node.op == "named" and node.data.name not in found:
-                visit(node.data.body)
-                found[node.data.name] = definition(node)
-            elif node.op == "iterate" and node.bound[1].data.name not in found:
-                members = (make("iterate", *node.args, data=n, bound=node.bound) for n in range(len(node.bound) - 1))
-                found[node.bound[1].data.name] = [pair for member in members for pair in definition(member)]
-
-    for term in terms:
-        visit(term)
-    return [pair for pairs in found.values() for pair in pairs]
+    return [pair for thing in defined_things(TextNames(), *terms) for pair in definition(thing.node)]
 
 
 def definition(node: Term) -> list[tuple[Term, Term]]:
     """An abbreviation with its meaning, or a sequence with its start and its step."""
     if node.op == "named":
-        return [(with_args(node, *node.data.parameters), node.data.body)]
+        parameters, body, _ = with_local_parameters(node.data)
+        return [(with_args(node, *parameters), body)]
     counter, *states = node.bound
     t = renamed(
         make("var", data=counter.data._replace(name=counter.data.name.rstrip("'"), role="turn")),
@@ -57,6 +65,49 @@ def definition(node: Term) -> list[tuple[Term, Term]]:
 
     now = {counter.data: t} | {state.data: at(t, place) for place, state in enumerate(states)}
     return [(at(ZERO), node.args[1 + node.data]), (at(t + 1), substitute(node.args[1 + len(states) + node.data], now))]
+
+
+def in_order_of_declaration(symbols: Iterable[Symbol]) -> list[Symbol]:
+    """Sizes come before the arrays that have them."""
+    by_name = free_symbols(*map(any_use, wanted := set(symbols)))
+    ranked = sorted(by_name, key=lambda s: (None in s.ranges, bool(s.ranges or s.shape), not s.domain.integer))
+    return [symbol for symbol in ranked if symbol in wanted]
+
+
+class Quantifiers(NamedTuple):
+    """A premise says: at the `fixed` values, `exists` have values at which it holds for all values of `every`."""
+
+    fixed: list[Symbol]
+    exists: list[Symbol]
+    every: list[Symbol]
+    moves_definitions: bool  # whether an abbreviation or a sequence in it depends on one of `every`
+
+
+def quantifiers(premise: Premise) -> Quantifiers:
+    free = {symbol for symbol in premise.statement.free if symbol.role != "chance"}
+    every = free.union(*(size.free for symbol in free for size in extents(symbol))) - premise.fixed
+    defined = (node for node in printed_things(premise.statement, set()) if node.op in ("named", "iterate"))
+    moves = any(value.free & every for node in defined for _, value in definition(node))
+    fixed, exists, ordered = map(in_order_of_declaration, (premise.fixed - premise.exists, premise.exists, every))
+    return Quantifiers(fixed, exists, ordered, moves)
+
+
+def providers(report: ResultReport) -> dict[Symbol, Premise]:
+    """The parameters that a reader may not choose, each with the premise that says that it exists."""
+    premises = (*report.result.premises, *(premise for claim in report.claims for premise in claim.premises))
+    return {s: premise for s in report.result.parameters for premise in reversed(premises) if s in premise.exists}
+
+
+def is_unnamed(hypothesis: Hypothesis) -> bool:
+    """Whether it is called by its text, perhaps with a number to set it apart."""
+    return bool(re.fullmatch(re.escape(text(hypothesis.formula)) + r"( \(\d+\))?", hypothesis.name))
+
+
+def failing_indices(witness: Witness) -> list[tuple[Term, int]]:
+    """The variables of the quantifiers round the relation that fails, with their values."""
+    assert witness.relation is not None
+    own = {symbol.name: use(symbol) for symbol in free_symbols(witness.relation) if is_local(symbol)}
+    return [(own.get(name, index(name)), value) for name, value in witness.where.items()]
 
 
 def gate_place(gate: Gate) -> str:

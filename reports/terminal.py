@@ -8,15 +8,26 @@ from typing import NamedTuple
 
 from attnproof.symbolic.kernel.network import State
 from attnproof.symbolic.kernel.rules import Premise
-from attnproof.symbolic.kernel.terms import Term, mul
+from attnproof.symbolic.kernel.terms import Symbol, Term, mul
 from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.location import is_catalogue
-from attnproof.symbolic.printing import plain_name, text
+from attnproof.symbolic.naming import any_use, is_local, printed_things
+from attnproof.symbolic.printing import Text
 from attnproof.symbolic.records import ClaimReport, Failure, ResultReport, Witness
 from attnproof.symbolic.results import Result
+from attnproof.symbolic.tokens import placeholder
 
-from .parts import changed_cells, definitions, gate_place
-from .values import point_text, printable, side_value
+from .parts import (
+    changed_cells,
+    defined_things,
+    definition,
+    failing_indices,
+    gate_place,
+    is_unnamed,
+    providers,
+    quantifiers,
+)
+from .values import hidden_gap, point_text, printable, side_value
 
 MOST_CHARACTERS = 800
 COLOURS = {
@@ -43,17 +54,24 @@ def _indented(lines: Iterable[str], depth: int) -> Iterator[Line]:
     return (Line(" " * depth + line) for line in lines)
 
 
-def statement_text(result: Result, claim: ClaimReport) -> str:
+def printer(result: Result) -> Text:
+    """For everything that is said of one result. Its own symbols keep their names."""
+    text = Text(*map(any_use, result.symbols), *(claim.formula for claim in result.claims.values()))
+    text.names.meet(*result.terms())
+    return text
+
+
+def statement_text(text: Text, result: Result, claim: ClaimReport) -> str:
     if claim.name != "map" or result.maps is None:
         return text(claim.statement)
     cells = (
-        f"{slot.name} -> {text(value)} ({', '.join(k.name for k in kinds)})"
+        f"{text(placeholder(slot))} -> {text(value)} ({', '.join(k.name for k in kinds)})"
         for slot, kinds, value in changed_cells(result)
     )
     return "; ".join((*cells, "other slots unchanged"))
 
 
-def failure_lines(failure: Failure) -> Iterator[str]:
+def failure_lines(text: Text, failure: Failure) -> Iterator[str]:
     heads = f"head{'s' * (len(failure.heads) > 1)} {', '.join(map(str, failure.heads))}" if failure.heads else ""
     place = [
         failure.layer,
@@ -65,24 +83,56 @@ def failure_lines(failure: Failure) -> Iterator[str]:
     if failure.expected is None or failure.obtained is None:
         yield f"  remaining goal: {text(failure.goal)}"
         return
-    yield f"  expected: {text(failure.expected)}"
-    yield f"  obtained: {text(failure.obtained)}"
-    yield from dict.fromkeys(
-        f"  open gate at {gate_place(gate)}: not shown that {text(gate.score)} <= 0" for gate in failure.gates
-    )
+    with text.names.scope():
+        sides = [f"  expected: {text(failure.expected)}", f"  obtained: {text(failure.obtained)}"]
+        gates = [f"  open gate at {gate_place(gate)}: not shown that {text(gate.score)} <= 0" for gate in failure.gates]
+    yield from (*sides, *dict.fromkeys(gates))
 
 
-def witness_lines(witness: Witness) -> Iterator[str]:
-    yield f"witness: {point_text(witness.point)}"
-    if witness.relation is not None:
-        where = "".join(f" at {name} = {value}" for name, value in witness.where.items())
-        left, right = side_value(witness.left), side_value(witness.right)
-        sides = f"{text(witness.relation.args[0])} is {left}{where}, against {right}"
-        yield f"  there, {sides}" + f"; confirmed by {witness.replayed}" * bool(witness.replayed)
+def witness_lines(text: Text, witness: Witness) -> list[str]:
+    with text.names.scope(*(any_use(symbol) for symbol in witness.point if is_local(symbol))):
+        lines = [f"witness: {point_text(witness.point, text=text)}"]
+        if witness.relation is not None:
+            where = "".join(f" at {text(index)} = {value}" for index, value in failing_indices(witness))
+            left, right = side_value(witness.left), side_value(witness.right)
+            sides = f"{text(witness.relation.args[0])} is {left}{where}, against {right}"
+            if (gap := hidden_gap(witness.left, witness.right)) is not None:
+                sides += f", a difference of {side_value(gap)}"
+            lines.append(f"  there, {sides}" + f"; confirmed by {witness.replayed}" * bool(witness.replayed))
+    return lines
 
 
-def claim_notes(claim: ClaimReport, only_named: Collection[Premise] = ()) -> Iterator[str]:
+def _kind(text: Text, symbol: Symbol) -> str:
+    """What a symbol that is not a scalar is."""
+    values = f" {text.space(symbol)}" * bool(symbol.shape)
+    if None in symbol.ranges:
+        return ("random variable" if symbol.role == "random" else "function") + f" with values{values}" * bool(values)
+    counts = [text(count) for count in symbol.ranges if count is not None]
+    return (f"family of {' by '.join(counts)}" if counts else "array") + values
+
+
+def _declared(text: Text, symbols: Sequence[Symbol]) -> str:
+    return ", ".join(f"{text.name(s)} {f'({_kind(text, s)})' if s.ranges else text.space(s)}" for s in symbols)
+
+
+def premise_text(text: Text, premise: Premise, has_hypotheses: bool = True) -> str:
+    """A result's own premise is taken where its hypotheses hold. One that is lent has that result's in it."""
+    fixed, exists, every, moves_definitions = quantifiers(premise)
+    with text.names.scope():
+        parts = [
+            f"with {', '.join(map(text.name, fixed))} fixed" * bool(fixed),
+            f"for some {_declared(text, exists)}" * bool(exists),
+            f"for all {_declared(text, every)}" * bool(every) + ", with the definitions at these" * moves_definitions,
+            "under the hypotheses" * (has_hypotheses and premise.citation is None),
+        ]
+        return ": ".join((*filter(None, parts), text(premise.statement)))
+
+
+def claim_notes(
+    claim: ClaimReport, only_named: Collection[Premise] = (), text: Text | None = None, has_hypotheses: bool = True
+) -> Iterator[str]:
     """Why a claim is not simply proved."""
+    text = text or Text(claim.statement)
     if claim.scope:
         yield f"scope {claim.scope} ({SCOPES[claim.scope]})"
     if claim.erratum is not None:
@@ -95,12 +145,13 @@ def claim_notes(claim: ClaimReport, only_named: Collection[Premise] = ()) -> Ite
     if claim.declared_unknown is not None and claim.is_open:
         yield f"declared open: {claim.declared_unknown}"
     for p in (premise for premise in claim.premises if premise not in only_named):
-        some = f"for some {', '.join(sorted(map(plain_name, p.exists)))}: " * bool(p.exists)
-        yield f"premise ({p.kind}) {p.name}: {some}{text(p.statement)}" + f" [{p.source}]" * bool(p.source)
+        yield f"premise ({p.kind}) {p.name}: {premise_text(text, p, has_hypotheses)}" + f" [{p.source}]" * bool(
+            p.source
+        )
     for kind in sorted({premise.kind for premise in only_named}):
         yield f"premises ({kind}), through other results: {'; '.join(p.name for p in only_named if p.kind == kind)}"
-    yield from failure_lines(claim.failure) if claim.failure else ()
-    yield from witness_lines(claim.witness) if claim.witness else ()
+    yield from failure_lines(text, claim.failure) if claim.failure else ()
+    yield from witness_lines(text, claim.witness) if claim.witness else ()
     if sampling := claim.sampling:
         sizes, cut = _sizes_tried(sampling.sizes), "; the time ran out before the search was done" * sampling.cut_short
         yield f"no proof, and no violation from {sampling.draws} draws (seed {sampling.seed}{sizes}){cut}"
@@ -115,40 +166,57 @@ def _sizes_tried(tried: Sequence[Mapping[str, int]]) -> str:
     )
 
 
-def abridged(size: Term) -> str:
+def abridged(size: Term, text: Text | None = None) -> str:
     """A derived norm can run to pages."""
-    whole = text(size)
+    whole = (text or Text())(size)
     return whole if len(whole) <= MOST_CHARACTERS else f"{whole[: MOST_CHARACTERS // 4]} ... (in full with --json)"
 
 
-def derived_text(claim: ClaimReport) -> str:
-    return "" if claim.derived_term is None else "at most " * claim.derived_is_bound + abridged(claim.derived_term)
+def derived_text(text: Text, claim: ClaimReport) -> str:
+    return (
+        "" if claim.derived_term is None else "at most " * claim.derived_is_bound + abridged(claim.derived_term, text)
+    )
 
 
-def failed_step_lines(report: ResultReport, shown: Collection[ClaimReport] | None = None) -> Iterator[str]:
+def failed_step_lines(
+    report: ResultReport, shown: Collection[ClaimReport] | None = None, text: Text | None = None
+) -> Iterator[str]:
     """Those that the claims which are `shown`, by default all, do not give as their reason."""
+    text = text or printer(report.result)
     given = [claim.failure for claim in (report.claims if shown is None else shown)]
-    return (line for failure in report.failed_steps if failure not in given for line in failure_lines(failure))
+    return (line for failure in report.failed_steps if failure not in given for line in failure_lines(text, failure))
 
 
-def _claim_lines(report: ResultReport, full: bool) -> Iterator[Line]:
+def definition_lines(text: Text, *terms: Term, only_alike: bool = False) -> list[str]:
+    """Of the names in these terms and in all that has been printed; or of those that two things share."""
+    names, shown = text.names, (*terms, *text.printed)
+    if only_alike:
+        seen = set[Term]()
+        nodes = (node for term in shown for node in printed_things(term, seen) if node.op in ("named", "iterate"))
+        shown = tuple(node for node in nodes if names.shares_its_name(names.thing(node)))
+    things = [thing for thing in defined_things(names, *shown) if not only_alike or names.shares_its_name(thing)]
+    return [" = ".join(text.sides(*pair)) for thing in things for pair in definition(thing.node)]
+
+
+def _claim_lines(text: Text, report: ResultReport, full: bool) -> Iterator[Line]:
     width = max(len(claim.name) for claim in report.claims)
     for claim in report.claims:
         yield Line(
-            f"  {claim.name:<{width}}  {claim.verdict:<11}  {statement_text(report.result, claim)}", claim.verdict
+            f"  {claim.name:<{width}}  {claim.verdict:<11}  {statement_text(text, report.result, claim)}", claim.verdict
         )
         more = (
-            [f"derived: {derived_text(claim)}"]
+            [f"derived: {derived_text(text, claim)}"]
             if claim.derived_term is not None and (full or claim.verdict != Verdict.PROVED)
             else []
         )
-        more += claim_notes(claim, [] if full else [p for p in claim.premises if p not in report.result.premises])
+        only_named = [] if full else [p for p in claim.premises if p not in report.result.premises]
+        more += claim_notes(claim, only_named, text, bool(report.result.hypotheses))
         if full:
             more += (f"step at {step.source}: {text(step.formula)}" for step in claim.steps)
             more += [f"uses {', '.join(f'{id} ({name})' for id, name in claim.uses)}"] if claim.uses else []
             more += [f"the cross-checks reached {claim.closest:.3g} of the bound"] if claim.closest is not None else []
         yield from _indented(more, 6)
-    yield from _indented(failed_step_lines(report), 2)
+    yield from _indented(failed_step_lines(report, text=text), 2)
 
 
 def _heading(report: ResultReport) -> Line:
@@ -159,7 +227,9 @@ def _heading(report: ResultReport) -> Line:
 
 def summary_lines(report: ResultReport) -> Iterator[Line]:
     yield _heading(report)
-    yield from _claim_lines(report, full=False)
+    text = printer(report.result)
+    yield from _claim_lines(text, report, full=False)
+    yield from (Line(f"  where {line}") for line in definition_lines(text, only_alike=True))
     if report.measurements:
         kinds = {measurement.path.split(", ", 1)[1]: measurement for measurement in report.measurements}
         short = [m for m in report.measurements if m.short_of_precision]
@@ -170,7 +240,7 @@ def summary_lines(report: ResultReport) -> Iterator[Line]:
     yield from (Line(f"  simulation: {simulated}") for simulated in report.simulations)
 
 
-def _layout_lines(result: Result, state: State) -> Iterator[str]:
+def _layout_lines(text: Text, result: Result, state: State) -> Iterator[str]:
     assert result.tokens is not None
     layout = result.tokens.layout
     rows = [["slot", "rows", *(f"{kind.name} ({text(kind.size)})" for kind in layout.classes)]]
@@ -193,39 +263,41 @@ def _import_line(result: Result) -> str:
     return next((f"from {result.module} import {name}" for name, value in variables.items() if value is result), "")
 
 
+def parameter_lines(text: Text, symbols: Iterable[Symbol]) -> list[str]:
+    kinds: dict[str, list[str]] = {}
+    for symbol in symbols:
+        kind = _kind(text, symbol) if symbol.ranges or symbol.shape else symbol.domain.replace("_", " ")
+        kinds.setdefault(kind, []).append(text.name(symbol))
+    return [f"{' '.join(names)}: {kind}" for kind, names in kinds.items()]
+
+
+def setting(text: Text, report: ResultReport) -> dict[str, list[str]]:
+    """What the claims are to be read in, by title. It defines the names of all that has been printed so far."""
+    result, provided = report.result, providers(report)
+    hypotheses = [
+        f"{h.name}: " * (not is_unnamed(h)) + text(h.formula) + " (implicit)" * h.implicit for h in result.hypotheses
+    ]
+    return {
+        "For all": parameter_lines(text, (symbol for symbol in result.parameters if symbol not in provided)),
+        "For some, as a premise provides": parameter_lines(text, provided),
+        "Where": definition_lines(text, *result.terms()),
+        "Tokens": list(_layout_lines(text, result, result.tokens.state)) if result.tokens else [],
+        "Hypotheses": hypotheses,
+    }
+
+
 def detail_lines(report: ResultReport) -> Iterator[Line]:
-    result = report.result
+    result, text = report.result, printer(report.result)
     yield _heading(report)
     yield from _indented(filter(None, (result.source, result.location, _import_line(result), *result.notes)), 2)
-    kinds: dict[str, list[str]] = {}
-    provided = {symbol for claim in report.claims for premise in claim.premises for symbol in premise.exists}
-    for symbol in (symbol for symbol in result.parameters if symbol not in provided):
-        kind = (
-            "function"
-            if None in symbol.ranges
-            else "family"
-            if symbol.ranges
-            else "array"
-            if symbol.shape
-            else symbol.domain
-        )
-        kinds.setdefault(kind.replace("_", " "), []).append(plain_name(symbol))
-    sections = {
-        "For all": [f"{' '.join(names)}: {kind}" for kind, names in kinds.items()],
-        "For some, as a premise provides": [plain_name(s) for s in result.parameters if s in provided],
-        "Where": [f"{text(name)} = {text(value)}" for name, value in definitions(report)],
-        "Tokens": _layout_lines(result, result.tokens.state) if result.tokens else (),
-        "Hypotheses": [
-            f"{h.name}: " * (h.name != text(h.formula)) + text(h.formula) + " (implicit)" * h.implicit
-            for h in result.hypotheses
-        ],
-    }
+    claims = list(_claim_lines(text, report, full=True))
     closing = {
         "Derived sizes": [
-            f"{name}: {'at most ' * (not exact)}{abridged(value)}" for name, (value, exact) in report.sizes.items()
+            f"{name}: {'at most ' * (not exact)}{abridged(value, text)}"
+            for name, (value, exact) in report.sizes.items()
         ],
         "Gates": [f"{gate_place(gate)}: {text(gate.sign)}" for gate in report.gates if gate.sign is not None],
-        "A point that meets the hypotheses": [point_text(report.example)] if report.example else [],
+        "A point that meets the hypotheses": [point_text(report.example, text=text)] if report.example else [],
         "Cross-checks": [
             f"{m.path}: {m.points} points, largest relative deviation {m.deviation:.1e}"
             + ", a matter of precision" * m.short_of_precision
@@ -233,8 +305,8 @@ def detail_lines(report: ResultReport) -> Iterator[Line]:
         ],
         "Simulations": list(map(repr, report.simulations)),
     }
-    for title, lines in (*sections.items(), ("Claims", None), *closing.items()):
-        body = list(_claim_lines(report, full=True) if lines is None else _indented(lines, 2))
+    for title, lines in (*setting(text, report).items(), ("Claims", None), *closing.items()):
+        body = claims if lines is None else list(_indented(lines, 2))
         yield from (Line(""), Line(title), *body) if body else ()
 
 

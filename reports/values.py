@@ -1,5 +1,6 @@
 """The values of a point, as text."""
 
+import operator
 import unicodedata
 from contextlib import suppress
 from fractions import Fraction
@@ -8,9 +9,10 @@ from typing import Any
 from flint import arb, fmpq
 
 from attnproof.symbolic.kernel.balls import rational
-from attnproof.symbolic.kernel.evaluate import Point
-from attnproof.symbolic.kernel.terms import Lambda, Term
-from attnproof.symbolic.printing import plain_name, source, text
+from attnproof.symbolic.kernel.evaluate import Point, each, leaves
+from attnproof.symbolic.kernel.terms import Lambda, Symbol, Term
+from attnproof.symbolic.naming import any_use, is_local, with_local_parameters
+from attnproof.symbolic.printing import Text, plain_name, source
 
 
 def printable(written: str) -> str:
@@ -36,17 +38,26 @@ def exact_value(value: Any) -> Any:
 
 
 def point_json(point: Point) -> dict[str, Any]:
-    return {plain_name(symbol): exact_value(value) for symbol, value in point.items()}
+    """A witness may also give the variable of a quantifier, which gains a prime if a parameter has its name."""
+    names: dict[Symbol, str] = {}
+    for symbol in sorted(point, key=is_local):
+        name = plain_name(symbol)
+        while name in names.values():
+            name += "'"
+        names[symbol] = name
+    return {names[symbol]: exact_value(value) for symbol, value in point.items()}
 
 
-def short_value(value: Any) -> str:
+def short_value(value: Any, text: Text | None = None) -> str:
     if type(value) is tuple:
-        shown = [*map(short_value, value[:8]), *(["..."] if len(value) > 8 else [])]
+        shown = [*(short_value(item, text) for item in value[:8]), *(["..."] if len(value) > 8 else [])]
         return f"({', '.join(shown)})"
     if isinstance(value, Lambda):
-        return f"({', '.join(map(text, value.parameters))}) -> {text(value.body)}"
+        text, (parameters, body, _) = text or Text(), with_local_parameters(value)
+        with text.names.scope(*parameters, reach=[body]):
+            return f"({', '.join(map(text, parameters))}) -> {text(body)}"
     if isinstance(value, Term):
-        return text(value)
+        return (text or Text())(value)
     if isinstance(value, arb):
         return str(value.str(8, radius=False))
     written = str(exact_value(value))
@@ -67,12 +78,23 @@ def side_value(value: Any) -> str:
     return short_value(arb(value) if isinstance(value, fmpq) and value.height_bits() > 40 else value)
 
 
+def hidden_gap(left: Any, right: Any) -> Any:
+    """The left side less the right, where they differ by less than their digits show; otherwise None."""
+    if any(isinstance(leaf, Term) for leaf in leaves((left, right))):
+        return None
+    rounded = {each(lambda leaf: arb(leaf).str(7, radius=False), side) for side in (left, right)}
+    gap = each(operator.sub, left, right)
+    return gap if len(rounded) == 1 and any(leaf > 0 or leaf < 0 for leaf in leaves(gap)) else None
+
+
 def _rounded(value: Any) -> Any:
     if type(value) is tuple:
         return tuple(map(_rounded, value))
     return arb(rational(value)) if isinstance(value, Fraction) and value.denominator > 2**40 else value
 
 
-def point_text(point: Point, exact: bool = True) -> str:
+def point_text(point: Point, exact: bool = True, text: Text | None = None) -> str:
     point = point if exact else {symbol: _rounded(value) for symbol, value in point.items()}
-    return ", ".join(f"{plain_name(symbol)} = {short_value(value)}" for symbol, value in point.items())
+    text = text or Text(*map(any_use, point))
+    with text.names.scope():
+        return ", ".join(f"{text.name(symbol)} = {short_value(value, text)}" for symbol, value in point.items())

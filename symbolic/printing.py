@@ -2,12 +2,16 @@
 
 import itertools
 import re
+from collections.abc import Hashable
+from contextlib import nullcontext
 from enum import IntEnum
 
+from .kernel.balls import rational
 from .kernel.chance import COPY, GAUSS
 from .kernel.evaluate import index_limit
 from .kernel.substitution import expand, substitute
-from .kernel.terms import ONE, Domain, Shape, Symbol, Term, make
+from .kernel.terms import ONE, Domain, Shape, Sign, Symbol, Term, free_symbols, is_zero, make
+from .naming import ANY_INDEX, Look, Names, any_use, is_local, locals_of, may_be_index
 
 
 class Level(IntEnum):
@@ -109,7 +113,8 @@ class Printer:
 
     def _num(self, node: Term) -> Piece:
         value = node.data
-        return str(value), Level.SUM if value < 0 else Level.ATOM if value.denominator == 1 else Level.PRODUCT
+        digits = str(rational(value))  # Python's own str() refuses a long integer
+        return digits, Level.SUM if value < 0 else Level.ATOM if value.denominator == 1 else Level.PRODUCT
 
     def _member(self, node: Term) -> Piece:
         return self.piece(node.args[0])
@@ -117,7 +122,7 @@ class Printer:
     def _pi(self, node: Term) -> Piece:
         return self.signs["pi"], Level.ATOM
 
-    def summands(self, node: Term) -> list[str]:
+    def summands(self, first: Term, *others: Term) -> list[str]:
         """The terms of a sum, each but the first with its sign."""
 
         def signed(arg: Term) -> str:
@@ -125,10 +130,10 @@ class Printer:
                 return f"- {self.within(make('fill', -arg.args[0], shape=arg.shape), Level.FOLD)}"
             return f"- {self.within(-arg, Level.FOLD)}" if is_negative(arg) else f"+ {self.within(arg, Level.FOLD)}"
 
-        return [self.within(node.args[0], Level.SUM), *map(signed, node.args[1:])]
+        return [self.within(first, Level.SUM), *map(signed, others)]
 
     def _add(self, node: Term) -> Piece:
-        return " ".join(self.summands(node)), Level.SUM
+        return " ".join(self.summands(*node.args)), Level.SUM
 
     def _neg(self, node: Term) -> Piece:
         return "-" + self.within(node.args[0], Level.FOLD), Level.SUM
@@ -215,43 +220,163 @@ class Source(Printer):
         return f"Iterate({', '.join((*heading, *parts))})", Level.ATOM
 
 
-class Text(Printer):
-    signs = Source.signs | {"pow": "^", "eq": " = ", "true": "true", "false": "false"}
+class Readable(Printer):
+    """For people: abbreviations and sequences go by the names that they have throughout one report."""
+
+    def __init__(self, names: Names) -> None:
+        self.names = names
+        self._done: dict[Hashable, Piece] = {}
+
+    def __call__(self, node: Term) -> str:
+        return self.zero(node) or self.show(node)
+
+    def piece(self, node: Term) -> Piece:
+        names = self.names
+        names.meet(node)
+        with nullcontext() if names.is_scoped else names.scope():
+            free = [s for s in node.free if is_local(s) or s in names.locals]
+            if not all(symbol in names.locals for symbol in free):
+                for symbol in filter(is_local, free_symbols(node)):
+                    names.thing(any_use(symbol))
+            key = node, self.setting(), *((names.locals[s].name, names.locals[s].marks) for s in free)
+            if key not in self._done:
+                with names.scope(*node.bound) if node.bound and node.op != "iterate" else nullcontext():
+                    self._done[key] = super().piece(node)
+        return self._done[key]
+
+    def setting(self) -> Hashable:
+        """What else a piece depends on."""
+        return None
+
+    def zero(self, node: Term) -> str:
+        """A zero array needs no size where it stands alone, or is one side of an equation."""
+        return self.signs["zeros"] if node.shape and is_zero(node) else ""
+
+    def _eq(self, node: Term) -> Piece:
+        return self.signs["eq"].join(self.zero(arg) or self.within(arg, Level.SUM) for arg in node.args), Level.RELATION
+
+    def sides(self, head: Term, value: Term) -> tuple[str, str]:
+        """The two sides of a definition, such as `f(u)` and its value."""
+        parameters = (arg for arg in head.args if arg.is_variable and is_local(arg.data) and head.op != "iterate")
+        with self.names.scope(*parameters, reach=(head, value)):
+            return self(head), self(value)
+
+
+_SPACES = {
+    Domain.REAL: "in Reals", Domain.NONNEGATIVE: ">= 0", Domain.POSITIVE: "> 0", Domain.INTEGER: "in Integers",
+    Domain.NATURAL: "in Naturals", Domain.POSITIVE_INTEGER: "in PositiveIntegers",
+}  # fmt: skip
+
+
+class TextNames(Names):
+    """A mark is a prime, and on a local variable a number."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        own = (*Text.calls, "ones", "zeros", "gaussian")
+        self.reserved += [(name, "(") for name in own if name not in ("abs", "norm", "matmul", "implies", "at")]
+
+    def spelt(self, node: Term, name: str, marks: int) -> str:
+        role, _, kind = node.data.role.partition(":") if node.op == "var" else ("", "", "")
+        if role == "size":
+            return plain_name(node.data).rstrip("_") + "'" * marks
+        if role == "output" or (role == "slot" and marks):
+            return ".".join(filter(None, (role, kind, name))) + "'" * (marks - (role == "slot"))
+        if node.op == "var" and is_local(node.data):
+            return name + str(marks + 1) * bool(marks)
+        return (plain_name(Symbol(name)) if node.op == "var" else name) + "'" * marks
+
+    def looks(self, node: Term, name: str, marks: int) -> list[Look]:
+        pieces = tuple(self.spelt(node, name, marks).split("_"))
+        is_called = bool(node.args or (node.op == "named" and locals_of(node)))
+        return [(*pieces, "(")] * is_called + [pieces] * (node.op == "var" or not is_called)
+
+    def of(self, node: Term) -> str:
+        thing = self.thing(node)
+        return self.spelt(thing.node, thing.name, thing.marks)
+
+
+class Text(Readable):
+    signs = Source.signs | {"pow": "^", "eq": " = ", "true": "true", "false": "false", "zeros": "0"}
     calls = Source.calls | {"abs": "|%s|", "norm": "‖%s‖", "max": "max(%s)", "min": "min(%s)", "ceil": "ceil(%s)"}
+    names: TextNames
+
+    def __init__(self, *first: Term) -> None:
+        """What the terms in `first` mention is named before anything that is printed later."""
+        super().__init__(TextNames())
+        self.names.meet(*first)
+        self.printed: list[Term] = []
+
+    def __call__(self, node: Term) -> str:
+        self.printed.append(node)
+        return super().__call__(node)
+
+    def name(self, symbol: Symbol) -> str:
+        return self.names.of(any_use(symbol))
+
+    def space(self, symbol: Symbol) -> str:
+        """Where its values lie, such as `> 0` or `in Vectors(d)`."""
+        if symbol.shape:
+            return f"in {'Matrices' if symbol.shape[1:] else 'Vectors'}({self._listed(*symbol.shape)})"
+        return _SPACES[symbol.domain]
+
+    def _listed(self, *nodes: Term) -> str:
+        return ", ".join(map(self.show, nodes))
 
     def _var(self, node: Term) -> Piece:
         symbol = node.data
-        role, _, kind = symbol.role.partition(":")
-        if role == "size":
-            return plain_name(symbol).rstrip("_"), Level.ATOM
         if symbol == COPY:
-            return f"{self.show(node.args[0])}.{self.within(node.args[1], Level.ATOM)}", Level.ATOM
+            return f"{self.within(node.args[0], Level.ATOM)}.{self._index(node.args[1])}", Level.ATOM
         if symbol == GAUSS:
             return f"gaussian({self.show(node.args[0])})[{self.show(node.args[1])}]", Level.ATOM
-        name = f"output.{kind}.{symbol.name}" if role == "output" else plain_name(symbol)
-        if not node.args or (role == "output" and symbol.ranges == (ONE,)):
+        name = self.names.of(node)
+        if not node.args or (symbol.role.startswith("output:") and symbol.ranges == (ONE,)):
             return name, Level.ATOM
-        if symbol.ranges[0] is not None and len(node.args) == 1 and "_" not in name:
-            return f"{name}_{self.within(node.args[0], Level.ATOM)}", Level.ATOM
-        return f"{name}({', '.join(map(self.show, node.args))})", Level.ATOM
+        is_family = symbol.ranges[0] is not None and len(node.args) == 1
+        if is_family and "_" not in name and not self.names.holders([(name, ANY_INDEX), (name, ANY_INDEX, "(")]):
+            return f"{name}_{self._index(node.args[0])}", Level.ATOM
+        return f"{name}({self._listed(*node.args)})", Level.ATOM
+
+    def _index(self, node: Term) -> str:
+        return index if may_be_index(index := self.show(node)) else self.bracket(index)
 
     def _named(self, node: Term) -> Piece:
-        return node.data.name + (f"({', '.join(map(self.show, node.args))})" if node.args else ""), Level.ATOM
+        groups = (node.args[: 1 if node.op == "iterate" else None], locals_of(node))
+        arguments = "; ".join(self._listed(*group) for group in groups if group)
+        return self.names.of(node) + f"({arguments})" * bool(arguments), Level.ATOM
+
+    _iterate = _named
+
+    def _add(self, node: Term) -> Piece:
+        """Beside a vector, a number is added to each coordinate."""
+        if not node.shape or all(arg.op == "fill" for arg in node.args):
+            return super()._add(node)
+        scalars = [arg.args[0] if arg.op == "fill" else arg for arg in node.args]
+        return " ".join(self.summands(*scalars)), Level.SUM
+
+    def _mul(self, node: Term) -> Piece:
+        """`A*B@C` would be read as `(A*B)@C`."""
+        if sum(bool(arg.shape) for arg in node.args) < 2:
+            return super()._mul(node)
+        factors = [self.within(arg, Level.POWER if arg.shape else Level.PRODUCT) for arg in node.args]
+        return self.product(factors), Level.PRODUCT
 
     def _fill(self, node: Term) -> Piece:
-        value = node.args[0]
-        return ("ones", Level.ATOM) if value is ONE else self.piece(value)
+        value, array = node.args[0], f"{'zeros' if is_zero(node) else 'ones'}({self._listed(*node.shape)})"
+        if value is ONE or is_zero(node):
+            return array, Level.ATOM
+        return self.product([self.within(value, Level.PRODUCT), array]), Level.PRODUCT
 
     def _matmul(self, node: Term) -> Piece:
         if not node.shape:
-            return f"⟨{self.show(node.args[0])}, {self.show(node.args[1])}⟩", Level.ATOM
+            return f"⟨{self._listed(*node.args)}⟩", Level.ATOM
         return "@".join(self.within(arg, Level.POWER) for arg in node.args), Level.PRODUCT
 
     def _transpose(self, node: Term) -> Piece:
         return self.within(node.args[0], Level.ATOM) + "ᵀ", Level.POWER
 
     def indexed(self, whole: Term, *indices: Term) -> str:
-        return self.within(whole, Level.ATOM) + f"[{', '.join(map(self.show, indices))}]" * bool(indices)
+        return self.within(whole, Level.ATOM) + f"[{self._listed(*indices)}]" * bool(indices)
 
     def _at(self, node: Term) -> Piece:
         return self.indexed(*node.args), Level.ATOM
@@ -266,15 +391,14 @@ class Text(Printer):
     _maximum = _argmax = _sum
 
     def _array(self, node: Term) -> Piece:
-        body, bound = self.show(node.args[0]), node.bound
         if is_gaussian_vector(node):
-            return f"gaussian({self.show(node.args[0].args[0])})", Level.ATOM
+            return f"gaussian({self._listed(node.args[0].args[0], *node.shape)})", Level.ATOM
+        ranges = [f"{self.show(k)}≤{self.show(size)}" for k, size in zip(node.bound, node.shape, strict=True)]
         if last_axis_is_whole(node):
-            body, bound = self.indexed(*node.args[0].args[:-1]), bound[:-1]
-        return f"({body} for {', '.join(map(self.show, bound))})" if bound else body, Level.ATOM
-
-    def _iterate(self, node: Term) -> Piece:
-        return f"{self.show(node.bound[1 + node.data])}({self.show(node.args[0])})", Level.ATOM
+            body, ranges = self.indexed(*node.args[0].args[:-1]), ranges[:-1]
+        else:
+            body = self.show(node.args[0])
+        return f"({body} for {', '.join(ranges)})" if ranges else body, Level.ATOM
 
     def _expect(self, node: Term) -> Piece:
         letter, body = ("P", node.args[0].args[0]) if node.args[0].op == "indicator" else ("E", node.args[0])
@@ -287,10 +411,17 @@ class Text(Printer):
         )
 
     def _forall(self, node: Term) -> Piece:
+        """A variable with no range is real, and one with only a limit is counted from 1."""
         (bound,), body = node.bound, node.args[0]
+        space = f" {self.space(bound.data)}" * bool(bound.shape or bound.data.domain != Domain.REAL)
         if (limit := index_limit(node)) is not None:
-            return f"for all {self.show(bound)} <= {self.show(limit)}: {self.show(body.args[1])}", Level.QUANTIFIER
-        return f"for all {self.show(bound)}: {self.show(body)}", Level.QUANTIFIER
+            space, body = (" <= " if bound.sign == Sign.POSITIVE else " in 0..") + self.show(limit), body.args[1]
+        return f"for all {self.show(bound)}{space}: {self.show(body)}", Level.QUANTIFIER
 
 
-text, source = Text(), Source()
+def text(node: Term) -> str:
+    """One term by itself. Terms that are read together share one `Text`."""
+    return Text()(node)
+
+
+source = Source()

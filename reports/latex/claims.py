@@ -7,23 +7,23 @@ from typing import Any
 
 from flint import arb, fmpq
 
+from attnproof.symbolic.kernel.balls import rational
 from attnproof.symbolic.kernel.measures import SIZES
 from attnproof.symbolic.kernel.rules import Premise
-from attnproof.symbolic.kernel.substitution import substitute
-from attnproof.symbolic.kernel.terms import ONE, Lambda, Term, free_symbols, term, use
+from attnproof.symbolic.kernel.terms import ONE, Lambda, Term, term, use
 from attnproof.symbolic.kernel.verdicts import Verdict, is_output
-from attnproof.symbolic.printing import text
+from attnproof.symbolic.naming import any_use, is_local, with_local_parameters
 from attnproof.symbolic.records import ClaimReport, ResultReport, Step, Witness
 from attnproof.symbolic.results import Result
 from attnproof.symbolic.search.limits import conjuncts
 from attnproof.symbolic.tidy import readable
 
-from ..parts import changed_cells
-from ..values import side_value
+from ..parts import changed_cells, failing_indices, is_unnamed, quantifiers
+from ..values import hidden_gap, side_value
 from .formulas import COMMA, EQUALS, fenced
 from .lines import AT_RELATION
 from .page import Page
-from .setting import definitions
+from .setting import declarations, definitions
 from .text import escape, listed
 
 STANDS = (Verdict.PROVED, Verdict.CONDITIONAL)
@@ -55,8 +55,8 @@ def hypotheses(page: Page, result: Result) -> str:
 
 
 def hypotheses_in_words(page: Page, result: Result) -> str:
-    unnamed = {*(result.tokens.bounds if result.tokens else ()), *(text(h.formula) for h in result.hypotheses)}
-    named = [f"({page.tags[h.formula]})~{escape(h.name)}" for h in result.hypotheses if h.name not in unnamed]
+    own = (h for h in result.hypotheses if not is_unnamed(h) and not (result.tokens and h.name in result.tokens.bounds))
+    named = [f"({page.tags[h.formula]})~{escape(h.name)}" for h in own]
     implicit = page.cited(h.formula for h in result.hypotheses if h.implicit)
     return f"In words: {'; '.join(named)}. " * bool(named) + f"The source leaves {implicit} implicit." * bool(implicit)
 
@@ -67,9 +67,7 @@ def statement(page: Page, result: Result, claim: ClaimReport) -> str:
         return page.math(*(conjuncts([claim.statement]) or [claim.statement]))
     cells = [
         f" In the {escape(listed(kind.name for kind in kinds))} tokens,"
-        + page.math(
-            f"{page.notation.written(slot.name, bool(slot.shape))} {AT_RELATION}\\mapsto {page.tex(readable(value))}"
-        )
+        + page.math(f"{page.slot(slot)} {AT_RELATION}\\mapsto {page.tex(readable(value))}")
         for slot, kinds, value in changed_cells(result)
     ]
     return "".join(cells) + (" No other slot changes." if cells else " No slot changes.")
@@ -95,24 +93,28 @@ def conclusions(page: Page, result: Result, claims: Sequence[ClaimReport]) -> It
         yield r"Here ``out'' marks a slot of the network's output."
 
 
-def premises(page: Page, found: Sequence[Premise]) -> Iterator[str]:
+def _quantifiers(page: Page, result: Result, premise: Premise) -> str:
+    """A result's own premise is taken where its hypotheses hold. One that is lent has that result's in it."""
+    fixed, exists, every, moves_definitions = quantifiers(premise)
+    guards = page.cited(h.formula for h in result.hypotheses) if premise.citation is None else ""
+    parts = [
+        f"with {listed(page.inline(page.notation.of(any_use(symbol))) for symbol in fixed)} fixed" * bool(fixed),
+        f"for some {declarations(page, exists)}" * bool(exists),
+        f"for every choice of {declarations(page, every)}" * bool(every),
+        "with the definitions taken at these" * moves_definitions,
+        f"under {guards}" * bool(guards),
+    ]
+    words = ", ".join(filter(None, parts))
+    return f" {words[0].upper()}{words[1:]}," if words else ""
+
+
+def premises(page: Page, result: Result, found: Sequence[Premise]) -> Iterator[str]:
     """One that another result brings is stated in that result's symbols."""
     for number, premise in enumerate(found, 1):
         source = f" ({escape(premise.source)})" * bool(premise.source)
-        opening = definitions(page, [premise.statement], " Write")
-        provided = [page.notation.written(s.name, bool(s.shape)) for s in sorted(premise.exists, key=lambda s: s.name)]
-        source += f", which provides {listed(map(page.inline, provided))}" if provided else ""
-        yield f"{premise.kind.capitalize()}: {escape(premise.name)}{source}.{opening}" + page.numbered(
-            premise.statement, f"P{number}"
-        )
-
-
-def _without_primes(line: Term) -> Term:
-    """A proof renames the variables of a step while it works on them."""
-    for symbol in free_symbols(line):
-        plain = symbol._replace(name=symbol.name.rstrip("'"))
-        line = line if plain in line.free or symbol.ranges else substitute(line, {symbol: use(plain)})
-    return line
+        opening = definitions(page, [premise.statement], " Write") + _quantifiers(page, result, premise)
+        shown = page.numbered(premise.statement, f"P{number}")
+        yield f"{premise.kind.capitalize()}: {escape(premise.name)}{source}.{opening}{shown}"
 
 
 def steps(page: Page, found: Sequence[Step]) -> Iterator[str]:
@@ -122,7 +124,7 @@ def steps(page: Page, found: Sequence[Step]) -> Iterator[str]:
         if step.kind == "invariant" or formula in page.tags or not conjuncts([formula]):
             continue
         count += 1
-        lines = [_without_primes(readable(line)) for line in step.lines if line is not step.formula]
+        lines = [readable(line) for line in step.lines if line is not step.formula]
         opening, facts = definitions(page, [formula, *lines]), page.cited(step.facts)
         if step.kind == "use":
             id, name = step.origin.rsplit(":", 1)
@@ -149,45 +151,55 @@ def _value(page: Page, value: Any) -> str:
     if type(value) is tuple:
         shown = [*(_value(page, item) for item in value[:MOST_ENTRIES]), *[r"\ldots"] * (len(value) > MOST_ENTRIES)]
         return fenced("(", COMMA.join(shown), ")")
-    if isinstance(value, Fraction) and len(str(value).replace("0", "")) > 24:
-        value = fmpq(*value.as_integer_ratio())
-    if isinstance(value, arb | fmpq):
+    if isinstance(value, Fraction):
+        digits = str(rational(value)).replace("0", "")
+        value = arb(rational(value)) if len(digits) > 24 else value
+    if isinstance(value, fmpq):
+        value = arb(value) if value.height_bits() > 40 else Fraction(int(value.p), int(value.q))
+    if isinstance(value, arb):
         written = re.sub(r"(\.\d*?)0+(?=e|$)", r"\1", side_value(value)).replace(".e", "e").rstrip(".")
         return re.sub(r"e\+?(-?\d+)", r" \\cdot 10^{\1}", written)
-    return page.tex(value.body if isinstance(value, Lambda) else term(value))
+    return page.tex(term(value))
 
 
 def _point(page: Page, witness: Witness) -> Iterator[str]:
     for symbol, value in witness.point.items():
         if isinstance(value, Lambda):
-            name = page.tex(use(symbol, *value.parameters))
+            parameters, body, _ = with_local_parameters(value)
+            yield page.equation(use(symbol, *parameters), body)
         else:
-            name = page.notation.written(symbol.name, bool(symbol.shape or symbol.ranges))
-        yield name + EQUALS + _value(page, value)
+            yield page.notation.of(any_use(symbol)) + EQUALS + _value(page, value)
+
+
+def _sides(page: Page, witness: Witness) -> str:
+    where = listed(page.inline(f"{page.tex(index)} = {value}") for index, value in failing_indices(witness))
+    left, right = (page.inline(_value(page, side)) for side in (witness.left, witness.right))
+    gap = hidden_gap(witness.left, witness.right)
+    return (
+        f"every hypothesis holds, but{f' for {where}' * bool(where)} "
+        f"the left side is {left} and the right side is {right}"
+        + ("." if gap is None else f", a difference of {page.inline(_value(page, gap))}.")
+    )
 
 
 def failure(page: Page, report: ResultReport, claim: ClaimReport, repair: ResultReport | None) -> tuple[str, str]:
     """A heading and its paragraph, for a claim that does not stand."""
     result, witness = report.result, claim.witness
     parts = [
+        definitions(page, [claim.statement]),
         f"The claim ``{escape(claim.name)}'' says:{statement(page, result, claim)}",
         _SCOPES.get(claim.scope or "", ""),
     ]
     parts.append(page.notation.prose(claim.erratum or claim.declared_unknown or ""))
     if witness is not None:
-        bodies = [value.body for value in witness.point.values() if isinstance(value, Lambda)]
-        parts += (definitions(page, bodies), "At the point" + page.display(*_point(page, witness), end=""))
-        if witness.relation is None:
-            parts.append("a term has no value." if claim.verdict == Verdict.ILL_POSED else "the claim fails.")
-        else:
-            where = listed(
-                page.inline(f"{page.notation.written(name)} = {value}") for name, value in witness.where.items()
-            )
-            left, right = (page.inline(_value(page, side)) for side in (witness.left, witness.right))
-            parts.append(
-                f"every hypothesis holds, but{f' for {where}' * bool(where)} "
-                f"the left side is {left} and the right side is {right}."
-            )
+        bodies = [with_local_parameters(value).body for value in witness.point.values() if isinstance(value, Lambda)]
+        parts.append(definitions(page, bodies))
+        with page.notation.scope(*(any_use(symbol) for symbol in witness.point if is_local(symbol))):
+            parts.append("At the point" + page.display(*_point(page, witness), end=""))
+            if witness.relation is None:
+                parts.append("a term has no value." if claim.verdict == Verdict.ILL_POSED else "the claim fails.")
+            else:
+                parts.append(_sides(page, witness))
     if claim.failure is not None and claim.verdict == Verdict.ILL_POSED:
         parts += (
             definitions(page, [claim.failure.goal]),

@@ -4,15 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from attnproof.symbolic.construction import Construction
 from attnproof.symbolic.instances import Instance
-from attnproof.symbolic.kernel.network import LayerWeights, Loop, Network, Part, layers_of
-from attnproof.symbolic.kernel.terms import ONE, Term, use
+from attnproof.symbolic.kernel.network import LayerWeights, Loop, Network, Part, Slot, layers_of
+from attnproof.symbolic.kernel.terms import ONE, Lambda, Term, use
+from attnproof.symbolic.naming import with_local_parameters
 from attnproof.symbolic.records import Gate, ResultReport, Update
 from attnproof.symbolic.tidy import readable
 from attnproof.symbolic.tokens import placeholder
 
 from . import weights
-from .formulas import EQUALS
-from .lines import AT_RELATION
+from .formulas import EQUALS, KEY_TOKEN, QUERY_TOKEN, fenced
+from .lines import AT_RELATION, unbroken
 from .page import Page
 from .setting import definitions
 from .text import escape, listed
@@ -25,10 +26,12 @@ def paragraphs(page: Page, report: ResultReport, shown: frozenset[str]) -> Itera
     construction = report.result.construction
     assert construction is not None
     page.slots = list(_slots(construction.network))
+    Q, K, V = map(page.notation.letter, "QKV")
+    query, key = (page.notation.letter("h", unbroken(page.tex(token))) for token in (QUERY_TOKEN, KEY_TOKEN))
     yield (
-        r"Attention adds to $\boldsymbol{h}_i$ the values $\boldsymbol{V}\boldsymbol{h}_j$, weighted by the "
-        r"activation of $\langle \boldsymbol{Q}\boldsymbol{h}_i, \boldsymbol{K}\boldsymbol{h}_j\rangle$ "
-        r"and summed over heads and tokens. Rows that are not shown are zero, and block columns follow the slots."
+        f"Attention adds to ${query}$ the values ${V}{key}$, weighted by the "
+        f"activation of $\\langle {Q}{query}, {K}{key}\\rangle$ "
+        "and summed over heads and tokens. Rows that are not shown are zero, and block columns follow the slots."
     )
     yield from _parts(page, report, construction, construction.network.parts, (), shown)
 
@@ -52,31 +55,44 @@ def _parts(
         path, lent = (*outer, place), construction.borrowed.get((*outer, place))
         title = f"\\emph{{Stage {'.'.join(str(step + 1) for step in path)}.}} "
         if lent is not None and lent.result.id in shown:
-            if construction.borrowed.get((*outer, place - 1)) != lent:
+            if construction.borrowed.get((*outer, place - 1)) is not lent:
                 yield title + _borrowed(page, lent, len(lent.result.construction.network.parts))  # type: ignore[union-attr]
         elif isinstance(part, Loop):
-            turns = f"turns {page.inline(part.counter)} from 0"
-            stages = "The next stage runs" if len(part.body) == 1 else f"The next {len(part.body)} stages run"
-            count = page.inline(part.times) if page.is_short(part.times) else "a number of"
-            yield f"{title}{stages} {count} times, for {turns}" + (
-                "." if page.is_short(part.times) else ", in all" + page.display(part.times)
-            )
-            if path in construction.invariants:
-                invariant = construction.invariants[path][0]
-                yield definitions(page, [invariant]) + " Every turn keeps the invariant" + page.math(invariant)
-            yield from _parts(page, report, construction, part.body, path, shown)
+            with page.notation.scope(part.counter):
+                yield title + _loop(page, part)
+                if path in construction.invariants:
+                    invariant = construction.invariants[path][0]
+                    yield definitions(page, [invariant]) + " Every turn keeps the invariant" + page.math(invariant)
+                yield from _parts(page, report, construction, part.body, path, shown)
         else:
             yield from _layer(page, report, part, path, title)
 
 
+def _loop(page: Page, loop: Loop) -> str:
+    stages = "The next stage runs" if len(loop.body) == 1 else f"The next {len(loop.body)} stages run"
+    opening, is_short = definitions(page, [loop.times]), page.is_short(loop.times)
+    count = page.inline(loop.times) if is_short else "a number of"
+    ending = "." if is_short else ", in all" + page.display(loop.times)
+    return f"{opening} {stages} {count} times, for turns {page.inline(loop.counter)} from 0{ending}".lstrip(" ")
+
+
 def _borrowed(page: Page, lent: Instance, stages: int) -> str:
+    """The names on the left are the other result's, so these are not equations."""
     values = {
-        s: v for s, v in lent.chosen.items() if isinstance(v, Term) and s in lent.result.parameters and v is not use(s)
+        symbol: with_local_parameters(value if isinstance(value, Lambda) else Lambda((), value))
+        for symbol, value in lent.chosen.items()
+        if symbol in lent.result.parameters and (symbol.ranges or value is not use(symbol))
     }
-    equations = [page.notation.written(s.name, bool(s.shape)) + EQUALS + page.tex(v) for s, v in values.items()]
+    opening, choices = definitions(page, [value.body for value in values.values()]), []
+    for symbol, (parameters, body, _) in values.items():
+        with page.notation.scope(*parameters):
+            arguments, is_function = tuple(unbroken(page.tex(p)) for p in parameters), None in symbol.ranges
+            name = page.notation.written(symbol.name, bool(symbol.shape), () if is_function else arguments)
+            name += fenced("(", ", ".join(arguments), ")") * is_function
+            choices.append(f"{name} {AT_RELATION}\\gets {page.tex(body)}")
     which = "This stage is" if stages == 1 else f"The {stages} stages from here are"
-    opening = f"{definitions(page, list(values.values()))} {which} the network of {page.link(lent.result.id)}"
-    return opening.strip() + (", with" + page.math(*equations) if equations else ".")
+    opening = f"{opening} {which} the network of {page.link(lent.result.id)}"
+    return opening.strip() + (", with its symbols set to" + page.math(*choices) if choices else ".")
 
 
 def _layer(page: Page, report: ResultReport, layer: LayerWeights, path: tuple[int, ...], title: str) -> Iterator[str]:
@@ -130,7 +146,8 @@ def _updates(page: Page, updates: Sequence[Update]) -> Iterator[str]:
         chain = (*(line for line in first if _size(line) <= MOST_NODES), last)
         groups.setdefault((update.slot, chain), []).append(escape(update.tokens))
     for (slot, chain), classes in groups.items():
-        name = page.notation.written(slot, bool(chain[0].shape))
+        name = page.slot(Slot(slot, chain[0].shape))
         opening = definitions(page, chain)
-        formula = f"{name} {AT_RELATION}\\mapsto " + EQUALS.join(map(page.tex, chain))
+        with page.notation.scope():
+            formula = f"{name} {AT_RELATION}\\mapsto " + EQUALS.join(map(page.tex, chain))
         yield f"{opening} In the {listed(classes)} tokens, the layer therefore maps{page.display(formula)}".strip()

@@ -107,7 +107,7 @@ def layer_diagram(page: Page, report: ResultReport, wide: float) -> str:
     right, tall = left + step * len(slots), 16 * len(rows) + 12
     parts = []
     for place, slot in enumerate(slots):
-        x, name = left + step * (place + 0.5), page.inline(page.notation.written(slot.name, bool(slot.shape)))
+        x, name = left + step * (place + 0.5), page.inline(page.slot(slot))
         parts.append(_put(x, tall + 2, f"\\makebox(0,0)[bl]{{\\rotatebox{{60}}{{\\scriptsize {name}}}}}"))
         parts += (_line(x, tall - 16 * n - 7.3, up=7.3 if n == 0 else 5.6) for n in range(len(rows) + 1))
     for number, (name, repeats, reads, writes) in enumerate(rows):

@@ -1,30 +1,35 @@
 """Terms as LaTeX, in the author's symbols and order, with marks where a line may break."""
 
 import re
+from collections.abc import Hashable
 from fractions import Fraction
+
+from flint import fmpz
 
 from attnproof.symbolic.kernel.chance import COPY, GAUSS, is_random_symbol
 from attnproof.symbolic.kernel.evaluate import index_limit
-from attnproof.symbolic.kernel.terms import ONE, ZERO, Domain, Shape, Sign, Term, subterms
+from attnproof.symbolic.kernel.terms import ONE, ZERO, Domain, Shape, Sign, Term, subterms, variable
+from attnproof.symbolic.language import index
+from attnproof.symbolic.naming import locals_of
 from attnproof.symbolic.printing import (
     Level,
     Piece,
-    Printer,
+    Readable,
     is_gaussian_vector,
     is_negative,
     last_axis_is_whole,
     plain_name,
-    with_plain_binders,
 )
 
 from .lines import AT_COMMA, AT_CONNECTIVE, AT_FACTOR, AT_RELATION, AT_SIGN, CLOSE, OPEN, compact, unbroken
-from .notation import Notation, locals_of
+from .notation import Notation
 from .text import word
 from .widths import width
 
 _SIZES = ("", "big", "Big", "bigg")
 _RELATIONS = {"le": r"\le", "lt": "<", "ge": r"\ge", "gt": ">", "eq": "=", "ne": r"\ne"}
 _FENCES = {"abs": "vert", "norm": "Vert", "floor": "floor", "ceil": "ceil"}
+QUERY_TOKEN, KEY_TOKEN = index("i"), index("j")
 COMMA, EQUALS = f", {AT_COMMA}", f" {AT_RELATION}= "
 
 
@@ -42,34 +47,31 @@ def script(tex: str) -> str:
 
 
 def numeral(value: int) -> str:
-    digits = str(value)
+    digits = str(fmpz(value))
     zeros = len(digits) - len(digits.rstrip("0"))
     if zeros < 5:
         return digits
     return f"{digits[:-zeros]} \\cdot " * (digits[:-zeros] != "1") + f"10^{{{zeros}}}"
 
 
-class Latex(Printer):
+class Latex(Readable):
     """`room` is the widest that a fraction or a root may be; a wider one is written so that it can break."""
 
     signs = {  # noqa: RUF012
         **{op: f" {AT_RELATION}{sign} " for op, sign in _RELATIONS.items()},
         **{op: f" {AT_CONNECTIVE}\\text{{ {op} }} " for op in ("and", "or")},
         "not": r"\neg ", "true": r"\text{true}", "false": r"\text{false}", "pi": r"\pi ",
+        "zeros": r"\mathbf{0}",
     }  # fmt: skip
     calls = {}  # noqa: RUF012
 
     def __init__(self, notation: Notation, room: float, relu: str = r"\sigma") -> None:
-        self.notation, self.room, self.relu, self.token = notation, room, relu, "i"
-        self._done: dict[tuple[Term, str], Piece] = {}
+        super().__init__(notation)
+        self.notation, self.room, self.relu = notation, room, relu
+        self.token = "i"  # the sign of the token whose slots are read
 
-    def __call__(self, node: Term) -> str:
-        return self.show(with_plain_binders(node, frozenset(self.notation.taken)))
-
-    def piece(self, node: Term) -> Piece:
-        if (node, self.token) not in self._done:
-            self._done[node, self.token] = super().piece(node)
-        return self._done[node, self.token]
+    def setting(self) -> Hashable:
+        return self.token
 
     def bracket(self, inner: str) -> str:
         return fenced("(", inner, ")")
@@ -79,6 +81,14 @@ class Latex(Printer):
 
     def _scripts(self, *nodes: Term) -> tuple[str, ...]:
         return tuple(script(self.show(node)) for node in nodes)
+
+    def _indices(self, *nodes: Term) -> tuple[str, ...]:
+        """An index that is a word has brackets, or it would be read as a part of the name."""
+        words = r"\\(mathrm|text)\{[^{}]*\}|0"
+        return tuple(f"({tex})" if re.fullmatch(words, tex) else tex for tex in self._scripts(*nodes))
+
+    def _size(self, shape: Shape) -> str:
+        return r" \times ".join(script(self.within(size, Level.PRODUCT if shape[1:] else 0)) for size in shape)
 
     def _fits(self, tex: str) -> bool:
         return width(script(tex)) <= self.room
@@ -90,7 +100,7 @@ class Latex(Printer):
         return "-" * (node.data < 0) + (top if bottom == "1" else f"\\tfrac{{{top}}}{{{bottom}}}"), level
 
     def _add(self, node: Term) -> Piece:
-        return f" {AT_SIGN}".join(self.summands(node)), Level.SUM
+        return f" {AT_SIGN}".join(self.summands(*node.args)), Level.SUM
 
     def _mul(self, node: Term) -> Piece:
         *first, last = node.args
@@ -99,7 +109,8 @@ class Latex(Printer):
             factor = self.within(arg, Level.PRODUCT if place < len(first) else Level.FOLD)
             if arg.shape and any(earlier.shape for earlier in node.args[:place]):
                 factor = self.within(arg, Level.POWER)
-                tex = (self.bracket(tex) if place > 1 or node.args[0].op == "matmul" else tex) + f" {AT_SIGN}\\odot "
+                is_product = place > 1 or self.piece(node.args[0])[1] == Level.PRODUCT
+                tex = (self.bracket(tex) if is_product else tex) + f" {AT_SIGN}\\odot "
             elif place:
                 start = script(factor)
                 is_digit = (
@@ -164,15 +175,16 @@ class Latex(Printer):
     _min = _indicator = _max
 
     def _var(self, node: Term) -> Piece:
-        symbol, bold = node.data, bool(node.shape)
+        symbol = node.data
         role, _, kind = symbol.role.partition(":")
         if role == "size":
             return r"\apWeights " if symbol.name == "theta" else f"\\text{{{plain_name(symbol)[:-1]}}}", Level.ATOM
         if role == "slot":
-            return self.notation.written(symbol.name, bold, (self.token,)), Level.ATOM
+            return self.notation.of(node, (self.token,)), Level.ATOM
         if role == "output":
-            place = (word(kind.replace("_", "")), *(self._scripts(*node.args) if symbol.ranges != (ONE,) else ()))
-            return self.notation.written(symbol.name, bold, place, r"\mathrm{out}"), Level.POWER
+            place = (word(kind), *(self._scripts(*node.args) if symbol.ranges != (ONE,) else ()))
+            slot = variable(symbol.name, shape=symbol.shape, role="slot")
+            return self.notation.of(slot, place, r"\mathrm{out}"), Level.POWER
         if symbol == COPY:
             return self.raised(node.args[0], f"({script(self.show(node.args[1]))})"), Level.POWER
         if symbol == GAUSS:
@@ -182,20 +194,22 @@ class Latex(Printer):
             )
         if None in symbol.ranges:
             return self.notation.of(node).rstrip() + self.bracket(self._listed(*node.args)), Level.ATOM
-        return self.notation.of(node, self._scripts(*node.args)), Level.ATOM
+        return self.notation.of(node, self._indices(*node.args)), Level.ATOM
 
     def _named(self, node: Term) -> Piece:
-        name = self.notation.of(node)
+        name = self.notation.of(node, self._indices(*locals_of(node)))
         return name.rstrip() + self.bracket(self._listed(*node.args)) if node.args else name, Level.ATOM
 
     def _iterate(self, node: Term) -> Piece:
         turn = f"({script(self.show(node.args[0]))})"
-        return self.notation.of(node, self._scripts(*locals_of(node)), turn), Level.POWER
+        return self.notation.of(node, self._indices(*locals_of(node)), turn), Level.POWER
 
     def _fill(self, node: Term) -> Piece:
-        if (value := node.args[0]) in (ZERO, ONE):
-            return f"\\mathbf{{{value.data}}}", Level.ATOM
-        return self.within(value, Level.PRODUCT) + r"\,\mathbf{1}", Level.SUM if is_negative(value) else Level.PRODUCT
+        value = node.args[0]
+        array = f"\\mathbf{{{int(value is not ZERO)}}}_{{{self._size(node.shape)}}}"
+        if value in (ZERO, ONE):
+            return array, Level.ATOM
+        return f"{self.within(value, Level.PRODUCT)}\\,{array}", Level.SUM if is_negative(value) else Level.PRODUCT
 
     def _matmul(self, node: Term) -> Piece:
         if not node.shape:
@@ -217,16 +231,16 @@ class Latex(Printer):
     def _at(self, node: Term) -> Piece:
         return self.indexed(*node.args), Level.ATOM
 
-    def _range(self, index: Term, count: Term) -> str:
-        return f"{self.show(index)} \\in [{script(self.show(count))}]"
+    def _range(self, bound: Term, count: Term) -> str:
+        return f"{self.show(bound)} \\in [{script(self.show(count))}]"
 
     def _sum(self, node: Term) -> Piece:
-        (index,), (count, body) = node.bound, node.args
-        head = f"\\sum_{{{script(self.show(index))}=1}}^{{{script(self.show(count))}}}"
+        (bound,), (count, body) = node.bound, node.args
+        head = f"\\sum_{{{script(self.show(bound))}=1}}^{{{script(self.show(count))}}}"
         if node.op != "sum":
             head = (
                 r"\max" if node.op == "maximum" else r"\operatorname*{arg\,max}"
-            ) + f"_{{{self._range(index, count)}}}"
+            ) + f"_{{{self._range(bound, count)}}}"
         return f"{head} {self.within(body, Level.FOLD)}", Level.FOLD
 
     _maximum = _argmax = _sum
@@ -234,7 +248,10 @@ class Latex(Printer):
     def _array(self, node: Term) -> Piece:
         body, ranges = node.args[0], list(zip(node.bound, node.shape, strict=True))
         if is_gaussian_vector(node):
-            return f"\\boldsymbol{{\\mathsf{{g}}}}{self.bracket(self.show(body.args[0]))}", Level.ATOM
+            return (
+                f"\\boldsymbol{{\\mathsf{{g}}}}_{{{self._size(node.shape)}}}{self.bracket(self.show(body.args[0]))}",
+                Level.ATOM,
+            )
         tex, ranges = (
             (self.indexed(*body.args[:-1]), ranges[:-1]) if last_axis_is_whole(node) else (self.show(body), ranges)
         )
@@ -270,8 +287,7 @@ class Latex(Printer):
 
     def membership(self, domain: Domain, shape: Shape) -> str:
         if shape:
-            sizes = (script(self.within(size, Level.PRODUCT if shape[1:] else 0)) for size in shape)
-            return r"\in \mathbb{R}^{" + r" \times ".join(sizes) + "}"
+            return f"\\in \\mathbb{{R}}^{{{self._size(shape)}}}"
         if domain.integer:
             return (r"\in \mathbb{Z}", r"\in \mathbb{Z}_{\ge 0}", r"\in \mathbb{Z}_{\ge 1}")[domain.sign]
         return (r"\in \mathbb{R}", r"\ge 0", "> 0")[domain.sign]

@@ -10,12 +10,12 @@ from attnproof.symbolic.records import ClaimReport, ResultReport
 from ..templating import render
 from . import claims, construction, lines, setting
 from .formulas import Latex
+from .macros import bounds
 from .page import Page
 from .settings import Settings
 from .text import escape, identifier
 from .widths import width
 
-_DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 _SIZE_NAMES = {"layers": "Layers", "heads": "Heads", "width": "MLP width", "dimension": "Dimension", "norm": "Norm"}
 _RELU = r"(u) = \max\{u, 0\}"
 FIRST_COLUMN = 5.5  # ems
@@ -25,21 +25,6 @@ class Fragment(NamedTuple):
     tex: str
     macros: Mapping[str, str]
     clashes: list[str]
-
-
-def macro_name(*parts: str) -> str:
-    """TeX's names hold only letters: `bai23/thm-C.1` and `norm` give `apBaiTwoThreeThmCOneNorm`."""
-    words = re.findall(r"[A-Za-z]+|\d", " ".join(parts))
-    return "ap" + "".join(_DIGITS[int(word)] if word.isdigit() else word[0].upper() + word[1:] for word in words)
-
-
-def _macros(page: Page, report: ResultReport, stem: str) -> dict[str, str]:
-    """The derived sizes, and the bounds of the other claims that stand."""
-    bounds = {name: page.derived(value) for name, (value, _) in report.sizes.items()}
-    for claim in report.claims:
-        if claim.name not in SIZES and claim.claimed is not None and claim.verdict in claims.STANDS:
-            bounds[claim.name] = claim.claimed
-    return {macro_name(stem, name): lines.breakable(page.tex(value)) for name, value in bounds.items()}
 
 
 def _table(page: Page, report: ResultReport) -> tuple[list[list[str]], list[str]]:
@@ -63,35 +48,42 @@ def _table(page: Page, report: ResultReport) -> tuple[list[list[str]], list[str]
     return rows, displays
 
 
-def _ending(standing: list[ClaimReport]) -> str:
+def _ending(page: Page, standing: list[ClaimReport]) -> str:
     sizes = any(claim.name in SIZES for claim in standing)
     counted = r"The sizes are read from the weights; $\apWeights$ is the largest over the layers of "
-    counted += r"$\max \{\lVert\boldsymbol{Q}\rVert, \lVert\boldsymbol{K}\rVert\}$ "
+    counted += rf"$\max \{{\lVert{page.notation.letter('Q')}\rVert, \lVert{page.notation.letter('K')}\rVert\}}$ "
     counted += "plus the norms of all values and of the MLP. "
     return counted * sizes + "What remains is arithmetic, which was checked by machine."
 
 
 def fragment(
-    report: ResultReport, others: Mapping[str, ResultReport], stems: Mapping[str, str], settings: Settings
+    report: ResultReport,
+    others: Mapping[str, ResultReport],
+    stems: Mapping[str, str],
+    macro_names: Mapping[tuple[str, str], str],
+    settings: Settings,
 ) -> Fragment:
     result, terms = report.result, claims.terms_of(report)
-    page = Page(settings, {id: f"attnproof:{stem}" for id, stem in stems.items()}, terms)
+    page = Page(settings, {id: f"attnproof:{stem}" for id, stem in stems.items()}, terms, result)
     standing = [claim for claim in report.claims if claim.verdict in claims.STANDS]
     premises = list(dict.fromkeys(premise for claim in standing for premise in claim.premises))
-    opening = [setting.parameters(page, result), *setting.conventions(page, terms)]
-    if result.construction or "relu" in page.ops:
+    opening = [*setting.parameters(page, report), *setting.conventions(page, terms)]
+    if page.has_relu or "relu" in settings.symbols:
         opening.append(f"Let {page.inline(page.latex.relu + _RELU)}.")
     opening += (setting.definitions(page, terms), setting.tokens(page, result) if result.tokens else "")
     supposed = claims.hypotheses(page, result)
     is_quoted = all(any(p.statement is claim.statement for p in claim.premises) for claim in standing)
-    stated = [] if is_quoted else list(claims.premises(page, premises))
+    stated = [] if is_quoted else list(claims.premises(page, result, premises))
     theorem = list(claims.conclusions(page, result, standing))
     weights = list(construction.paragraphs(page, report, frozenset(others))) if result.construction else []
     order = sorted({s: None for claim in standing for s in claim.steps}, key=lambda step: step.number)
     steps = list(claims.steps(page, order))
     repair = next((other for other in others.values() if other.result.repairs is result), None)
     rows, long_cells = _table(page, report)
-    macros = _macros(page, report, stems[result.id])
+    macros = {
+        macro_names[result.id, name]: lines.breakable(page.tex(page.derived(value) if name in SIZES else value))
+        for name, value in bounds(report).items()
+    }
     tex = render(
         "result.tex.j2",
         id=identifier(result.id),
@@ -112,7 +104,7 @@ def fragment(
         quoted=is_quoted and "; ".join(escape(f"{p.kind}: {p.source or p.name}") for p in premises),
         weights=weights,
         steps=steps,
-        ending=_ending(standing),
+        ending=_ending(page, standing),
         failures=[claims.failure(page, report, claim, repair) for claim in report.claims if claim not in standing],
         rows=rows,
         long_cells=long_cells,

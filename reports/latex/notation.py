@@ -1,21 +1,19 @@
 """The names of one result in mathematics. No two things are given one sign, and each such clash is reported."""
 
 import re
-from collections.abc import Hashable, Iterator, Mapping
-from itertools import starmap
+from collections.abc import Collection, Mapping
+from itertools import count, starmap
 
-from attnproof.symbolic.kernel.normal import canonical
-from attnproof.symbolic.kernel.substitution import substitute, with_args
-from attnproof.symbolic.kernel.terms import Domain, Symbol, Term, free_symbols, make, subterms, use, variable
+from attnproof.symbolic.kernel.terms import Symbol, Term
+from attnproof.symbolic.naming import ANY_INDEX, Look, Names, locals_of
 from attnproof.symbolic.printing import plain_name
 
 from .text import GREEK_NAMES, escape, with_curly_quotes, word
 
 _ACCENTS = {"hat": r"\widehat", "bar": r"\overline", "tilde": r"\widetilde"}
-_LOCAL = ("index", "bound", "turn")
 _LETTER, _MARK = "|".join(GREEK_NAMES), "_[A-Za-z0-9]+"
 _SYMBOL = re.compile(rf"(?<![\w.\\])((?:{_LETTER})(?:{_MARK})*|[A-Za-z](?:{_MARK})+)(?![\w-]|\.\w)")
-_TURN = variable("t", Domain.NATURAL, role="pattern")
+_OPERATORS = ("exp", "log", "sin", "cos", "max", "min", "relu")
 
 
 def conventional(name: str, bold: bool = False) -> tuple[str, list[str], str]:
@@ -32,92 +30,84 @@ def conventional(name: str, bold: bool = False) -> tuple[str, list[str], str]:
     return letter, [word(part).strip() for part in rest if part not in (*_ACCENTS, "star", "prime")], above.strip()
 
 
-def locals_of(sequence: Term) -> list[Term]:
-    """The bound variables around a sequence that its rule depends on. They are printed as its subscripts."""
-    symbols = free_symbols(*(arg for arg in sequence.args[1:]))
-    return [use(s) for s in symbols if s.role in _LOCAL and s not in {v.data for v in sequence.bound}]
+def look(tex: str) -> Look:
+    """What is seen of a sign, however it is typed."""
+    bare = re.sub(r"\\(mathrm|text|operatorname)\b|[{} ]", "", tex).replace(r"\var", "\\")
+    return tuple(re.split("([_,^])", bare))
 
 
-def identity(node: Term) -> Hashable:
-    """The same for any two uses of one symbol, abbreviation or sequence."""
-    if node.op == "var":
-        return (node.data,)
-    if "identity" not in node.cache:
-        whole = with_args(node, *node.data.parameters) if node.op == "named" else with_args(node, _TURN, *node.args[1:])
-        local = node.data.parameters if node.op == "named" else locals_of(node)
-        standard = {
-            v.data: variable(f"p{n}", shape=v.shape, domain=v.data.domain, role="pattern") for n, v in enumerate(local)
-        }
-        node.cache["identity"] = name_of(node), canonical(substitute(whole, standard))
-    found: Hashable = node.cache["identity"]
-    return found
+def _primes(marks: int) -> str:
+    return r"\prime " * marks if marks < 3 else f"[{marks}]"
 
 
-def name_of(node: Term) -> str:
-    return str(node.bound[1 + node.data].data.name if node.op == "iterate" else node.data.name)
+class Notation(Names):
+    """A mark is a prime."""
 
+    def __init__(self, own: Mapping[str, str], changing: Collection[str] = ()) -> None:
+        """`own` holds the author's signs, and `changing` the slots that a layer writes to."""
+        super().__init__()
+        self._own, self._changing = own, changing
+        self.reserved += [(name,) for name in _OPERATORS]
 
-def named_things(*roots: Term) -> Iterator[Term]:
-    """The symbols, abbreviations and sequences in these terms and in their definitions; inner ones first."""
-    seen, free = set[Term](), frozenset[Symbol]().union(*(root.free for root in roots))
+    def looks(self, node: Term, name: str, marks: int) -> list[Look]:
+        """A function looks like a number, since `f(a + b)` could be a product."""
+        role = node.data.role if node.op == "var" else ""
+        if node.op == "pi" or role.partition(":")[0] in ("size", "output", "chance"):
+            own = r"\pi" if node.op == "pi" else plain_name(node.data).rstrip("_") if role == "size" else ""
+            return [look(own + _primes(marks))] * bool(own)
+        if role == "slot":
+            places = [("i",), ("j",), *[()] * (name in self._changing)]
+        elif node.op == "var":
+            places = [(ANY_INDEX,) * (0 if None in node.data.ranges else len(node.args))]
+        else:
+            places = [(ANY_INDEX,) * len(locals_of(node))]
+        above = _primes(marks) + "()" * (node.op == "iterate")
+        return [look(self.written(name, bool(node.shape), below, above)) for below in places]
 
-    def visit(root: Term) -> Iterator[Term]:
-        for node in subterms(root):
-            if node not in seen:
-                seen.add(node)
-                yield from visit(node.data.body) if node.op == "named" else ()
-                if node.op == "iterate":
-                    yield from (
-                        make("iterate", *node.args, data=n, bound=node.bound) for n in range(len(node.bound) - 1)
-                    )
-                elif node.op == "named" or (
-                    node.op == "var" and node.data.role in ("", "random") and node.data in free
-                ):
-                    yield node
-
-    return (node for root in roots for node in visit(root))
-
-
-class Notation:
-    def __init__(self, own: Mapping[str, str]) -> None:
-        self._own, self._marks = own, dict[Hashable, int]()
-        self._holders: dict[tuple[str, int], list[str]] = {}
-        self.clashes: list[str] = []
-        self._arrays: set[str] = set()
-        self.taken: set[str] = set()  # a bound variable may not use these names
-
-    def declare(self, node: Term) -> None:
-        """A later thing that would look like an earlier one gains a prime. A function does not look like a number."""
-        if (key := identity(node)) in self._marks:
-            return
-        name, is_function = name_of(node), node.op == "named" or None in getattr(node.data, "ranges", ())
-        form = -1 if node.op == "iterate" else len(node.args) * (100 if is_function else 1)
-        holders = self._holders.setdefault((self.written(name, bool(node.shape)).replace(" ", ""), form), [])
-        self._marks[key] = len(holders)
-        self._arrays |= {name} if node.shape else set()
-        self.taken |= set() if node.op == "iterate" else {name}
-        if holders and name not in holders:
-            self.clashes.append(f"{holders[0]} and {name} look alike, so {name} is marked; rename one in [symbols]")
-        holders.append(name)
+    @property
+    def clashes(self) -> list[str]:
+        """Those that a setting can mend, since the two things have two names."""
+        found = []
+        for place, thing in enumerate(self.things):
+            earlier = self.holders(self.looks(thing.node, thing.name, 0), self.things[:place]) if thing.marks else []
+            if earlier and all(other.name != thing.name for other in earlier):
+                both = f"{earlier[0].name} and {thing.name}"
+                found.append(f"{both} look alike, so {thing.name} is marked; rename one in [symbols]")
+        return list(dict.fromkeys(found))
 
     def of(self, node: Term, below: tuple[str, ...] = (), above: str = "") -> str:
-        marks = self._marks.get(identity(node), 0)
-        mark = r"\prime " * marks if marks < 3 else f"[{marks}]"
-        return self.written(name_of(node), bool(node.shape), below, mark + above)
+        thing = self.thing(node)
+        return self.written(thing.name, bool(node.shape), below, _primes(thing.marks) + above)
+
+    def letter(self, name: str, below: str = "", above: str = "") -> str:
+        """A bold letter of the toolkit's own, such as Q or h. It gives way to an author's."""
+        letter, subscripts, _ = conventional(name, bold=True)
+
+        def marked(marks: int, *indices: str) -> str:
+            return _scripted(letter, ",".join(filter(None, (*subscripts, *indices))), _primes(marks))
+
+        marks = next(n for n in count() if not self.holders([look(marked(n)), look(marked(n, ANY_INDEX))]))
+        return _scripted(letter, ",".join(filter(None, (*subscripts, below))), _primes(marks) + above)
 
     def prose(self, note: str) -> str:
         """Text, with what is plainly a symbol set as one: `eps`, `B_y` or `w_hat`, but not `my_file`."""
 
+        arrays = {thing.name for thing in self.things if thing.node.shape}
+
         def piece(place: int, part: str) -> str:
-            return f"${self.written(part, part in self._arrays).strip()}$" if place % 2 else escape(part, trim=False)
+            return f"${self.written(part, part in arrays).strip()}$" if place % 2 else escape(part, trim=False)
 
         plain = with_curly_quotes(note).replace(" <= ", " ≤ ").replace(" >= ", " ≥ ")
         return "".join(starmap(piece, enumerate(_SYMBOL.split(plain))))
 
     def written(self, name: str, bold: bool = False, below: tuple[str, ...] = (), above: str = "") -> str:
-        own = self._own.get(name) or self._own.get(plain_name(variable(name).data))
+        own = self._own.get(name) or self._own.get(plain_name(Symbol(name)))
         letter, subscripts, superscript = (f"{{{own}}}", [], "") if own else conventional(name, bold)
-        lower, upper = ",".join((*subscripts, *below)), (superscript + " " + above).strip()
-        if not lower and not upper:
-            return letter
-        return letter.strip() + f"_{{{lower}}}" * bool(lower) + f"^{{{upper}}}" * bool(upper)
+        return _scripted(letter, ",".join((*subscripts, *below)), f"{superscript} {above}")
+
+
+def _scripted(letter: str, lower: str, upper: str) -> str:
+    if lower and upper.strip() and not upper.replace(r"\prime", "").strip():  # the mark is the letter's, not an index's
+        letter, upper = f"{{{letter.strip()}^{{{upper.strip()}}}}}", ""
+    scripts = f"_{{{lower}}}" * bool(lower) + f"^{{{upper.strip()}}}" * bool(upper.strip())
+    return letter.strip() + scripts if scripts else letter

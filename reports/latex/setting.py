@@ -1,24 +1,35 @@
 """The opening of a fragment: its parameters, its abbreviations and its tokens."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from attnproof.symbolic.kernel.chance import COPY, GAUSS
-from attnproof.symbolic.kernel.terms import Symbol, Term, free_symbols, use
+from attnproof.symbolic.kernel.substitution import expand
+from attnproof.symbolic.kernel.terms import COORDINATEWISE, Symbol, Term, free_symbols, subterms, use
 from attnproof.symbolic.language import index
+from attnproof.symbolic.naming import any_use
+from attnproof.symbolic.records import ResultReport
 from attnproof.symbolic.results import Result
 
-from ..parts import definition
-from .formulas import COMMA, EQUALS, fenced
+from ..parts import definition, in_order_of_declaration, providers
+from .formulas import COMMA, EQUALS, QUERY_TOKEN, fenced
 from .lines import fits, unbroken
 from .page import Page
 from .text import escape, listed, word
 
 
-def parameters(page: Page, result: Result) -> str:
+def parameters(page: Page, report: ResultReport) -> Iterator[str]:
+    provided = providers(report)
+    if chosen := [symbol for symbol in report.result.parameters if symbol not in provided]:
+        yield f"Fix {declarations(page, chosen)}."
+    for premise in dict.fromkeys(provided.values()):
+        own = declarations(page, (symbol for symbol in provided if provided[symbol] is premise))
+        yield f"Take {own} as the premise ``{escape(premise.name)}'' provides."
+
+
+def declarations(page: Page, symbols: Iterable[Symbol]) -> str:
+    """Each symbol with its domain."""
     groups: dict[str, list[str]] = {}
-    for symbol in sorted(
-        result.parameters, key=lambda s: (None in s.ranges, bool(s.ranges or s.shape), not s.domain.integer)
-    ):
+    for symbol in in_order_of_declaration(symbols):
         name, kind = _declared(page, symbol)
         groups.setdefault(kind, []).append(name)
     phrases = []
@@ -29,27 +40,24 @@ def parameters(page: Page, result: Result) -> str:
             phrases.append(f"{before + 's' if many else 'a ' + before} {page.inline(COMMA.join(names))}{values}")
         else:
             phrases.append(page.inline(f"{COMMA.join(names)} {before}") + f" for {after}" * bool(after))
-    return f"Fix {listed(phrases)}." if phrases else ""
+    return listed(phrases)
 
 
 def _declared(page: Page, symbol: Symbol) -> tuple[str, str]:
     space = page.latex.membership(symbol.domain, symbol.shape)
-    indices = [index(name) for name in "mkl" if name not in page.notation.taken][: len(symbol.ranges)]
-    indices += [index(f"n{place}") for place in range(len(indices), len(symbol.ranges))]
     if None in symbol.ranges:
         kind = "random variable" if symbol.role == "random" else "function"
-        return page.notation.of(use(symbol, *indices)), f"{kind}|{space * bool(symbol.shape)}"
-    ranges = (
-        f"{page.tex(i)} \\in [{page.tex(n)}]" for i, n in zip(indices, symbol.ranges, strict=True) if n is not None
-    )
-    return page.tex(use(symbol, *indices)), f"{space}|{listed(map(page.inline, ranges))}"
+        return page.notation.of(any_use(symbol)), f"{kind}|{space * bool(symbol.shape)}"
+    letters = sorted("mkl", key=lambda name: bool(page.notation.holders([(name,)])))
+    counts = {index(letters[n % 3] + "'" * n): count for n, count in enumerate(symbol.ranges) if count is not None}
+    with page.notation.scope(*counts):
+        ranges = (f"{page.tex(i)} \\in [{page.tex(n)}]" for i, n in counts.items())
+        return page.tex(use(symbol, *counts)), f"{space}|{listed(map(page.inline, ranges))}"
 
 
 def definitions(page: Page, terms: Sequence[Term], opening: str = "Write") -> str:
     """Of the names in these terms that are new."""
-    new = page.declare(*terms)
-    page.define(new)
-    equations = [page.tex(name) + EQUALS + page.tex(value) for node in new for name, value in definition(node)]
+    equations = [page.equation(*pair) for node in page.newly_defined(*terms) for pair in definition(node)]
     return opening + page.math(*equations) if equations else ""
 
 
@@ -60,7 +68,11 @@ def conventions(page: Page, terms: Sequence[Term]) -> Iterator[str]:
     if COPY in symbols:
         yield "An outcome $o$ gives independent copies $o^{(1)}, o^{(2)}, \\ldots$ of itself."
     if GAUSS in symbols:
-        yield r"The coordinates $\mathsf{g}_k(o)$ of $\boldsymbol{\mathsf{g}}(o)$ are independent and standard normal."
+        yield r"The $n$ coordinates $\mathsf{g}_k(o)$ of $\boldsymbol{\mathsf{g}}_n(o)$ are independent"
+        yield "and standard normal."
+    entrywise = COORDINATEWISE - {"add", "neg", "mul", "div", "relu"}
+    if any(node.op in entrywise and node.shape[1:] for node in subterms(*map(expand, terms))):
+        yield "A function of a matrix acts on each entry."
 
 
 def column(page: Page, name: str, entries: Sequence[str]) -> str:
@@ -83,10 +95,6 @@ def along(entries: Sequence[str]) -> str:
     return fenced("[", COMMA.replace(",", ";").join(entries), "]")
 
 
-def token_name(kind: str, below: str = "") -> str:
-    return f"\\boldsymbol{{h}}^{{{word(kind.replace('_', ''))}}}" + f"_{{{below}}}" * bool(below)
-
-
 def tokens(page: Page, result: Result) -> str:
     assert result.tokens is not None
     layout, state = result.tokens.layout, result.tokens.state
@@ -94,9 +102,9 @@ def tokens(page: Page, result: Result) -> str:
         f"one {escape(kind.name)} token" if kind.single else f"{page.inline(kind.size)} {escape(kind.name)} tokens"
         for kind in layout.classes
     )
-    slots = (page.inline(page.notation.written(slot.name, bool(slot.shape))) for slot in layout.slots)
+    slots = (page.inline(page.slot(slot)) for slot in layout.slots)
     columns = (
-        token_name(kind.name, "i" * (not kind.single))
+        page.notation.letter("h", page.tex(QUERY_TOKEN) * (not kind.single), word(kind.name))
         + EQUALS
         + along([page.tex(state[kind, s].body) for s in layout.slots])
         for kind in layout.classes

@@ -8,12 +8,11 @@ from attnproof.symbolic.kernel.network import POSITION, Architecture, HeadWeight
 from attnproof.symbolic.kernel.normal import same
 from attnproof.symbolic.kernel.substitution import substitute
 from attnproof.symbolic.kernel.terms import ONE, ZERO, Term, add, is_zero, subterms, variable
-from attnproof.symbolic.language import index
-from attnproof.symbolic.printing import Level, with_plain_binders
+from attnproof.symbolic.printing import Level
 from attnproof.symbolic.tidy import readable, tidy
 from attnproof.symbolic.tokens import placeholder
 
-from .formulas import EQUALS, fenced
+from .formulas import EQUALS, KEY_TOKEN, QUERY_TOKEN, fenced
 from .lines import AT_RELATION, fits, unbroken
 from .page import Page
 from .setting import along, column
@@ -31,7 +30,7 @@ def architecture(page: Page, settings: Architecture, layout: Layout) -> str:
         escape(f"{q} tokens blind to {k} tokens") for q, k in sorted(settings.hidden)
     ]
     divided = isinstance(divisor, Term) and divisor is not ONE and kind != "softmax"
-    shown = substitute(divisor, {POSITION.data: index("i")}) if isinstance(divisor, Term) else ONE
+    shown = substitute(divisor, {POSITION.data: QUERY_TOKEN}) if isinstance(divisor, Term) else ONE
     return f"{kind} attention" + f" divided by {page.inline(shown)}" * divided + f", with {listed(masks)}" * bool(masks)
 
 
@@ -57,33 +56,36 @@ def _factored(total: Term) -> Term:
     )
 
 
-def _applied(page: Page, matrix: Matrix, inputs: Sequence[Term], token: str) -> list[str]:
-    page.latex.token = token
+def _applied(page: Page, matrix: Matrix, inputs: Sequence[Term], token: Term) -> list[str]:
+    page.latex.token = unbroken(page.tex(token))
     parts = [page.tex(_factored(readable(part))) for part in matrix.times(inputs)]
-    page.latex.token = "i"
     return parts
 
 
 def _writes(page: Page, name: str, matrix: Matrix, inputs: Sequence[Term], layout: Layout) -> list[str]:
-    parts, written = _applied(page, matrix, inputs, "j"), {row for row, _ in matrix.blocks}
+    parts, written = _applied(page, matrix, inputs, KEY_TOKEN), {row for row, _ in matrix.blocks}
     return [
-        f"({name})_{{{unbroken(page.notation.written(slot.name, bool(slot.shape)))}}}{EQUALS}{parts[row]}"
+        f"({name})_{{{unbroken(page.slot(slot))}}}{EQUALS}{parts[row]}"
         for row, slot in enumerate(layout.slots)
         if row in written
     ] or [name + EQUALS + r"\mathbf{0}"]
 
 
+def _identity(page: Page) -> str:
+    return page.notation.letter("I").replace(r"\boldsymbol", r"\mathbf")
+
+
 def _block(page: Page, block: Block | None, has_rows: bool) -> str:
     if block is None:
         return "0"
-    parts, scale = [], with_plain_binders(tidy(block.scale))
+    parts, scale = [], tidy(block.scale)
     if scale.shape:
         parts.append(r"\operatorname{diag}" + fenced("(", page.latex.show(scale), ")"))
     elif not is_zero(scale):
         factor = page.latex.within(scale, Level.FOLD if has_rows and scale.op == "add" else 0)
-        parts.append({"1": "", "-1": "-"}.get(factor, factor + r"\,") + r"\mathbf{I}" if has_rows else factor)
+        parts.append({"1": "", "-1": "-"}.get(factor, factor + r"\,") + _identity(page) if has_rows else factor)
     if block.dense is not None:
-        dense = with_plain_binders(tidy(block.dense))
+        dense = tidy(block.dense)
         parts.append(page.latex.show(dense) if has_rows else page.latex.raised(dense, r"\top"))
     return unbroken(" + ".join(parts)) or "0"
 
@@ -139,22 +141,37 @@ def _norms(page: Page, named: Sequence[tuple[str, Matrix]]) -> str:
     return "Hence" + page.math(*relations)
 
 
+def _token(page: Page, token: Term) -> str:
+    return page.notation.letter("h", unbroken(page.tex(token)))
+
+
 def head(page: Page, weights: HeadWeights, number: int, layout: Layout) -> str:
+    with page.notation.scope(QUERY_TOKEN, KEY_TOKEN, *(family.index for family in weights.families)):
+        return _head(page, weights, number, layout)
+
+
+def _head(page: Page, weights: HeadWeights, number: int, layout: Layout) -> str:
     slots = page.slots
-    Q, K, V = (f"\\boldsymbol{{{letter}}}" for letter in "QKV")
+    Q, K, V = map(page.notation.letter, "QKV")
     named = [(Q, weights.Q), *([] if weights.merged else [(K, weights.K)]), (V, weights.V)]
     columns = [
-        (f"{name}\\boldsymbol{{h}}_{token}", _applied(page, matrix, slots, token))
-        for (name, matrix), token in zip(named[:-1], "ij", strict=False)
+        (name + _token(page, token), _applied(page, matrix, slots, token))
+        for (name, matrix), token in zip(named[:-1], (QUERY_TOKEN, KEY_TOKEN), strict=False)
     ]
     opening = f"For each {ranges(page, weights.families)}, head {number}" if weights.families else f"Head {number}"
     merged = f" (its {page.inline(K)} is the identity)" * weights.merged
-    writes = _writes(page, V + r"\boldsymbol{h}_j", weights.V, slots, layout)
+    writes = _writes(page, V + _token(page, KEY_TOKEN), weights.V, slots, layout)
     return f"{opening}{merged} acts by{_actions(page, columns, writes)}{_in_blocks(page, named)}{_norms(page, named)}"
 
 
 def perceptron(page: Page, mlp: PerceptronWeights, layout: Layout) -> str:
-    slots = page.slots
+    with page.notation.scope(QUERY_TOKEN):
+        page.latex.token = unbroken(page.tex(QUERY_TOKEN))
+        return _perceptron(page, mlp, layout)
+
+
+def _perceptron(page: Page, mlp: PerceptronWeights, layout: Layout) -> str:
+    slots, token = page.slots, _token(page, QUERY_TOKEN)
     units = [variable(f"unit_{place}", shape=shape, role="hidden") for place, shape in enumerate(mlp.W1.rows, 1)]
     inputs = [
         readable(part + bias) for part, bias in zip(mlp.W1.times(slots), mlp.b1 or [ZERO] * len(units), strict=True)
@@ -171,11 +188,11 @@ def perceptron(page: Page, mlp: PerceptronWeights, layout: Layout) -> str:
         for slot, change in zip(map(placeholder, layout.slots), outputs, strict=True)
         if not is_zero(change)
     )
-    named = [(r"\boldsymbol{W}_1", mlp.W1), (r"\boldsymbol{W}_2", mlp.W2)]
+    named = [(page.notation.letter("W_1"), mlp.W1), (page.notation.letter("W_2"), mlp.W2)]
     computes = "The MLP computes" + page.display(*hidden, end=",") + "and maps" if units else "The MLP maps"
     return (
         computes
-        + page.math(*(list(added) or [r"\boldsymbol{h}_i \mapsto \boldsymbol{h}_i"]))
+        + page.math(*(list(added) or [f"{token} \\mapsto {token}"]))
         + " "
         + _in_blocks(page, named)
         + _norms(page, named)

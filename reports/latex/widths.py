@@ -9,7 +9,7 @@ _GROUPS = {
     0.17: r"\,", 0.28: r"\; | \lvert \rvert . ' !", 0.34: r"i l \ell [ ]", 0.4: r"t ( ) \langle \rangle",
     0.45: r", \lfloor \rfloor \lceil \rceil b c", 0.5: r"0 1 2 3 4 5 6 7 8 9 / \{ \} \| \lVert \rVert \star e j o r s",
     0.73: r"\colon \cdot w \mathbb", 0.8: r"\top \bot \nabla", 0.92: r"m H K N X", 1.0: r"\quad", 1.09: r"M W",
-    1.23: r"+ - \odot \oslash \times \ldots", 1.34: r"= < > \le \ge \ne \in", 1.56: r"\Rightarrow \mapsto",
+    1.23: r"+ - \odot \oslash \times \ldots", 1.34: r"= < > \le \ge \ne \in", 1.56: r"\Rightarrow \mapsto \gets",
     1.6: r"\exp \log \sin \cos", 2.0: r"\qquad \max \min", 1.8: r"\apWeights", 0.66: r"\apRelu",
 }  # fmt: skip
 _WIDTHS = {token: width for width, tokens in _GROUPS.items() for token in tokens.split()} | {"\\ ": 0.34}
