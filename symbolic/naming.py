@@ -3,9 +3,10 @@
 import itertools
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from .kernel.errors import InputError
 from .kernel.normal import canonical
@@ -52,6 +53,13 @@ def _key(node: Term) -> Hashable:
     return node.op, _rule(node) if node.op == "iterate" else node.data
 
 
+@lru_cache(maxsize=10_000)
+def _depth(node: Term) -> int:
+    """How deeply abbreviations nest in one. Those of two depths are kept apart, so that none is defined by itself."""
+    inner = subterms(node.data.body) if node.op == "named" else ()
+    return max((1 + _depth(part) for part in inner if part.op == "named"), default=0)
+
+
 def _meaning(node: Term) -> Hashable:
     """The same for two abbreviations or sequences that differ only in form, or in the domains of their arguments."""
     parameters, local = node.data.parameters if node.op == "named" else (), locals_of(node)
@@ -62,13 +70,13 @@ def _meaning(node: Term) -> Hashable:
             for n, v in enumerate((*parameters, *local))
         }
         with suppress(InputError):
-            return len(parameters), len(local), canonical(substitute(whole, standard))
+            return _depth(node), len(parameters), len(local), canonical(substitute(whole, standard))
     return _key(node)
 
 
 def may_be_index(piece: str) -> bool:
     """A number from 1, or one letter. A printer puts brackets round an index that is a word."""
-    return bool(re.fullmatch(rf"{ANY_INDEX}|[1-9]\d*|[^\W\d_]\d*'*|\\[A-Za-z]+", piece))
+    return bool(re.fullmatch(rf"{ANY_INDEX}|[1-9]\d*|[^\W\d_]\d*|\\[A-Za-z]+", piece))
 
 
 def _alike(first: Look, second: Look) -> bool:
@@ -76,6 +84,10 @@ def _alike(first: Look, second: Look) -> bool:
         a == b or (ANY_INDEX in (a, b) and may_be_index(a) and may_be_index(b))
         for a, b in zip(first, second, strict=True)
     )
+
+
+def _any_alike(these: Iterable[Look], those: Collection[Look]) -> bool:
+    return any(_alike(a, b) for a in these for b in those)
 
 
 def printed_things(root: Term, seen: set[Term]) -> Iterator[Term]:
@@ -113,7 +125,7 @@ class Names(ABC):
     def __init__(self) -> None:
         self.things: list[Thing] = []
         self.locals: dict[Symbol, Thing] = {}
-        self.reserved: list[Look] = []  # the notation's own signs
+        self.reserved: set[Look] = set()  # the notation's own signs
         self.is_scoped = False
         self._known: dict[Hashable, Thing] = {}
         self._seen: set[Term] = set()
@@ -125,7 +137,7 @@ class Names(ABC):
     def holders(self, looks: Sequence[Look], among: Iterable[Thing] | None = None) -> list[Thing]:
         """The things that have one of these looks."""
         things = (*(self.things if among is None else among), *self.locals.values())
-        return [thing for thing in things if any(_alike(a, b) for a in looks for b in thing.looks)]
+        return [thing for thing in things if _any_alike(looks, thing.looks)]
 
     def meet(self, *terms: Term) -> None:
         """Names what these terms show: first the toolkit's signs, which cannot change, and then symbols."""
@@ -133,7 +145,9 @@ class Names(ABC):
         def rank(node: Term) -> int:
             return 0 if node.op == "pi" else {"size": 0, "slot": 3}.get(node.data.role, 1) if node.op == "var" else 2
 
-        for node in sorted((node for term in terms for node in printed_things(term, self._seen)), key=rank):
+        hidden = (s for term in terms if term not in self._seen for s in free_symbols(term) if not is_local(s))
+        behind_names = [any_use(symbol) for symbol in hidden if symbol not in self.locals]
+        for node in sorted((*(n for term in terms for n in printed_things(term, self._seen)), *behind_names), key=rank):
             self.thing(node)
 
     def thing(self, node: Term) -> Thing:
@@ -168,18 +182,19 @@ class Names(ABC):
 
     def _first_free(self, node: Term, options: Iterable[tuple[str, int]], among: Sequence[Thing] | None) -> Thing:
         things = (Thing(node, name, marks, self.looks(node, name, marks)) for name, marks in options)
-        return next(t for t in things if set(t.looks).isdisjoint(self.reserved) and not self.holders(t.looks, among))
+        return next(t for t in things if not _any_alike(t.looks, self.reserved) and not self.holders(t.looks, among))
 
     @contextmanager
     def scope(self, *variables: Term, reach: Sequence[Term] | None = None) -> Iterator[None]:
         """These variables, and the local ones that are met inside, keep their names until it ends.
 
-        With `reach`, they may hide a thing that those terms do not mention, as the parameters of a definition do.
+        With `reach`, they may hide a namesake that those terms do not mention, as a definition's parameters do.
         """
         before, among = (dict(self.locals), self.is_scoped), None
         if reach is not None:
             shown = [node for term in reach for node in printed_things(term, set())]
-            among = list(map(self.thing, (*shown, *(any_use(s) for s in free_symbols(*reach) if not is_local(s)))))
+            used = set(map(self.thing, (*shown, *(any_use(s) for s in free_symbols(*reach) if not is_local(s)))))
+            among = [t for t in self.things if t in used or all(t.name != each.data.name for each in variables)]
         self.is_scoped = True
         try:
             for each in variables:

@@ -274,7 +274,7 @@ class TextNames(Names):
     def __init__(self) -> None:
         super().__init__()
         own = (*Text.calls, "ones", "zeros", "gaussian")
-        self.reserved += [(name, "(") for name in own if name not in ("abs", "norm", "matmul", "implies", "at")]
+        self.reserved |= {(name, "(") for name in own if name not in ("abs", "norm", "matmul", "implies", "at")}
 
     def spelt(self, node: Term, name: str, marks: int) -> str:
         role, _, kind = node.data.role.partition(":") if node.op == "var" else ("", "", "")
@@ -283,7 +283,8 @@ class TextNames(Names):
         if role == "output" or (role == "slot" and marks):
             return ".".join(filter(None, (role, kind, name))) + "'" * (marks - (role == "slot"))
         if node.op == "var" and is_local(node.data):
-            return name + str(marks + 1) * bool(marks)
+            stem, _, end = name.rpartition("_")  # c_1 could be a member of a family
+            return (stem + end if may_be_index(end) else name) + str(marks + 1) * bool(marks)
         return (plain_name(Symbol(name)) if node.op == "var" else name) + "'" * marks
 
     def looks(self, node: Term, name: str, marks: int) -> list[Look]:
@@ -333,7 +334,9 @@ class Text(Readable):
         if not node.args or (symbol.role.startswith("output:") and symbol.ranges == (ONE,)):
             return name, Level.ATOM
         is_family = symbol.ranges[0] is not None and len(node.args) == 1
-        if is_family and "_" not in name and not self.names.holders([(name, ANY_INDEX), (name, ANY_INDEX, "(")]):
+        looks = [(name, ANY_INDEX), (name, ANY_INDEX, "(")]
+        if is_family and "_" not in name and not self.names.holders(looks):
+            self.names.reserved.update(looks)
             return f"{name}_{self._index(node.args[0])}", Level.ATOM
         return f"{name}({self._listed(*node.args)})", Level.ATOM
 

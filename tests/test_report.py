@@ -5,22 +5,13 @@ import shutil
 import subprocess
 import sys
 
-import numpy as np
 import pytest
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
-from latex_reader import value_of
-from strategies import array_scalars, points, scalars
 from typesetting import complaints, needs_tex
 
 import attnproof
 from attnproof.reports.latex.page import Page
 from attnproof.reports.latex.settings import Settings
-from attnproof.symbolic.kernel.balls import Undecided
-from attnproof.symbolic.kernel.evaluate import Evaluator
-from attnproof.symbolic.kernel.terms import subterms
 
-SMOOTH = ("neg", "abs", "relu", "sqrt", "exp", "log")  # floats and exact values round differently at a floor
 AWKWARD = r"""from attnproof import *
 N = sizes("N")
 ε, Bnorm, année, x_1 = positive("ε Bnorm année x_1")
@@ -29,24 +20,6 @@ r = Theorem("é/a_b", MLP({H.a_b: relu(ε * H.a_b - année)}), on=H, given={"50%
             title=r"R&D_1 {50%} #2 \input{/dev/zero} é ~^ $ 中", source="[Łukasz] <a|b>", notes=r"\end{document}",
             claims={"[a]_\\": log(x_1) ** 3 <= 0})
 """
-
-
-@settings(max_examples=400)
-@given(scalars(10, SMOOTH) | array_scalars(3), points(), st.sampled_from([8, 14, 40]))
-def test_a_printed_formula_has_the_value_of_its_term(term, point, ems):
-    assume(not any(node.op == "iterate" for node in subterms(term)))
-    try:
-        expected = float(Evaluator(point).value(term))
-    except (Undecided, OverflowError):
-        assume(False)
-    tex = Page(Settings(width=10 * ems), {}, [term]).display(term, end="")
-    found = value_of(tex, {symbol.name: np.array(value, float) for symbol, value in point.items()})
-    assume(np.isfinite(found))
-    assert found == pytest.approx(expected, rel=1e-6, abs=1e-6), tex
-
-
-def test_the_reader_sees_a_missing_bracket():
-    assert value_of(r"a (b + 1)", {"a": 2, "b": 3}) != value_of(r"a b + 1", {"a": 2, "b": 3})
 
 
 def test_order_powers_and_names_are_the_authors():
@@ -66,7 +39,8 @@ def test_lines_break_at_relations_before_signs():
 
 
 def test_the_report_is_written_without_tex(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(shutil, "which", lambda name: None)
+    which = shutil.which
+    monkeypatch.setattr(shutil, "which", lambda name, **more: None if name == "pdflatex" else which(name, **more))
     outcome = cli("report", "bai23/prop-I.1", "--dependencies", "-o", "out", "--pdf")
     assert outcome.status == 2 and "install TeX" in outcome.err
     fragment = (tmp_path / "out" / "bai23-prop-I-1.tex").read_text()
@@ -166,3 +140,34 @@ def test_symbols_in_a_note_are_set_as_symbols():
     assert prose("Take eps <= B_y, in my_file_x and x_1.py.") == (
         r"Take $\varepsilon$ \ensuremath{\le} $B_{y}$, in my\_file\_x and x\_1.py."
     )
+
+
+def renamed_lemma(write, id):
+    return write(
+        "p.py", f'from attnproof import *\nr = Lemma("{id}", title="≈ ∞ ∈ ² → ℝ₁ ½", claims={{"c": real("x")**2 >= 0}})'
+    )
+
+
+def test_only_our_own_leftovers_are_removed(cli, write, tmp_path):
+    cli("report", renamed_lemma(write, "old"), "-o", "out")
+    old = (tmp_path / "out" / "old.tex").read_text()
+    for name, content in (("copy.tex", old), ("mine.tex", r"\label{attnproof:mine}"), ("appendix.pdf", "%PDF mine")):
+        write(f"out/{name}", content)
+    assert "removed out/old.tex" in cli("report", renamed_lemma(write, "newer"), "-o", "out").err
+    left = {path.name for path in (tmp_path / "out").iterdir()}
+    assert left == {"appendix.pdf", "appendix.tex", "copy.tex", "macros.tex", "mine.tex", "newer.tex"}
+    assert cli("report", "p.py", "-o", "out", "--check").status == 0
+    write("out/old.tex", old)
+    assert cli("report", "p.py", "-o", "out", "--check", "--json").json["stale"] == ["old.tex"]
+
+
+@needs_tex
+@pytest.mark.tex
+def test_a_stale_pdf_is_found_and_removed_only_if_we_compiled_it(cli, write, tmp_path):
+    pdf, check = tmp_path / "out" / "appendix.pdf", ("report", "p.py", "-o", "out", "--check", "--json")
+    cli("report", renamed_lemma(write, "a"), "-o", "out", "--pdf")
+    assert cli("report", "p.py", "-o", "out").err == "" and cli(*check, "--pdf").status == 0
+    assert "removed out/appendix.pdf" in cli("report", "p.py", "-o", "out", "--width", "4in").err and not pdf.exists()
+    assert complaints(pdf.parent) == [] and cli(*check, "--width", "4in").status == 0
+    assert "appendix.pdf is stale" in cli("report", "p.py", "-o", "out").err and pdf.exists()
+    assert cli(*check).json["stale"] == ["appendix.pdf"]

@@ -47,7 +47,7 @@ class Notation(Names):
         """`own` holds the author's signs, and `changing` the slots that a layer writes to."""
         super().__init__()
         self._own, self._changing = own, changing
-        self.reserved += [(name,) for name in _OPERATORS]
+        self.reserved |= {(name,) for name in _OPERATORS}
 
     def looks(self, node: Term, name: str, marks: int) -> list[Look]:
         """A function looks like a number, since `f(a + b)` could be a product."""
@@ -60,7 +60,7 @@ class Notation(Names):
         elif node.op == "var":
             places = [(ANY_INDEX,) * (0 if None in node.data.ranges else len(node.args))]
         else:
-            places = [(ANY_INDEX,) * len(locals_of(node))]
+            places = [(), (ANY_INDEX,) * len(locals_of(node))]
         above = _primes(marks) + "()" * (node.op == "iterate")
         return [look(self.written(name, bool(node.shape), below, above)) for below in places]
 

@@ -50,12 +50,12 @@ class Page:
         self.ops = {node.op for node in subterms(*map(expand, terms))}
         self.has_relu = "relu" in self.ops or bool(result and result.construction)
         relu = settings.symbols.get("relu", "")
-        self.notation.reserved += [look(relu)] * bool(relu)
+        self.notation.reserved.update([look(relu)] * bool(relu))
         self.notation.meet(*terms, *map(any_use, result.symbols if result else ()))
         defined_things(self.notation, *terms)
         self.notation.meet(*map(placeholder, result.tokens.layout.slots if result and result.tokens else ()))
         if not relu and self.has_relu and not self.notation.holders([look(r"\sigma")]):
-            self.notation.reserved.append(look(relu := r"\sigma"))
+            self.notation.reserved.add(look(relu := r"\sigma"))
         self.latex = Latex(self.notation, 0.55 * self.room, relu or r"\mathrm{relu}")
 
     def newly_defined(self, *terms: Term) -> list[Term]:
