@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from attnproof.symbolic.kernel.evaluate import Point
 from attnproof.symbolic.kernel.network import Slot, TokenClass
 from attnproof.symbolic.kernel.normal import same
 from attnproof.symbolic.kernel.rules import Premise
@@ -101,6 +102,13 @@ def providers(report: ResultReport) -> dict[Symbol, Premise]:
 def is_unnamed(hypothesis: Hypothesis) -> bool:
     """Whether it is called by its text, perhaps with a number to set it apart."""
     return bool(re.fullmatch(re.escape(text(hypothesis.formula)) + r"( \(\d+\))?", hypothesis.name))
+
+
+def witness_point(witness: Witness) -> Point:
+    """The parameters, and then each variable of a "for all" whose value the witness gives, outer ones first."""
+    point = {s.origin if isinstance(s.origin, Symbol) else s: value for s, value in witness.point.items()}
+    order = sorted(point, key=lambda symbol: symbol.name if is_local(symbol) else "")
+    return {symbol: point[symbol] for symbol in order}
 
 
 def failing_indices(witness: Witness) -> list[tuple[Term, int]]:

@@ -18,6 +18,7 @@ from attnproof.symbolic.printing import Level, Piece, Printer, Source, Text, pla
 from attnproof.symbolic.records import ClaimReport
 from attnproof.symbolic.results import Result
 
+from .parts import witness_point
 from .templating import render
 from .terminal import printer, statement_text
 from .values import exact_value, printable
@@ -193,7 +194,7 @@ def _layer(layer: Any) -> str:
 def script(result: Result, claim: ClaimReport, weights: Any = None, tokens: Sequence[Sequence[Any]] = ()) -> str:
     """`weights` and the input `tokens` are those at the witness, where the claim is about a network."""
     assert claim.witness is not None
-    point, text, network = claim.witness.point, printer(result), None
+    point, text, network = witness_point(claim.witness), printer(result), None
     python = _Python(point)
     if weights is not None:
         network = {

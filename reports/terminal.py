@@ -11,7 +11,7 @@ from attnproof.symbolic.kernel.rules import Premise
 from attnproof.symbolic.kernel.terms import Symbol, Term, mul
 from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.location import is_catalogue
-from attnproof.symbolic.naming import any_use, is_local, printed_things
+from attnproof.symbolic.naming import any_use, printed_things
 from attnproof.symbolic.printing import Text
 from attnproof.symbolic.records import ClaimReport, Failure, ResultReport, Witness
 from attnproof.symbolic.results import Result
@@ -26,6 +26,7 @@ from .parts import (
     is_unnamed,
     providers,
     quantifiers,
+    witness_point,
 )
 from .values import hidden_gap, point_text, printable, side_value
 
@@ -90,8 +91,8 @@ def failure_lines(text: Text, failure: Failure) -> Iterator[str]:
 
 
 def witness_lines(text: Text, witness: Witness) -> list[str]:
-    with text.names.scope(*(any_use(symbol) for symbol in witness.point if is_local(symbol))):
-        lines = [f"witness: {point_text(witness.point, text=text)}"]
+    with text.names.scope():
+        lines = [f"witness: {point_text(witness_point(witness), text=text)}"]
         if witness.relation is not None:
             where = "".join(f" at {text(index)} = {value}" for index, value in failing_indices(witness))
             left, right = side_value(witness.left), side_value(witness.right)
@@ -288,6 +289,7 @@ def setting(text: Text, report: ResultReport) -> dict[str, list[str]]:
 
 def detail_lines(report: ResultReport) -> Iterator[Line]:
     result, text = report.result, printer(report.result)
+    defined_things(text.names, *result.terms())  # so that what is only in a definition is named before it is printed
     yield _heading(report)
     yield from _indented(filter(None, (result.source, result.location, _import_line(result), *result.notes)), 2)
     claims = list(_claim_lines(text, report, full=True))

@@ -9,7 +9,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from attnproof.symbolic.kernel.balls import rational
-from attnproof.symbolic.kernel.evaluate import Point, each, leaves
+from attnproof.symbolic.kernel.evaluate import Point, each, leaves, precision
 from attnproof.symbolic.kernel.terms import Lambda, Symbol, Term
 from attnproof.symbolic.naming import any_use, is_local, with_local_parameters
 from attnproof.symbolic.printing import Text, plain_name, source
@@ -83,7 +83,8 @@ def hidden_gap(left: Any, right: Any) -> Any:
     if any(isinstance(leaf, Term) for leaf in leaves((left, right))):
         return None
     rounded = {each(lambda leaf: arb(leaf).str(7, radius=False), side) for side in (left, right)}
-    gap = each(operator.sub, left, right)
+    with precision(256):
+        gap = each(operator.sub, left, right)
     return gap if len(rounded) == 1 and any(leaf > 0 or leaf < 0 for leaf in leaves(gap)) else None
 
 

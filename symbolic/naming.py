@@ -55,9 +55,9 @@ def _key(node: Term) -> Hashable:
 
 @lru_cache(maxsize=10_000)
 def _depth(node: Term) -> int:
-    """How deeply abbreviations nest in one. Those of two depths are kept apart, so that none is defined by itself."""
-    inner = subterms(node.data.body) if node.op == "named" else ()
-    return max((1 + _depth(part) for part in inner if part.op == "named"), default=0)
+    """How deeply things of its kind nest in one. Two depths are kept apart, so that none is defined by itself."""
+    parts = (node.data.body,) if node.op == "named" else map(expand, node.args[1:])
+    return max((1 + _depth(part) for part in subterms(*parts) if part.op == node.op), default=0)
 
 
 def _meaning(node: Term) -> Hashable:
@@ -188,10 +188,12 @@ class Names(ABC):
     def scope(self, *variables: Term, reach: Sequence[Term] | None = None) -> Iterator[None]:
         """These variables, and the local ones that are met inside, keep their names until it ends.
 
-        With `reach`, they may hide a namesake that those terms do not mention, as a definition's parameters do.
+        A definition gives its terms as `reach`. It sees no outer variable, and its parameters may hide a namesake
+        that those terms do not mention.
         """
         before, among = (dict(self.locals), self.is_scoped), None
         if reach is not None:
+            self.locals = {}
             shown = [node for term in reach for node in printed_things(term, set())]
             used = set(map(self.thing, (*shown, *(any_use(s) for s in free_symbols(*reach) if not is_local(s)))))
             among = [t for t in self.things if t in used or all(t.name != each.data.name for each in variables)]

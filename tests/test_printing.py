@@ -142,6 +142,11 @@ def test_the_sides_of_a_witness_are_told_apart():
     assert "adifferenceof$-5.625" in (tex := fragment(result)) and r"3/2\cdot" not in tex
 
 
+def test_a_witness_names_a_bound_variable_as_the_claim_does():
+    printed = repr(ap.check(Lemma("l", given=[x > 0], claims={"c": forall(ap.Reals, lambda x: ap.sin(x) <= 0.9)})))
+    assert all(part in printed for part in ("for all x2: sin(x2)", ", x2 = ", "there, sin(x2) is"))
+
+
 def test_a_title_keeps_its_signs():
     assert "U+" not in escape("≈ ∞ ∈ ² → x₁ ℝ ½ ⪯ ± ϵ ℓ ∇ Α ⁻¹ 𝒩 … ≠ ∑ ·")
     assert escape("x²") == r"x\ensuremath{{}^{\text{2}}}"

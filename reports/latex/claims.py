@@ -12,13 +12,13 @@ from attnproof.symbolic.kernel.measures import SIZES
 from attnproof.symbolic.kernel.rules import Premise
 from attnproof.symbolic.kernel.terms import ONE, Lambda, Term, term, use
 from attnproof.symbolic.kernel.verdicts import Verdict, is_output
-from attnproof.symbolic.naming import any_use, is_local, with_local_parameters
+from attnproof.symbolic.naming import any_use, with_local_parameters
 from attnproof.symbolic.records import ClaimReport, ResultReport, Step, Witness
 from attnproof.symbolic.results import Result
 from attnproof.symbolic.search.limits import conjuncts
 from attnproof.symbolic.tidy import readable
 
-from ..parts import changed_cells, failing_indices, is_unnamed, quantifiers
+from ..parts import changed_cells, failing_indices, is_unnamed, quantifiers, witness_point
 from ..values import hidden_gap, side_value
 from .formulas import COMMA, EQUALS, fenced
 from .lines import AT_RELATION
@@ -163,7 +163,7 @@ def _value(page: Page, value: Any) -> str:
 
 
 def _point(page: Page, witness: Witness) -> Iterator[str]:
-    for symbol, value in witness.point.items():
+    for symbol, value in witness_point(witness).items():
         if isinstance(value, Lambda):
             parameters, body, _ = with_local_parameters(value)
             yield page.equation(use(symbol, *parameters), body)
@@ -194,7 +194,7 @@ def failure(page: Page, report: ResultReport, claim: ClaimReport, repair: Result
     if witness is not None:
         bodies = [with_local_parameters(value).body for value in witness.point.values() if isinstance(value, Lambda)]
         parts.append(definitions(page, bodies))
-        with page.notation.scope(*(any_use(symbol) for symbol in witness.point if is_local(symbol))):
+        with page.notation.scope():
             parts.append("At the point" + page.display(*_point(page, witness), end=""))
             if witness.relation is None:
                 parts.append("a term has no value." if claim.verdict == Verdict.ILL_POSED else "the claim fails.")
