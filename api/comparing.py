@@ -14,8 +14,7 @@ import numpy as np
 
 from attnproof.reports import plots
 from attnproof.reports.notebook import table_html
-from attnproof.reports.parts import definitions_in
-from attnproof.reports.terminal import abridged, aligned
+from attnproof.reports.terminal import abridged, aligned, definition_lines
 from attnproof.reports.values import point_json, point_text, printable
 from attnproof.symbolic.comparison import contradicts, follows
 from attnproof.symbolic.derivation import derivation_of, explorer_for
@@ -38,7 +37,7 @@ from attnproof.symbolic.kernel.terms import (
     variable,
 )
 from attnproof.symbolic.language import extents
-from attnproof.symbolic.printing import plain_name, source, text
+from attnproof.symbolic.printing import Text, plain_name, source
 from attnproof.symbolic.results import Result
 from attnproof.symbolic.search.explorer import Explorer
 from attnproof.symbolic.search.limits import conjuncts
@@ -72,10 +71,14 @@ class Comparison:
     def __getitem__(self, name: str) -> Size:
         return {size.name: size for size in self.sizes}[name]
 
-    def _cells(self, size: Size) -> Iterator[str]:
-        for formula, is_bound, value in zip(size.formulas, size.is_bound, size.values, strict=True):
+    def _cells(self, size: Size, printers: Sequence[Text]) -> Iterator[str]:
+        for text, formula, is_bound, value in zip(printers, size.formulas, size.is_bound, size.values, strict=True):
             yield "at most " * is_bound + (
-                abridged(formula) if value is None else f"{value:,.6g}" if value % 1 or value > 1e9 else f"{value:,.0f}"
+                abridged(formula, text)
+                if value is None
+                else f"{value:,.6g}"
+                if value % 1 or value > 1e9
+                else f"{value:,.0f}"
             )
 
     def _ranges(self, name: str) -> str:
@@ -85,22 +88,22 @@ class Comparison:
 
     def __repr__(self) -> str:
         lines = [f"A: {self.ids[0]}", f"B: {self.ids[1]}", *([f"at {point_text(self.at)}"] if self.at else []), ""]
-        rows = [[size.name, *self._cells(size), size.smaller] for size in self.sizes]
+        printers = Text(), Text()
+        rows = [[size.name, *self._cells(size, printers), size.smaller] for size in self.sizes]
         if max(len("".join(row)) for row in rows) <= 100:
             lines += aligned([["", "A", "B", "smaller"], *rows])
         else:
             lines += (f"{name}\n  A: {a}\n  B: {b}\n  smaller: {smaller}" for name, a, b, smaller in rows)
-        for side, letter in enumerate("AB"):
-            shown = definitions_in(*(size.formulas[side] for size in self.sizes if size.values[side] is None))
-            lines += (
-                ("", f"In {letter}:", *(f"  {text(name)} = {text(value)}" for name, value in shown)) if shown else ()
-            )
+        for letter, text in zip("AB", printers, strict=True):
+            shown = definition_lines(text)
+            lines += ("", f"In {letter}:", *(f"  {line}" for line in shown)) if shown else ()
         if self.sweep:
             lines += ("", "On a grid:", *(f"  {name}: {self._ranges(name)}" for name in self.sweep[0][1]))
         return printable("\n".join(lines))
 
     def _repr_html_(self) -> str:
-        rows = ([size.name, *self._cells(size), size.smaller] for size in self.sizes)
+        printers = Text(), Text()
+        rows = ([size.name, *self._cells(size, printers), size.smaller] for size in self.sizes)
         return table_html(point_text(self.at), [["", *self.ids, "smaller"], *rows])
 
     def to_json(self) -> dict[str, Any]:

@@ -136,7 +136,7 @@ class ClaimItem(_Item):
         )  # None: an unrefuted premise
         if claim is None:
             return
-        notes = (*terminal.claim_notes(claim), *terminal.failed_step_lines(report, [claim]))
+        notes = terminal.claim_failure_lines(report, claim)
         message = terminal.plain(map(terminal.Line, (f"{report.id}, {claim.name}: {claim.verdict}", *notes)))
         if claim.verdict in ("refuted", "ill-posed"):
             raise Refuted(message)

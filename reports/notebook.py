@@ -46,13 +46,13 @@ def report_html(report: ResultReport) -> str:
         (
             _code([c.name]),
             _badge(c.verdict),
-            _code([statement_text(text, result, c), *claim_notes(c, (), text, bool(result.hypotheses))]),
+            _code([statement_text(text, result, c), *claim_notes(text, result, c)]),
             _code([derived_text(text, c)]),
         )
         for c in report.claims
     )
     table = _table(("claim", "verdict", "statement", "derived"), rows, "left")
-    failed = _code(failed_step_lines(report, text=text))
+    failed = _code(failed_step_lines(text, report))
     title = f"{escape(result.id)} {_badge(report.verdict)} {escape(result.title)}"
     heading = f'<h4 class="tex2jax_ignore mathjax_ignore">{title}</h4>'
     sections = ((name, lines) for name, lines in setting(text, report).items() if lines)

@@ -12,7 +12,7 @@ from attnproof.symbolic.kernel.substitution import renamed, substitute, with_arg
 from attnproof.symbolic.kernel.terms import ZERO, Symbol, Term, add, free_symbols, make, use
 from attnproof.symbolic.language import extents, index
 from attnproof.symbolic.naming import Names, Thing, any_use, is_local, printed_things, with_local_parameters
-from attnproof.symbolic.printing import TextNames, text
+from attnproof.symbolic.printing import text
 from attnproof.symbolic.records import Gate, ResultReport, Witness
 from attnproof.symbolic.results import Hypothesis, Result
 
@@ -44,10 +44,6 @@ def defined_things(names: Names, *terms: Term) -> list[Thing]:
     for term in terms:
         visit(term)
     return found
-
-
-def definitions_in(*terms: Term) -> list[tuple[Term, Term]]:
-    return [pair for thing in defined_things(TextNames(), *terms) for pair in definition(thing.node)]
 
 
 def definition(node: Term) -> list[tuple[Term, Term]]:

@@ -116,7 +116,7 @@ def _declared(text: Text, symbols: Sequence[Symbol]) -> str:
     return ", ".join(f"{text.name(s)} {f'({_kind(text, s)})' if s.ranges else text.space(s)}" for s in symbols)
 
 
-def premise_text(text: Text, premise: Premise, has_hypotheses: bool = True) -> str:
+def premise_text(text: Text, result: Result, premise: Premise) -> str:
     """A result's own premise is taken where its hypotheses hold. One that is lent has that result's in it."""
     fixed, exists, every, moves_definitions = quantifiers(premise)
     with text.names.scope():
@@ -124,16 +124,13 @@ def premise_text(text: Text, premise: Premise, has_hypotheses: bool = True) -> s
             f"with {', '.join(map(text.name, fixed))} fixed" * bool(fixed),
             f"for some {_declared(text, exists)}" * bool(exists),
             f"for all {_declared(text, every)}" * bool(every) + ", with the definitions at these" * moves_definitions,
-            "under the hypotheses" * (has_hypotheses and premise.citation is None),
+            "under the hypotheses" * (bool(result.hypotheses) and premise.citation is None),
         ]
         return ": ".join((*filter(None, parts), text(premise.statement)))
 
 
-def claim_notes(
-    claim: ClaimReport, only_named: Collection[Premise] = (), text: Text | None = None, has_hypotheses: bool = True
-) -> Iterator[str]:
+def claim_notes(text: Text, result: Result, claim: ClaimReport, only_named: Collection[Premise] = ()) -> Iterator[str]:
     """Why a claim is not simply proved."""
-    text = text or Text(claim.statement)
     if claim.scope:
         yield f"scope {claim.scope} ({SCOPES[claim.scope]})"
     if claim.erratum is not None:
@@ -146,9 +143,7 @@ def claim_notes(
     if claim.declared_unknown is not None and claim.is_open:
         yield f"declared open: {claim.declared_unknown}"
     for p in (premise for premise in claim.premises if premise not in only_named):
-        yield f"premise ({p.kind}) {p.name}: {premise_text(text, p, has_hypotheses)}" + f" [{p.source}]" * bool(
-            p.source
-        )
+        yield f"premise ({p.kind}) {p.name}: {premise_text(text, result, p)}" + f" [{p.source}]" * bool(p.source)
     for kind in sorted({premise.kind for premise in only_named}):
         yield f"premises ({kind}), through other results: {'; '.join(p.name for p in only_named if p.kind == kind)}"
     yield from failure_lines(text, claim.failure) if claim.failure else ()
@@ -167,9 +162,9 @@ def _sizes_tried(tried: Sequence[Mapping[str, int]]) -> str:
     )
 
 
-def abridged(size: Term, text: Text | None = None) -> str:
+def abridged(size: Term, text: Text) -> str:
     """A derived norm can run to pages."""
-    whole = (text or Text())(size)
+    whole = text(size)
     return whole if len(whole) <= MOST_CHARACTERS else f"{whole[: MOST_CHARACTERS // 4]} ... (in full with --json)"
 
 
@@ -179,13 +174,17 @@ def derived_text(text: Text, claim: ClaimReport) -> str:
     )
 
 
-def failed_step_lines(
-    report: ResultReport, shown: Collection[ClaimReport] | None = None, text: Text | None = None
-) -> Iterator[str]:
+def failed_step_lines(text: Text, report: ResultReport, shown: Collection[ClaimReport] | None = None) -> Iterator[str]:
     """Those that the claims which are `shown`, by default all, do not give as their reason."""
-    text = text or printer(report.result)
     given = [claim.failure for claim in (report.claims if shown is None else shown)]
     return (line for failure in report.failed_steps if failure not in given for line in failure_lines(text, failure))
+
+
+def claim_failure_lines(report: ResultReport, claim: ClaimReport) -> list[str]:
+    """All that is said of one claim by itself."""
+    text = printer(report.result)
+    notes = [*claim_notes(text, report.result, claim), *failed_step_lines(text, report, [claim])]
+    return notes + [f"where {line}" for line in definition_lines(text, only_alike=True)]
 
 
 def definition_lines(text: Text, *terms: Term, only_alike: bool = False) -> list[str]:
@@ -211,13 +210,13 @@ def _claim_lines(text: Text, report: ResultReport, full: bool) -> Iterator[Line]
             else []
         )
         only_named = [] if full else [p for p in claim.premises if p not in report.result.premises]
-        more += claim_notes(claim, only_named, text, bool(report.result.hypotheses))
+        more += claim_notes(text, report.result, claim, only_named)
         if full:
             more += (f"step at {step.source}: {text(step.formula)}" for step in claim.steps)
             more += [f"uses {', '.join(f'{id} ({name})' for id, name in claim.uses)}"] if claim.uses else []
             more += [f"the cross-checks reached {claim.closest:.3g} of the bound"] if claim.closest is not None else []
         yield from _indented(more, 6)
-    yield from _indented(failed_step_lines(report, text=text), 2)
+    yield from _indented(failed_step_lines(text, report), 2)
 
 
 def _heading(report: ResultReport) -> Line:

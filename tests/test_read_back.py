@@ -136,7 +136,7 @@ class InTerminal:
 
     def premise(self, premise, result):
         """The symbols that it names after each of its opening words."""
-        *parts, statement = terminal.premise_text(self.printer, premise, False).split(": ", 3)
+        *parts, statement = terminal.premise_text(self.printer, result, premise).split(": ", 3)
         words = [re.sub(r"\(.*?\)|^with |^for (some|all) | fixed|, with the def.*", "", part) for part in parts]
         return [[item.split()[0] for item in part.split(", ")] for part in words], statement
 
