@@ -11,7 +11,9 @@ from typesetting import complaints, needs_tex
 import attnproof
 from attnproof.reports.latex.page import Page
 from attnproof.reports.latex.settings import Settings
+from attnproof.reports.latex.text import _MATHEMATICS
 
+SIGNS = " ".join((*_MATHEMATICS, "x² ℝ₁ ½ 𝒩 𝐱 𝔤"))
 AWKWARD = r"""from attnproof import *
 N = sizes("N")
 ε, Bnorm, année, x_1 = positive("ε Bnorm année x_1")
@@ -144,7 +146,7 @@ def test_symbols_in_a_note_are_set_as_symbols():
 
 def renamed_lemma(write, id):
     return write(
-        "p.py", f'from attnproof import *\nr = Lemma("{id}", title="≈ ∞ ∈ ² → ℝ₁ ½", claims={{"c": real("x")**2 >= 0}})'
+        "p.py", f'from attnproof import *\nr = Lemma("{id}", title="{SIGNS}", claims={{"c": real("x")**2 >= 0}})'
     )
 
 

@@ -36,12 +36,16 @@ def look(tex: str) -> Look:
     return tuple(re.split("([_,^])", bare))
 
 
-def _primes(marks: int) -> str:
-    return r"\prime " * marks if marks < 3 else f"[{marks}]"
+def _mark(marks: int, node: Term | None = None) -> str:
+    """A prime on a function would be read as its derivative."""
+    is_function = (
+        node is not None and bool(node.args) and (node.op == "named" or None in getattr(node.data, "ranges", ()))
+    )
+    return f"[{marks}]" if marks >= (1 if is_function else 3) else r"\prime " * marks
 
 
 class Notation(Names):
-    """A mark is a prime."""
+    """A mark is a prime, or a number in square brackets."""
 
     def __init__(self, own: Mapping[str, str], changing: Collection[str] = ()) -> None:
         """`own` holds the author's signs, and `changing` the slots that a layer writes to."""
@@ -54,14 +58,14 @@ class Notation(Names):
         role = node.data.role if node.op == "var" else ""
         if node.op == "pi" or role.partition(":")[0] in ("size", "output", "chance"):
             own = r"\pi" if node.op == "pi" else plain_name(node.data).rstrip("_") if role == "size" else ""
-            return [look(own + _primes(marks))] * bool(own)
+            return [look(own + _mark(marks))] * bool(own)
         if role == "slot":
             places = [("i",), ("j",), *[()] * (name in self._changing)]
         elif node.op == "var":
             places = [(ANY_INDEX,) * (0 if None in node.data.ranges else len(node.args))]
         else:
             places = [(), (ANY_INDEX,) * len(locals_of(node))]
-        above = _primes(marks) + "()" * (node.op == "iterate")
+        above = _mark(marks, node) + "()" * (node.op == "iterate")
         return [look(self.written(name, bool(node.shape), below, above)) for below in places]
 
     @property
@@ -77,17 +81,17 @@ class Notation(Names):
 
     def of(self, node: Term, below: tuple[str, ...] = (), above: str = "") -> str:
         thing = self.thing(node)
-        return self.written(thing.name, bool(node.shape), below, _primes(thing.marks) + above)
+        return self.written(thing.name, bool(node.shape), below, _mark(thing.marks, node) + above)
 
     def letter(self, name: str, below: str = "", above: str = "") -> str:
         """A bold letter of the toolkit's own, such as Q or h. It gives way to an author's."""
         letter, subscripts, _ = conventional(name, bold=True)
 
         def marked(marks: int, *indices: str) -> str:
-            return _scripted(letter, ",".join(filter(None, (*subscripts, *indices))), _primes(marks))
+            return _scripted(letter, ",".join(filter(None, (*subscripts, *indices))), _mark(marks))
 
         marks = next(n for n in count() if not self.holders([look(marked(n)), look(marked(n, ANY_INDEX))]))
-        return _scripted(letter, ",".join(filter(None, (*subscripts, below))), _primes(marks) + above)
+        return _scripted(letter, ",".join(filter(None, (*subscripts, below))), _mark(marks) + above)
 
     def prose(self, note: str) -> str:
         """Text, with what is plainly a symbol set as one: `eps`, `B_y` or `w_hat`, but not `my_file`."""
