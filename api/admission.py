@@ -13,9 +13,9 @@ from attnproof.symbolic.kernel.substitution import substitute
 from attnproof.symbolic.kernel.terms import RELATIONS, Symbol, Term, free_symbols
 from attnproof.symbolic.printing import plain_name
 from attnproof.symbolic.results import Hypothesis
-from attnproof.symbolic.search.floats import Array, Cloud, Floats
+from attnproof.symbolic.search.floats import Array, Cloud, Floats, under_real_quantifiers
 from attnproof.symbolic.search.limits import conjuncts, limits
-from attnproof.symbolic.search.minimisers import in_floats
+from attnproof.symbolic.search.minimisers import degree, in_floats, is_solvable
 
 ROUNDING = 1e-10  # data on the boundary of a hypothesis meets it, unless that is strict
 TRUE, SAMPLED, UNDEFINED = 1.0, 0.5, 0.0  # and their negatives
@@ -62,6 +62,20 @@ class _Truths(Floats):
             return _truth(lowest, strict=False)
         found = np.nan_to_num(super()._margin(formula), nan=SAMPLED)
         return np.asarray(np.minimum(found, SAMPLED if index_limit(formula) is None else TRUE))
+
+    def _of_quadratic(self, whole: Term) -> Array | None:
+        """Each variable is scaled to its own size, so that a large entry hides no other's failure."""
+        bound, formula = under_real_quantifiers(whole)
+        own = frozenset(variable.data for variable in bound)
+        if formula.op not in ("le", "ge") or any(degree(side, own) > 2 for side in formula.args):
+            return None
+        small, large = (self.quadratic_form(side, bound) for side in formula.args[:: 1 if formula.op == "le" else -1])
+        if small is None or large is None:
+            return None
+        scale = np.sqrt(np.einsum("...kk->...k", np.abs(small) + np.abs(large))) + 1e-100
+        gap = (large - small) / scale[..., None] / scale[..., None, :]
+        lowest = np.linalg.eigvalsh(np.nan_to_num(gap, posinf=0, neginf=0))[..., 0]
+        return np.asarray(lowest + 0 * gap.sum((-2, -1)))
 
 
 def _truth(margin: Array, strict: bool) -> Array:
@@ -111,7 +125,7 @@ class Admitter:
         for formula in conjuncts(list(self._formulas.values())):
             for limit in limits([formula], frozenset(cloud)):
                 is_ready = limit.kind == "minimiser" and limit.bound.free - {limit.symbol} <= cloud.keys()
-                if is_ready and (solution := in_floats(limit, cloud, 2000)) is not None:
+                if is_ready and is_solvable(limit) and (solution := in_floats(limit, cloud, 2000)) is not None:
                     cloud[limit.symbol] = solution
                     sampled = _Truths(cloud).margin(formula)
                     yield formula, np.where(sampled == SAMPLED, TRUE, sampled)

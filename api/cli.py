@@ -298,8 +298,15 @@ def lock(
 
     found = locking.lock(*(targets or []), file=file, prune=prune, progress=_progress)
     written = f"wrote {file}" + f", without {', '.join(found.dropped)}" * bool(found.dropped)
+    written += f"; replaced the entries of {', '.join(found.changed)}" * bool(found.changed)
     written += f"; kept as they were (--prune drops them): {', '.join(found.kept)}" * bool(found.kept)
-    document = {"file": str(file), "kept": found.kept, "dropped": found.dropped, **found.to_json()}
+    document = {
+        "file": str(file),
+        "kept": found.kept,
+        "dropped": found.dropped,
+        "changed": found.changed,
+        **found.to_json(),
+    }
     _finish(document, as_json, [*found.counts(), (written, None)], found.status)
 
 

@@ -1,5 +1,6 @@
 """`attnproof.compare`: the derived sizes of two networks, side by side."""
 
+import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -40,6 +41,7 @@ from attnproof.symbolic.language import extents
 from attnproof.symbolic.printing import Text, plain_name, source
 from attnproof.symbolic.results import Result
 from attnproof.symbolic.search.explorer import Explorer
+from attnproof.symbolic.search.floats import to_float
 from attnproof.symbolic.search.limits import conjuncts
 from attnproof.symbolic.tidy import readable
 
@@ -146,7 +148,7 @@ def _value(formula: Term, point: Point) -> float | None:
     with precision(128), suppress(Undecided):
         at, folds = Evaluator(point), (node for node in subterms(formula) if node.op in FOLDS)
         if all(at.value(node.args[0]) <= MOST_TERMS for node in folds if node.args[0].free <= point.keys()):
-            return float(at.value(formula))
+            return value if math.isfinite(value := to_float(at.value(formula))) and abs(value) < 1e300 else None
     return None
 
 
@@ -170,13 +172,14 @@ class _Pair:
     def __init__(self, results: Sequence[Result], values: Mapping[str, Any]) -> None:
         self.results = results
         self.symbols = {plain_name(s): s for result in reversed(results) for s in result.parameters}
-        shares = [
-            {n: v for n, v in values.items() if any(n in (s.name, plain_name(s)) for s in r.parameters)}
-            for r in results
-        ]
-        for name in values.keys() - shares[0].keys() - shares[1].keys():
+        spelt = {s.name: plain_name(s) for result in results for s in result.parameters}  # B_x and Bx are one name
+        if len(given := {spelt.get(name, name): value for name, value in values.items()}) < len(values):
+            raise InputError("a parameter is given twice")
+        shares = [{n: v for n, v in given.items() if n in map(plain_name, r.parameters)} for r in results]
+        for name in given.keys() - shares[0].keys() - shares[1].keys():
             raise InputError(f"neither result has a parameter '{name}'; they have {' '.join(self.symbols)}")
         self.points = list(map(point_from, results, shares))
+        self.shown = self._shown()
         self.sizes = [derivation_of(result).sizes for result in results]
         self._bindings = list(map(known_terms, self.points))
         first, second = (
@@ -185,6 +188,15 @@ class _Pair:
         for name in first.keys() & second.keys():
             if first[name] != second[name] and (common := _common(first[name], second[name])) is not None:
                 self._bindings[0][first[name]] = self._bindings[1][second[name]] = common
+
+    def _shown(self) -> Point:
+        """The numbers that hold for every result that has their parameter."""
+        held: dict[str, list[Any]] = {}
+        for result, point in zip(self.results, self.points, strict=True):
+            for symbol in result.parameters:
+                held.setdefault(plain_name(symbol), []).append(point.get(symbol))
+        agreed = (name for name, (first, *others) in held.items() if first is not None and others in ([], [first]))
+        return {self.symbols[name]: held[name][0] for name in agreed if type(held[name][0]) is not tuple}
 
     def formulas(self, name: str) -> tuple[Term, Term]:
         return self.sizes[0][name][0], self.sizes[1][name][0]
@@ -199,6 +211,8 @@ class _Pair:
             (not self.sizes[0][name][1], not self.sizes[1][name][1]),
             self.values(name),
         )
+        if self.is_empty:
+            return Size(name, formulas, bounds, (a, b), "neither: no point meets the hypotheses of both")
         if a is not None and b is not None:
             return Size(name, formulas, bounds, (a, b), _by_value(a, b) + " (as a bound)" * any(bounds))
         if all(formula.free <= point.keys() for formula, point in zip(formulas, self.points, strict=True)):
@@ -220,13 +234,11 @@ class _Pair:
         return list(dict.fromkeys(found))
 
     @cached_property
-    def _is_empty(self) -> bool:
+    def is_empty(self) -> bool:
         return contradicts([h for h in self._hypotheses if is_about_numbers(h)])
 
     def _in_words(self, left: Term, right: Term) -> str:
         """From whether A <= B and whether B <= A. A witness against one is a point where the other is smaller."""
-        if self._is_empty:
-            return "neither: no point meets the hypotheses of both"
         own = left.free | right.free
         hypotheses = [h for h in self._hypotheses if is_about_numbers(h) or h.free <= own]
         free = own.union(*(h.free for h in hypotheses))
@@ -305,7 +317,7 @@ def _sweep(
         )
         if missing := sorted({plain_name(symbol) for symbol, point in needed if symbol not in point}):
             raise InputError(f"a range of {name} needs values for {' '.join(missing)}")
-        yield x, pair
+        yield from [(x, pair)] * (not pair.is_empty)
 
 
 def _row(pair: _Pair) -> dict[str, Any]:
@@ -339,11 +351,7 @@ def compare_at(
         raise InputError(f"no value of {over[0]} in this range meets the hypotheses of both results")
     pair = swept[0][1] if over and over[0] not in values else pair
     sizes = list(map(pair.size, pair.sizes[0]))
-    if all(None not in size.values for size in sizes):
+    if all(None not in size.values for size in sizes) and not pair.is_empty:
         sizes.append(_pretraining(sizes))
-    a, b = (
-        {plain_name(s): (s, value) for s, value in point.items() if type(value) is not tuple} for point in pair.points
-    )
-    shown = dict(each for name, each in (b | a).items() if a.get(name, each)[1] == b.get(name, each)[1])
     sweep = [(float(x), _row(each)) for x, each in swept]
-    return Comparison((results[0].id, results[1].id), shown, sizes, over[0] if over else "", sweep)
+    return Comparison((results[0].id, results[1].id), pair.shown, sizes, over[0] if over else "", sweep)

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 _KINDS = frozenset({"Theorem", "Proposition", "Lemma", "Corollary", "Result"})
-_METHODS = frozenset({"variant", "repaired"})
+_KIND = re.compile(rf"^({'|'.join(sorted(_KINDS))})$|\b({'|'.join(sorted(_KINDS))})\(")
+_METHODS, _CLAIMS = frozenset({"variant", "repaired"}), frozenset({"claims", "maps"})
 # Other programs' folders, which hold libraries and copies.
 _TOOLS = re.compile(
     r"\.(git|hg|svn|venv|tox|nox|eggs|history|ipynb_checkpoints|\w+_cache)|__pycache__|__MACOSX|node_modules|site-packages"
@@ -33,13 +34,28 @@ def search_path(file: Path, folder: Path) -> list[Path]:
 class _Module:
     tree: ast.Module
     uses_toolkit: bool = False  # directly or through a neighbour
-    names: set[str] = field(default_factory=set)  # those which make a result when they are called
-    attributes: set[str] = field(default_factory=lambda: set(_METHODS))
+    names: set[str] = field(default_factory=set)  # of makers: what makes a result when it is called
+    attributes: set[str] = field(default_factory=set)  # of the makers in other modules and in classes
+    returned: set[str] = field(default_factory=set)  # what a maker has returned, which may be a maker too
+    imports: set[str] = field(default_factory=set)
 
     def makes(self, node: ast.AST) -> bool:
-        return (isinstance(node, ast.Name) and node.id in self.names and isinstance(node.ctx, ast.Load)) or (
-            isinstance(node, ast.Attribute) and node.attr in self.attributes
-        )
+        match node:
+            case ast.Name(name, ast.Load()):
+                return name in self.names
+            case ast.Attribute(ast.Name(module), name) if module in self.imports:
+                return name in self.attributes
+            case ast.Call(ast.Name("exec" | "eval" | "getattr")):
+                return any(
+                    _KIND.search(str(part.value)) for part in ast.walk(self.tree) if isinstance(part, ast.Constant)
+                )
+            case ast.Call(called, _, keywords):
+                called = called.value if isinstance(called, ast.Subscript) else called
+                is_method = getattr(called, "attr", "") in self.attributes | self.returned | _METHODS
+                return (
+                    is_method or getattr(called, "id", "") in self.returned or any(k.arg in _CLAIMS for k in keywords)
+                )
+        return False
 
 
 def _evaluated(node: ast.AST, *, at_import: bool = False) -> Iterator[ast.AST]:
@@ -62,7 +78,7 @@ def _is_main_guard(node: ast.AST) -> bool:
 
 class _Reader:
     def __init__(self, places: Sequence[Path]) -> None:
-        self._places, self._read = places, dict[Path, _Module]()
+        self._places, self._read = list(places), dict[Path, _Module]()
 
     def module(self, path: Path) -> _Module:
         if path not in self._read:
@@ -77,10 +93,10 @@ class _Reader:
     def _guessed(self, code: str, path: Path) -> _Module:
         """A file that does not parse is run if it looks like a theorem file, so that its error is shown."""
         imports = re.findall(r"^\W*(?:from|import)\s+(\w+)", code, re.MULTILINE)
-        calls = re.findall(r"\b([A-Za-z_]\w*)\s*\(", code)
-        lines = [*(f"from {name} import *" for name in imports), *(f"call.{name}, {name}" for name in calls)]
+        calls = re.findall(r"\b(\w+)\s*\(", code)
+        forms = (("from {0} import *", imports), ("{0}(), other.{0}()", calls))
         valid = (
-            line for line in dict.fromkeys(lines) if not any(map(keyword.iskeyword, re.findall(r"\w+", line)[1:2]))
+            form.format(n) for form, names in forms for n in names if n.isidentifier() and not keyword.iskeyword(n)
         )
         module = self._read[path] = _Module(ast.parse("\n".join(valid)))
         self._follow(module, path)
@@ -96,21 +112,26 @@ class _Reader:
                     return
 
     def _follow(self, module: _Module, path: Path) -> None:
-        for node in ast.walk(module.tree):
-            for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
-                source, level = (node.module or "", node.level) if isinstance(node, ast.ImportFrom) else (alias.name, 0)
-                if not level and source.partition(".")[0] == "attnproof":
-                    found = [_Module(module.tree, True, set(_KINDS))]
-                else:
-                    inner = f"{source}.{alias.name}".strip(".")
-                    found = [*self._neighbours(source, level, path), *self._neighbours(inner, level, path)]
-                for other in found:
-                    module.uses_toolkit |= other.uses_toolkit
-                    module.attributes |= other.attributes | other.names
-                    module.names |= other.names if alias.name == "*" else set()
-                    module.names |= {alias.asname or alias.name} if alias.name in other.names else set()
+        self._places += _added_folders(module.tree, path)
+        for source, level, alias in _imports(module.tree):
+            if not level and source.partition(".")[0] == "attnproof":
+                found = [_Module(module.tree, True, set(_KINDS))]
+            else:
+                inner = f"{source}.{alias.name}".strip(".")
+                found = [*self._neighbours(source, level, path), *self._neighbours(inner, level, path)]
+            for other in found:
+                module.uses_toolkit |= other.uses_toolkit
+                module.attributes |= other.attributes | other.names
+                module.imports |= {alias.asname or alias.name, *(other.imports if alias.name == "*" else ())}
+                for ours, theirs in ((module.names, other.names), (module.returned, other.returned)):
+                    ours |= (
+                        theirs if alias.name == "*" else {alias.asname or alias.name} if alias.name in theirs else set()
+                    )
+                module.returned |= other.returned if alias.name == source else set()
         before = -1
-        while module.uses_toolkit and before < (before := len(module.names) + len(module.attributes)):
+        while module.uses_toolkit and before < (
+            before := len(module.names) + len(module.attributes) + len(module.returned)
+        ):
             self._spread(module)
 
     def _spread(self, module: _Module) -> None:
@@ -119,16 +140,45 @@ class _Reader:
             if isinstance(node, ast.FunctionDef | ast.ClassDef) and any(map(module.makes, _evaluated(node))):
                 module.names.add(node.name)
                 module.attributes.add(node.name)
-            elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value and _hands_on(module, node.value):
+            elif (
+                isinstance(node, ast.Assign | ast.AnnAssign) and node.value and any(map(module.makes, _evaluated(node)))
+            ):
                 targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-                module.names |= {n.id for target in targets for n in ast.walk(target) if isinstance(n, ast.Name)}
+                names = module.names if _hands_on(module, node.value) else module.returned
+                names |= {n.id for target in targets for n in ast.walk(target) if isinstance(n, ast.Name)}
+
+
+def _imports(tree: ast.Module) -> Iterator[tuple[str, int, ast.alias]]:
+    """The module, how many dots lead it, and the name that is taken."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Import(names):
+                yield from ((alias.name, 0, alias) for alias in names)
+            case ast.ImportFrom(source, names, level):
+                yield from ((source or "", level or 0, alias) for alias in names)
+            case ast.Call(called, [ast.Constant(str() as name), *_]) if ast.unparse(called).endswith("import_module"):
+                yield name, 0, ast.alias("*")
+
+
+def _added_folders(tree: ast.Module, path: Path) -> list[Path]:
+    """The folders that a file may put on `sys.path`: those above it, and those that it names from there."""
+    if not any(isinstance(node, ast.Attribute) and ast.unparse(node) == "sys.path" for node in ast.walk(tree)):
+        return []
+    words = [n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and isinstance(n.value, str)]
+    places = (base / word for base in (*path.parents[:3], Path.cwd()) for word in ("", *words))
+    return [Path(os.path.abspath(place)) for place in places if os.path.isdir(place)]
+
+
+def absolute_imports(path: Path) -> set[str]:
+    with warnings.catch_warnings(action="ignore"):
+        return {source.partition(".")[0] for source, level, _ in _imports(ast.parse(path.read_bytes())) if not level}
 
 
 def _hands_on(module: _Module, value: ast.expr) -> bool:
     """Whether a value holds a maker itself, as `partial(Lemma, ...)` does, and not only what a maker returned."""
     if isinstance(value, ast.Lambda):
         return any(map(module.makes, _evaluated(value)))
-    if isinstance(value, ast.Call) and module.makes(value.func):
+    if isinstance(value, ast.Call) and (module.makes(value) or module.makes(value.func)):
         return False
     inner = (child.value if isinstance(child, ast.keyword) else child for child in ast.iter_child_nodes(value))
     return module.makes(value) or any(_hands_on(module, child) for child in inner if isinstance(child, ast.expr))

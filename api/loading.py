@@ -4,14 +4,15 @@ import importlib.machinery
 import importlib.util
 import itertools
 import os
+import re
 import sys
 import sysconfig
 import traceback
 import types
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from attnproof.symbolic.layers import LocatedError
 from attnproof.symbolic.location import describe, is_toolkit
 from attnproof.symbolic.results import MADE, Result
 
-from .discovery import PassedOver, search_path
+from .discovery import PassedOver, absolute_imports, search_path
 
 _serial = itertools.count()
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
@@ -88,19 +89,46 @@ class AuthorError(InputError):
 def load(files: Sequence[Path], folder: Path) -> list[Result]:
     """Runs the files afresh. They may import their neighbours, and nothing of theirs stays imported."""
     found: list[Result] = []
-    for _, group in itertools.groupby(files, lambda file: file.parent):
+    paths, root = [Path(os.path.abspath(file)) for file in files], Path(os.path.abspath(folder))
+    # The files of a folder share their imports, but for one that changes where modules are found.
+    for _, group in itertools.groupby(paths, lambda file: file if b"sys.path" in file.read_bytes() else file.parent):
         pending = deque(group)
-        while pending:  # files share their imports until one of them changes where modules are found
-            with _apart(search_path(pending[0], folder)) as package:
-                path = list(sys.path)
+        while pending:
+            with _apart(folders := search_path(pending[0], root)) as package:
+                path, before = list(sys.path), set(sys.modules)
                 while pending and sys.path == path:
-                    found += _run(pending.popleft(), package)
+                    found += _run(pending.popleft(), package, folders)
+                _require_own_neighbours(sys.modules.keys() - before)
     return found
 
 
-def _run(file: Path, package: types.ModuleType) -> list[Result]:
-    with authors_code(describe(str(file.absolute()), 1)):
+def _require_own_neighbours(names: Iterable[str]) -> None:
+    """Python has one module for each name, so a file imported from another folder may get a stranger."""
+    for file in (_origin(name) for name in sorted(names) if _is_authors(name)):
+        is_script = file.suffix == ".py" and not file.with_name("__init__.py").exists()
+        for name in sorted(absolute_imports(file) & sys.modules.keys()) if is_script else ():
+            own, got = file.with_name(f"{name}.py"), _origin(name)
+            if own.is_file() and own != file and _is_authors(name) and got.is_file() and not own.samefile(got):
+                raise InputError(
+                    f"{file} imports {name}, which here is {got} and not its neighbour; rename one of them"
+                )
+
+
+def _among(folders: Sequence[Path], proof: Callable[[Any], object]) -> Callable[[Any], object]:
+    """A proof runs later, and may import a neighbour then."""
+
+    def run(script: Any) -> object:
+        with _apart(folders):
+            return proof(script)
+
+    return run
+
+
+def _run(file: Path, package: types.ModuleType, folders: Sequence[Path]) -> list[Result]:
+    with authors_code(describe(str(file), 1)), chdir(Path.cwd()):  # the file may change the folder
         results, drafts = _sorted_out(_imported(package, file))
+    for result in results if re.search(rb"^[ \t]+(from|import) ", file.read_bytes(), re.MULTILINE) else ():
+        result.proof = result.proof and _among(folders, result.proof)
     if ids := [id for id in dict.fromkeys(draft.id for draft in drafts) if id not in {r.id for r in results}]:
         reason = "it is in no variable, and only serves another result"
         warnings.warn(f"{file}: the draft {', '.join(ids)} is not checked: {reason}", PassedOver, stacklevel=1)
@@ -146,12 +174,11 @@ def _is_authors(name: str) -> bool:
 
 
 def _imported(package: types.ModuleType, file: Path) -> types.ModuleType:
-    file = file.absolute()
-    parts = [*_folder(file).relative_to(package.__path__[0]).parts, *([] if file.stem == "__init__" else [file.stem])]
+    parts = [*file.parent.relative_to(package.__path__[0]).parts, *([] if file.stem == "__init__" else [file.stem])]
     is_shadowed = file.with_suffix("").joinpath("__init__.py").exists()
     if parts and file.suffix == ".py" and not is_shadowed and not any("." in part for part in parts):
         return importlib.import_module(".".join((package.__name__, *parts)))
-    folders = list(_folder(file).relative_to(package.__path__[0]).parts)
+    folders = list(file.parent.relative_to(package.__path__[0]).parts)
     parents = [] if any("." in part for part in folders) else folders
     name = ".".join((package.__name__, *parents, f"file_{next(_serial)}"))  # thm3.2.py has no import name
     loader = importlib.machinery.SourceFileLoader(name, str(file))
@@ -159,7 +186,3 @@ def _imported(package: types.ModuleType, file: Path) -> types.ModuleType:
     module.__file__, module.__loader__, module.__package__ = str(file), loader, name.rpartition(".")[0]
     loader.exec_module(module)
     return module
-
-
-def _folder(file: Path) -> Path:
-    return Path(os.path.abspath(file.parent))

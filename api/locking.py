@@ -20,6 +20,7 @@ class Locked(Report):
 
     kept: list[str]
     dropped: list[str]
+    changed: list[str]  # whose entries are now different
 
 
 def read_lock(path: Path) -> dict[str, Entry]:
@@ -47,8 +48,9 @@ def lock(*targets: Target, file: PathLike = LOCK_FILE, prune: bool = False, prog
     report = check(*targets, progress=progress)
     earlier, now = _earlier_entries(Path(file), prune), {result.id: entry(result) for result in report}
     others = sorted(earlier.keys() - now.keys())
+    changed = sorted(id for id in earlier.keys() & now.keys() if earlier[id] != now[id])
     write_atomically(Path(file), files.to_text(now if prune else earlier | now).encode())
-    return Locked(report.results, report.device, [] if prune else others, others if prune else [])
+    return Locked(report.results, report.device, [] if prune else others, others if prune else [], changed)
 
 
 def diff(*targets: Target, file: PathLike = LOCK_FILE, progress: Progress = None) -> changes.Diff:

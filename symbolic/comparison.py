@@ -1,6 +1,6 @@
 """Whether a formula follows from hypotheses, and which of two bounds is the smaller."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from enum import StrEnum
 from typing import NamedTuple
@@ -66,10 +66,6 @@ def relation(no_worse: Outcome, no_better: Outcome) -> tuple[Relation, Point | N
     return Relation.LOOSER if no_better.witness is None else Relation.INCOMPARABLE, no_worse.witness or None
 
 
-def compare_bounds(
-    old: Term, new: Term, hypotheses: Sequence[Term], instances: Sequence[Bindings]
-) -> tuple[Relation, Point | None]:
+def compare_bounds(old: Term, new: Term, holds: Callable[[Term], Outcome]) -> tuple[Relation, Point | None]:
     """The witness is a point where the new bound is the larger."""
-    if same(old, new):
-        return Relation.EQUAL, None
-    return relation(follows(new <= old, hypotheses, instances), follows(old <= new, hypotheses, instances))
+    return (Relation.EQUAL, None) if same(old, new) else relation(holds(new <= old), holds(old <= new))

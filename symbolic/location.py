@@ -1,6 +1,7 @@
 """Where in an author's file something was written."""
 
 import sys
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from types import FrameType
@@ -16,8 +17,8 @@ def is_toolkit(module: str) -> bool:
     return module.split(".")[0] == "attnproof" and not is_catalogue(module)
 
 
-def _frames() -> Iterator[FrameType]:
-    frame: FrameType | None = sys._getframe()
+def _frames(start: FrameType | None = None) -> Iterator[FrameType]:
+    frame: FrameType | None = start or sys._getframe()
     while frame is not None:
         if not is_toolkit(frame.f_globals.get("__name__", "")) and frame.f_globals.get("__name__") != "contextlib":
             yield frame
@@ -43,6 +44,7 @@ def top_level() -> str:
 
 
 def running_module() -> dict[str, Any]:
-    """The globals of the module whose top level is being run. Text that it executes counts as its own."""
-    tops = (frame.f_globals for frame in _frames() if frame.f_code.co_name == "<module>")
+    """The globals of the module whose top level is being run. What it executes, or has a thread do, is its own."""
+    waiting = sys._current_frames().get(threading.main_thread().ident or 0)
+    tops = (frame.f_globals for frame in (*_frames(), *_frames(waiting)) if frame.f_code.co_name == "<module>")
     return next((top for top in tops if top.get("__loader__") or top.get("__name__") == "__main__"), {})

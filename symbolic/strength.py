@@ -17,7 +17,7 @@ from .kernel.normal import canonical, normal, same
 from .kernel.substitution import expand, open_binder, substitute, with_args
 from .kernel.terms import RELATIONS, Domain, Symbol, Term, equal, fresh, make, subterms, variable
 
-Follows = Callable[[Term, Sequence[Term]], Outcome]  # a goal, and conditions beside the hypotheses
+Follows = Callable[[Term, Sequence[Term]], Outcome]  # a goal, and what it may rest on
 _NEGATED = {"le": "gt", "lt": "ge", "ge": "lt", "gt": "le", "eq": "ne", "ne": "eq"}
 SHOWN, OPEN = Outcome(True), Outcome(False)
 LOST = Outcome(False, {})  # by its form: there is no point to show
@@ -89,8 +89,19 @@ def _every(outcomes: Iterator[Outcome]) -> Outcome:
 
 
 class _Judge:
-    def __init__(self, follows: Follows, sizes: frozenset[Symbol]) -> None:
-        self._follows, self._sizes = follows, sizes
+    def __init__(self, follows: Follows, hypotheses: Sequence[Term], sizes: frozenset[Symbol]) -> None:
+        self._from, self._hypotheses, self._sizes = follows, hypotheses, sizes
+
+    def _follows(self, goal: Term, conditions: Sequence[Term]) -> Outcome:
+        return self._from(goal, [*self._hypotheses, *conditions])
+
+    def _is_no_restriction(self, condition: Term, theirs: Clause) -> Outcome:
+        """One on what the clause speaks of may hold only because the clause does, and then it assumes the clause."""
+        found = self._follows(condition, theirs.conditions)
+        is_on_subject = any(not symbol.domain.integer for symbol in condition.free & theirs.core.free)
+        if found.proved and is_on_subject and not self._from(condition, theirs.conditions).proved:
+            return LOST if self._from(theirs.core, [*theirs.conditions, condition]).proved else OPEN
+        return found
 
     def covers(self, ours: Sequence[Clause], theirs: Sequence[Clause]) -> Outcome:
         """Whether each of their clauses has one of ours that says as much."""
@@ -107,7 +118,7 @@ class _Judge:
         core = self._core(ours.core, theirs.core, theirs.conditions)
         if core.witness is not None:
             return core
-        return _every(iter([core, *(self._follows(condition, theirs.conditions) for condition in ours.conditions)]))
+        return _every(iter([core, *(self._is_no_restriction(condition, theirs) for condition in ours.conditions)]))
 
     def _core(self, ours: Term, theirs: Term, conditions: Sequence[Term]) -> Outcome:
         if _alike(ours, theirs):
@@ -148,8 +159,10 @@ class _Judge:
         (small, large), (old_small, old_large) = _sides(ours), _sides(theirs)
         needs_room = theirs.op in ("lt", "gt") and ours.op in ("le", "ge")
         keeps_small, keeps_large = _same(small, old_small), _same(large, old_large)
-        if _same(old_small, old_large) or _same(small, large):  # what a side is worth then tells nothing
-            return SHOWN if _alike(small, old_small) and _alike(large, old_large) and not needs_room else LOST
+        if _alike(small, large) and not _alike(old_small, old_large):
+            return LOST
+        if keeps_small and keeps_large and _same(small, large):  # an identity says something only as it is written
+            return SHOWN if _alike(small, old_small) and _alike(large, old_large) and not needs_room else OPEN
         if (keeps_small and keeps_large) or _is_rearranged((small, large), (old_small, old_large)):
             return LOST if needs_room else SHOWN
         if keeps_small or keeps_large:
@@ -230,9 +243,9 @@ def _placed(ours: Clause, theirs: Clause) -> Iterator[Clause]:
 
 
 def compare_statements(
-    old: Sequence[Term], new: Sequence[Term], follows: Follows, sizes: frozenset[Symbol]
+    old: Sequence[Term], new: Sequence[Term], follows: Follows, hypotheses: Sequence[Term], sizes: frozenset[Symbol]
 ) -> tuple[Relation, Point | None]:
     """The witness is a point where a new bound is the worse. `sizes` are the symbols for a network's sizes."""
-    judge = _Judge(follows, sizes)
+    judge = _Judge(follows, hypotheses, sizes)
     before, after = ([clause for part in side for clause in clauses(part)] for side in (old, new))
     return relation(judge.covers(after, before), judge.covers(before, after))

@@ -24,6 +24,7 @@ def admitted(given, data, **values):
         (H.x <= 1, [True, True, True, True]),
         (implies(H.x > 0, ap.log(H.x) >= 0), [True, True, False, True]),
         (~(ap.log(H.x) >= 0), [False, False, True, False]),
+        (forall(ap.Reals, lambda u: H.x * u <= 1), [False, True, False, False]),
         (forall(ap.Reals, lambda u: H.x * u**2 >= 0), [False, True, True, True]),
     ],
 )
@@ -39,6 +40,7 @@ def test_boundaries_and_undefined_values(given, expected):
         (forall(ap.Reals, lambda u: H.x * ap.exp(u) <= 10**30), {}),
         (~forall(ap.Naturals, lambda n: H.x * n <= 100), {}),
         (forall(ap.Reals, lambda u: g(u) <= 10**9), {"g": ap.log}),
+        (ap.minimises(ap.vectors("w", 1), lambda u: u @ u - 99 * ap.exp(-((u[1] - 9 * H.x) ** 2))), {}),
         (eta <= 1 / beta, {"eta": 50}),
         (ap.expectation(ap.gaussian) >= H.x, {}),
     ],

@@ -107,6 +107,7 @@ def deep(id, depth):
 results = [
     scaled("plain", eta), scaled("chained", eta**2, eta <= 1 / beta, beta >= 1), scaled("large", 9 * eta, eta >= 2),
     scaled("by-data", eta**2, eta <= H.x, H.x <= 1), scaled("whole", sizes("eta") ** 2),
+    scaled("above", eta, beta >= 2 * eta), scaled("below", 2 * eta, beta <= eta), scaled("huge", exp(eta)),
     deep("slow", lambda e: 1 / e), deep("fast", lambda e: math.log(1 / e)),
 ]
 """
@@ -128,6 +129,8 @@ def test_no_hypothesis_is_dropped(compared):
     assert compared("chained", "plain")["norm"].smaller == "A is never larger (proved)"
     assert max(x for x, _ in compared("chained", "plain", over=("eta", 0.01, 100)).sweep) == 1
     assert "no point meets" in compared("chained", "large")["norm"].smaller
+    assert "no point meets" in compared("above", "below", eta=1)["norm"].smaller
+    assert compared("plain", "huge", eta=800)["norm"].values == (801, None)
     winners = compared("by-data", "plain")["norm"].smaller.split("; ")
     assert [("no point there" in each) for each in winners] == [False, True]
 

@@ -55,10 +55,17 @@ def test_whatever_its_file_is_called(checked, name):
         "import makers\nmakers.outer()",
         "from makers import outer as make\nmake()",
         "from parts.deep import Book\nBook().page()",
+        "from makers import closed\nclosed()",
+        "import sys\nsys.path.insert(0, __file__.replace('a.py', 'parts'))\nimport deep\ndeep.Book().page()",
+        "import importlib\nimportlib.import_module('makers').outer()",
+        "import os, makers\nos.chdir('/')\nmakers.outer()",
+        "import makers, threading\nthread = threading.Thread(target=makers.outer)\nthread.start()\nthread.join()",
+        "from prelude import *\ndef steps(p):\n    import prelude\n" + FALSE[:-1] + ", proof=steps)",
     ],
 )
 def test_whatever_it_imports(checked, text):
     makers = f"from prelude import *\ndef inner(): return {FALSE}\ndef outer(): return inner()"
+    makers += "\ndef section(): return lambda: inner()\nclosed = section()"
     deep = "from makers import inner\nclass Book:\n    def page(self): return inner()"
     files = {"prelude.py": OPENING, "makers.py": makers, "parts/deep.py": deep, "a.py": text}
     assert checked(**files)[0]["bad"] == "refuted"
@@ -91,6 +98,8 @@ def test_what_is_passed_over_is_named(checked):
             "test_twin.py": f"{OPENING}twin = {FALSE}\ndef test_twin(): assert not check(twin)",
             "script.py": f"{OPENING}if __name__ == '__main__':\n    check({FALSE})",
             "plot.py": "from good import good, Result\ndef plot(r: Result): pass\nraise SystemExit(plot(good))",
+            "options.py": "import attnproof, argparse\nraise SystemExit(argparse.Namespace(variant=1).variant)",
+            "old.py": "'''\nfrom 2019\n'''\nprint 'Lemma(x)'",
             "build/lib/good.py": OPENING + FALSE,
         }
     )
@@ -104,6 +113,10 @@ def test_what_is_passed_over_is_named(checked):
         ({"a.py": "from makers import *\nmake(0)", "b.py": "from makers import *\nmake(1)"}, "two results have the id"),
         ({"a.py": "from makers import *\nmake(0)\nmake(1)"}, "two results have the id"),
         ({"a.py": "from makers import *\nmake(0"}, "SyntaxError"),
+        (
+            {"c.py": "", "h.py": "import c", "s/c.py": "", "s/a.py": "import h, makers\nmakers.make(0)"},
+            "not its neighbour",
+        ),
     ],
 )
 def test_what_cannot_be_checked_fails_the_run(cli, write, files, message):

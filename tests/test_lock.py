@@ -59,6 +59,7 @@ def test_the_same_input_gives_the_same_bytes(cli, changes, tmp_path, write):
         (('"main"', '"other"'), 1, "main", "", "vanished"),
         (("layer = ", 'Lemma("extra", claims={"a": a > 1})\nlayer = '), 1, "extra", "", "fails"),
         (("2 * a})", '2 * a, "b": a > 1})', "use(lemma)", 'use(lemma, "bound")'), 1, "lemma", "", "fails"),
+        (("a**2 <= 2 * a})", "a**2 <= a * a})"), 0, "lemma", "claimed bound", "tighter"),
         (("item=N", "item=2 * N"), 1, "main", "the classes of tokens", "incomparable"),
         (
             ("Vector(d, value=0)", "Vector(d, value=0 * ones(d) + 1)"),
@@ -88,6 +89,24 @@ def test_changes_are_judged_by_meaning(changes, edits, status, id, subject, rela
 
 def test_a_hypothesis_written_the_other_way_round_is_no_change(changes):
     assert changes("[a <= 1]", "[2 >= 2 * a]") == (0, [])
+
+
+def test_a_domain_is_compared_with_the_hypotheses(cli, write):
+    text = 'from attnproof import *\nx = %s("x")\nr = Lemma("r", given=%s, claims={"c": x + 1 > 0})'
+    for old, new, status in (
+        (("real", "x > 0"), ("positive", "[]"), 0),
+        (("sizes", "[]"), ("real", "x >= 1"), 0),
+        (("real", "x >= 0"), ("positive", "[]"), 1),
+    ):
+        cli("lock", write("p.py", text % old))
+        assert cli("diff", write("p.py", text % new)).status == status
+
+
+def test_a_failure_that_is_no_longer_declared_fails(cli, write):
+    text = 'from attnproof import *\nr = Lemma("r", claims={"c": real("x") > 0}, %s)'
+    cli("lock", write("p.py", text % 'errata={"c": "no"}'))
+    assert cli("diff", write("p.py", text % "")).status == 1
+    assert "replaced the entries of r" in cli("lock", "p.py").out
 
 
 def test_what_depends_on_a_change_is_listed(changes):

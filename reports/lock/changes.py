@@ -14,7 +14,8 @@ from attnproof.symbolic.kernel.evaluate import Point
 from attnproof.symbolic.kernel.measures import SIZES
 from attnproof.symbolic.kernel.normal import same
 from attnproof.symbolic.kernel.rules import Premise
-from attnproof.symbolic.kernel.terms import Domain, Sign, Term, conjunction, use, variable
+from attnproof.symbolic.kernel.substitution import substitute
+from attnproof.symbolic.kernel.terms import TRUE, Domain, Sign, Symbol, Term, conjunction, use, variable
 from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.printing import plain_name, source, text
 from attnproof.symbolic.records import ClaimReport, ResultReport, exit_status
@@ -103,7 +104,7 @@ def diff(locked: Mapping[str, Entry], reports: Sequence[ResultReport]) -> Diff:
 
 
 def _failures(report: ResultReport, new: Sequence[ClaimReport]) -> Iterator[Change]:
-    """No lock vouches for a new claim, so it must pass as it would in `check`."""
+    """No lock vouches for a claim that is new or no longer declared, so it must pass as it would in `check`."""
     for claim in (claim for claim in new if claim.status):
         yield Change(report.id, claim.name, "", "fails" if claim.status == 1 else "not proved", new=str(claim.verdict))
 
@@ -153,20 +154,17 @@ class _Comparison:
         self._new = Reading(new, {plain_name(symbol): symbol for symbol in report.result.symbols})
         self._old = Reading(old, self._new.symbols)
         self._kinds = declarations(old), declarations(new)
-        self._before = [*self._old.hypotheses, *self._old_domains()]
-        self._region = list(dict.fromkeys((*self._before, *self._new.hypotheses)))
+        self._locked_domains = dict(self._narrower_symbols())
+        self._region = [*self._old.hypotheses, *self._new.hypotheses]
 
     def _change(self, claim: str, subject: str, relation: str, *shown: Any) -> Change:
         return Change(self._report.id, claim, subject, relation, *shown)
 
-    def _old_domains(self) -> Iterator[Term]:
-        """The signs that the symbols were declared with, where they now have weaker ones."""
-        for name, kind in self._kinds[0].items():
-            if kind in list(Domain) and not (symbol := self._old.symbols[name]).ranges and not symbol.shape:
-                sign = Domain(kind).sign
-                yield from [use(symbol) > 0 if sign == Sign.POSITIVE else use(symbol) >= 0] * (
-                    sign > symbol.domain.sign
-                )
+    def _narrower_symbols(self) -> Iterator[tuple[Symbol, Term]]:
+        """Where a domain has widened, the symbol in the one that was locked."""
+        for name, was in self._kinds[0].items():
+            if (now := self._kinds[1].get(name, was)) != was and _is_within(was, now):
+                yield self._new.symbols[name], use(self._new.symbols[name]._replace(domain=Domain(was)))
 
     def changes(self) -> Iterator[Change]:
         yield from (*self._domains(), *self._hypotheses())
@@ -177,23 +175,32 @@ class _Comparison:
         for claim in self._report.claims:
             if claim.name in locked:
                 yield from self._claim(claim, locked[claim.name])
+                yield from _failures(self._report, [claim] * locked[claim.name].get("declared", False))
             else:
                 yield from (self._change(claim.name, "", "new claim"), *_failures(self._report, [claim]))
 
     def _domains(self) -> Iterator[Change]:
         for name, was in self._kinds[0].items():
-            if (now := self._kinds[1].get(name, was)) != was:
-                are_scalars = was in list(Domain) and now in list(Domain)
-                wider = (
-                    are_scalars and Domain(now).integer <= Domain(was).integer and Domain(now).sign <= Domain(was).sign
-                )
-                yield self._change(
-                    "", f"the domain of {name}", f"{'weaker' if wider else 'stronger'} hypothesis", was, now
-                )
+            if (now := self._kinds[1].get(name, was)) == was:
+                continue
+            if _is_within(was, now):
+                relation = "weaker hypothesis"
+            elif was in list(Domain) and now in list(Domain):
+                relation = Relation.EQUAL if self._was_implied(name, Domain(now)) else "stronger hypothesis"
+            else:
+                relation = Relation.INCOMPARABLE
+            yield self._change("", f"the domain of {name}", relation, was, now)
+
+    def _was_implied(self, name: str, domain: Domain) -> bool:
+        """Whether the locked hypotheses kept the symbol in this domain."""
+        alone = Reading(self._old.entry, {})
+        value = use(alone.symbols[name])
+        sign = value > 0 if domain.sign == Sign.POSITIVE else value >= 0 if domain.sign else TRUE
+        return value.integer >= domain.integer and follows(sign, list(alone.hypotheses), ()).proved
 
     def _hypotheses(self) -> Iterator[Change]:
         for formula, name in self._new.hypotheses.items():
-            if not (outcome := follows(formula, self._before, self._instances)).proved:
+            if not (outcome := self._follows(formula, list(self._old.hypotheses))).proved:
                 yield self._change("", name, "stronger hypothesis", "", text(formula), outcome.witness)
         for formula, name in self._old.hypotheses.items():
             if (witness := follows(formula, list(self._new.hypotheses), self._instances).witness) is not None:
@@ -243,7 +250,7 @@ class _Comparison:
         if "derived" in old and "derived" in new:
             was, now = self._old.term(old["derived"]), self._new.term(new["derived"])
             if source(was) != source(now):
-                relation, witness = compare_bounds(was, now, self._region, self._instances)
+                relation, witness = compare_bounds(was, now, lambda goal: self._follows(goal, self._region))
                 yield self._change(name, "derived bound", relation, text(was), text(now), witness)
         yield from self._statement(name, self._old.statement(name), self._new.statement(name))
 
@@ -252,7 +259,7 @@ class _Comparison:
         if texts[0].keys() == texts[1].keys():
             return
         sizes = frozenset(self._new.symbols[plain_name(size.data)] for size in SIZES.values())
-        relation, witness = compare_statements(old, new, self._follows, sizes)
+        relation, witness = compare_statements(old, new, self._follows, self._region, sizes)
         changed = [conjunction(part for key, part in a.items() if key not in b) for a, b in (texts, texts[::-1])]
         bounds = [side.args[1] if side.op == "eq" and name in SIZES else bound_in(side) for side in changed]
         if None not in bounds and changed[0].op == changed[1].op:
@@ -264,8 +271,15 @@ class _Comparison:
                 return
         yield self._change(name, "statement", relation, *(text(side) if side.args else "" for side in changed), witness)
 
-    def _follows(self, goal: Term, conditions: Sequence[Term]) -> Outcome:
-        return follows(goal, [*self._region, *conditions], self._instances)
+    def _follows(self, goal: Term, given: Sequence[Term]) -> Outcome:
+        """In the domains that were locked."""
+        goal, *given = (substitute(part, self._locked_domains) for part in (goal, *given))
+        return follows(goal, given, self._instances)
+
+
+def _is_within(inner: str, outer: str) -> bool:
+    are_numbers = inner in list(Domain) and outer in list(Domain)
+    return are_numbers and Domain(outer).integer <= Domain(inner).integer and Domain(outer).sign <= Domain(inner).sign
 
 
 def _is_premise(locked: Entry, premise: Premise) -> bool:

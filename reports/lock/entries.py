@@ -81,6 +81,7 @@ def _claim(claim: ClaimReport, changed: Mapping[tuple[TokenClass, Slot], Term], 
     said = {"maps": _by_slot(changed, write)} if claim.name == "map" else {"statement": write(claim.statement)}
     return {"verdict": str(claim.verdict), **said} | _present(
         derived=claim.derived_term is not None and write(claim.derived_term),
+        declared=not claim.status and claim.verdict not in ("proved", "conditional"),
         premises=list(map(premise_entry, claim.premises)),
         uses=sorted(f"{id}::{name}" for id, name in claim.uses),
     )

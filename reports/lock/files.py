@@ -86,7 +86,13 @@ _PREMISE: dict[str, Any] = {
     _Optional("exists"): str,
 }
 _PREMISE |= {_Optional("source"): str, _Optional("format"): int}
-_CLAIM = {_Optional("derived"): str, _Optional("uses"): [str], _Optional("premises"): [_PREMISE], "verdict": str}
+_CLAIM: dict[str, Any] = {
+    _Optional("derived"): str,
+    _Optional("uses"): [str],
+    _Optional("premises"): [_PREMISE],
+    "verdict": str,
+}
+_CLAIM |= {_Optional("declared"): bool}
 _ENTRY: dict[str, Any] = {
     **_FORMULAS,
     _Optional("format"): int,

@@ -56,7 +56,7 @@ def by_rows(values: Array) -> Array:
     return values.reshape(len(values), math.prod(values.shape[1:]))
 
 
-def _under_real_quantifiers(formula: Term) -> tuple[list[Term], Term]:
+def under_real_quantifiers(formula: Term) -> tuple[list[Term], Term]:
     bound = []
     while formula.op == "forall" and not formula.bound[0].integer:
         bound.append(formula.bound[0])
@@ -263,7 +263,7 @@ class Floats:
         return worst if limit is None else np.where((self._value(limit) > values[-1]) & (worst >= 0), np.nan, worst)
 
     def _of_quadratic(self, whole: Term) -> Array | None:
-        bound, formula = _under_real_quantifiers(whole)
+        bound, formula = under_real_quantifiers(whole)
         if formula.op in ("le", "ge"):
             forms = [self.quadratic_form(side, bound) for side in formula.args]
             if forms[0] is not None and forms[1] is not None:
@@ -274,7 +274,7 @@ class Floats:
         return None
 
     def _at_random_reals(self, whole: Term) -> Array:
-        bound, formula = _under_real_quantifiers(whole)
+        bound, formula = under_real_quantifiers(whole)
         rng, count = np.random.default_rng(0), 48
         shapes = [[self._size(size) for size in v.shape] for v in bound]
         draws = [

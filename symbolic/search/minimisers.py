@@ -1,5 +1,6 @@
 """Minimisers of a quadratic, with or without a weighted l1 penalty: in floats for many points, or exactly for one."""
 
+import math
 from fractions import Fraction
 from typing import Any
 
@@ -11,8 +12,8 @@ from ..kernel.balls import Undecided, is_exact
 from ..kernel.errors import RuleError
 from ..kernel.evaluate import Evaluator, Point
 from ..kernel.polynomials import to_fraction
-from ..kernel.substitution import expand, with_args
-from ..kernel.terms import ONE, Term, make, use
+from ..kernel.substitution import expand, unfold, with_args
+from ..kernel.terms import ONE, Symbol, Term, make, use
 from .floats import Array, Cloud, Floats
 from .gradient import gradient
 from .limits import Limit
@@ -103,3 +104,23 @@ def exactly(limit: Limit, point: Point) -> Any:
         if pivot is not None:
             solution[on[pivot]] = to_fraction(line[-1])
     return tuple(solution)
+
+
+def is_solvable(limit: Limit) -> bool:
+    """Whether the objective is by its form a quadratic, with or without a weighted l1 penalty."""
+    return degree(_on_orthant(limit.bound, use(limit.symbol), 1), frozenset({limit.symbol})) <= 2
+
+
+def degree(written: Term, symbols: frozenset[Symbol]) -> float:
+    """As a polynomial in these symbols, by its form; infinite if it is none."""
+    node = unfold(written)
+    if node.free.isdisjoint(symbols) or node.is_variable:
+        return int(not node.free.isdisjoint(symbols))
+    if node.op == "pow" and node.args[1].op == "num" and node.args[1].integer and node.args[1].sign:
+        base, exponent = unfold(node.args[0]), int(node.args[1].data)
+        is_square = base.op in ("norm", "abs") and len(base.args[0].shape) < 2 and exponent % 2 == 0
+        return exponent and exponent * degree(base.args[0] if is_square else base, symbols)
+    parts = [degree(arg, symbols) for arg in node.args]
+    if node.op in ("mul", "matmul", "outer") or (node.op == "div" and not parts[1]):
+        return sum(parts)
+    return max(parts) if node.op in ("add", "neg", "sum", "at", "array", "fill", "transpose") else math.inf
