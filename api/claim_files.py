@@ -3,7 +3,7 @@
 import difflib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,20 @@ def read_questions(path: Path) -> list[Question]:
 
 
 _FIELDS = ("id", "kind", "vars", "given", "claim", "constants", "logs", "hints")
-_LABELS = ("label", "note", "notes", "comment", "source", "title", "truth", "witness", "witness_path", "expected")
+_LABELS = (
+    "label",
+    "note",
+    "notes",
+    "comment",
+    "source",
+    "title",
+    "truth",
+    "witness",
+    "witness_path",
+    "expected",
+    "category",
+    "topic",
+)
 _SYNONYMS = {
     **dict.fromkeys(("hypotheses", "assumptions", "conditions", "constraints", "premises", "where", "assume"), "given"),
     **dict.fromkeys(("variables", "domains", "positive", "nonnegative", "integer", "positive_integer"), "vars"),
@@ -47,11 +60,22 @@ def _meant(name: str, value: Any) -> str | None:
     near = difflib.get_close_matches(word, known, 1, 0.74) or [f for f in known if word[2:] and f.startswith(word)]
     if near or not value:
         return known[near[0]] if near else None
-    if isinstance(value, Mapping) and any(_domain(each) for each in value.values()):
+    texts = list(_texts(value))
+    if any(map(_domain, texts)) and not _are_tags(value):
         return "vars"
-    items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else [value]
-    pieces = (piece for item in items for piece in (item, *re.split(r"[,;\n]|&&?", str(item))))
+    pieces = (piece for text in texts for piece in (text, *re.split(r"[,;\n]|&&?", text)))
     return "given" if any(map(_is_comparison, pieces)) else None
+
+
+def _are_tags(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    for item in value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else ():
+        yield from _texts(item)
 
 
 def _is_comparison(item: Any) -> bool:

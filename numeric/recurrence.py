@@ -138,10 +138,11 @@ class Recurrence:
                 change = change + executor.times(term.write, self._basis(tokens, term.value, identity))
                 continue
             if isinstance(term, Rectify):
-                scores.append(executor.times(term.first, self._basis(tokens, term.read, identity)))
                 written = executor.times(term.write, self._identity(term.write.shape[1]))  # the bias is the last row
                 change = change + identity[..., -1:] * written[:, -1:]
-                outputs.append(arrays.join([written[:, :-1], 0 * executor.one]))
+                if term.write.shape[1] > 1:  # an MLP may have a bias and no hidden unit
+                    scores.append(executor.times(term.first, self._basis(tokens, term.read, identity)))
+                    outputs.append(arrays.join([written[:, :-1], 0 * executor.one]))
                 continue
             queries = executor.times(term.score, self._basis(tokens, term.query, identity))
             keys, values = executor.keys_and_values(term, tokens, {})

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING
 
 from .kernel.blocks import Block, Family, Matrix, Strand
@@ -13,7 +14,7 @@ from .kernel.measures import measures
 from .kernel.network import Layout, Loop, Network, Part, Slot, State, TokenClass
 from .kernel.outline import Stage, substitute_state
 from .kernel.substitution import Bindings, open_binder, substitute
-from .kernel.terms import ONE, Domain, Lambda, Sign, Symbol, Term, conjunction, fresh, use
+from .kernel.terms import ONE, Domain, Lambda, Sign, Symbol, Term, conjunction, fresh, member, use
 from .printing import plain_name
 from .tokens import Datum, Tokens
 
@@ -65,7 +66,13 @@ class Instance:
         if self.domains:  # the result's own sizes were simplified with signs that these values may not have
             parts = tuple(substitute_part(part, self.bindings) for part in network.parts)
             there = Network(self.layout, self.state(network.start, self.bindings), parts)
-            return {name: measure.value for name, measure in measures(there).items()}
+            parameters = frozenset(self.result.symbols).union(*(value.free for value in self.chosen.values()))
+            counts = [n for n in dict.fromkeys(_counts(parts)) if not n.sign and n.free <= parameters]
+            # A negative number of turns or heads makes no network.
+            return {
+                name: reduce(lambda v, n: member(v, n + 1, n + 1), counts, m.value)
+                for name, m in measures(there).items()
+            }
         return {name: substitute(measure.value, self.bindings) for name, measure in measures(network).items()}
 
     @cached_property
@@ -97,6 +104,14 @@ class Instance:
             if fits and None not in own.ranges and (ours != own or own in self.bindings):
                 found[own] = _standing_for(ours, own)
         return Instance(self.result, {**found, **self.chosen}, keeps_families=True)
+
+
+def _counts(parts: Sequence[Part]) -> Iterator[Term]:
+    for part in parts:
+        if isinstance(part, Loop):
+            yield from (part.times, *_counts(part.body))
+        else:
+            yield from (family.size for head in part.heads for family in head.families)
 
 
 def _of_one(formula: Term) -> Term:

@@ -9,9 +9,10 @@ from typing import Any, Protocol, runtime_checkable
 
 from .kernel.definedness import conditions
 from .kernel.errors import InputError
-from .kernel.substitution import fresh_index, fresh_indices, renamed, substitute
+from .kernel.substitution import fresh_index, fresh_indices, renamed, substitute, unfold
 from .kernel.terms import (
     ONE,
+    ZERO,
     Domain,
     Lambda,
     Operand,
@@ -262,10 +263,10 @@ def mean(over: Operand | Ranged, body: Callable[[Any], Operand]) -> Term:
 
 
 def largest(over: Operand | Ranged, body: Callable[[Any], Operand]) -> Term:
-    parts = [inner if j is None else make("maximum", n, inner, bound=(j,)) for j, n, inner in _over(over, body)]
-    if not parts:
+    ranges = _over(over, body)
+    if isinstance(over, Ranged) and unfold(ranges[0][1]) is ZERO:
         raise InputError("there is no largest value over no tokens")
-    return Max(*parts)
+    return Max(*(inner if j is None else make("maximum", n, inner, bound=(j,)) for j, n, inner in ranges))
 
 
 def vector(length: Operand, coordinate: Callable[[Term], Operand]) -> Term:

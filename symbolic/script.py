@@ -13,9 +13,9 @@ from .kernel.clock import crowding, time_limit
 from .kernel.errors import InputError, RuleError
 from .kernel.rules import NotShown, Proof
 from .kernel.substitution import substitute
-from .kernel.terms import Operand, Sign, Term, implies, term
+from .kernel.terms import ONE, Operand, Sign, Term, implies, term
 from .kernel.verdicts import speaks_of_network
-from .language import Space, as_formula, forall, parameter_names
+from .language import Ranged, Space, as_formula, forall, parameter_names
 from .location import here
 from .records import Failure, Step
 from .tactics.context import Context, Hints, Trail
@@ -123,6 +123,10 @@ class Script:
             raise InputError(f"use takes the result itself; `attnproof show {other}` prints how to import it")
         if callable(other) != (over is not None):
             raise InputError("a function and over= go together, as in p.use(lambda k: lemma.at(a=a(k)), over=K)")
+        if isinstance(over, Ranged):
+            raise InputError("over= takes a count or a space; for tokens write over=N, and H.train[k] in the function")
+        if callable(other) and not isinstance(over, Space | tuple) and term(over) is ONE:  # it has no bound variable
+            return self.use(other(ONE), claim, when=when(ONE) if callable(when) else when)
         taken: list[tuple[Result, str]] = []
 
         def instance_at(*values: Term) -> Instance:

@@ -12,6 +12,7 @@ _SIGNS = {
     "−": "-", "–": "-", "×": " * ", "·": " * ", "⋅": " * ", "÷": "/", "^": "**", "⌈": " ceiling(", "⌉": ")",
     "⌊": " floor(", "⌋": ")", "√(": " sqrt(", "=<": "<=", "\u200b": "", "\ufeff": "", "µ": "μ",
 }  # fmt: skip
+_RAISED_GREEK = str.maketrans("ɑɛɩɸ", "αειφ")  # Unicode has these raised only as phonetic letters
 _KEYWORDS = "|".join(word for word in keyword.kwlist if word not in ("and", "or", "not", "True", "False"))
 _ESCAPE = "_\u03dd"  # after a name that is a keyword of Python's; digamma, since nobody types it
 
@@ -42,8 +43,9 @@ def _raised_or_lowered(text: str, kind: str) -> re.Pattern[str]:
 
 
 def _exponent(found: re.Match[str]) -> str:
-    exponent = "".join(_form(character)[1] for character in found[0])
-    if re.search(r"[^\W\d]\w", exponent) or found.string[found.end() :].lstrip().startswith(("^", "**")):
+    exponent = "".join(_form(character)[1] for character in found[0]).translate(_RAISED_GREEK)
+    is_label = re.fullmatch(r"\(\w+\)", exponent)  # as for the iterate w⁽²⁾
+    if is_label or re.search(r"[^\W\d]\w", exponent) or found.string[found.end() :].lstrip().startswith(("^", "**")):
         raise InputError(f"the exponent {found[0]} can be read in two ways; write it with ^ and brackets")
     return f"**({exponent})"
 

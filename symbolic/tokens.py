@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple, NoReturn
 
-from .kernel.definedness import conditions
 from .kernel.errors import InputError
 from .kernel.network import Layout, Slot, State, TokenClass, generic_state
-from .kernel.substitution import apply, fresh_index, substitute, unfold
+from .kernel.substitution import apply, fresh_index, substitute
 from .kernel.terms import (
     ONE,
     ZERO,
@@ -34,6 +33,7 @@ from .language import Max, Min, bind, checked_name, forall, index, norm
 _RESERVED = frozenset(
     {"all", "index", "position", "kind", "prediction", "layout", "state", "up_to", "ranges", "inputs", "bounds"}
 )
+_OPTIONS = frozenset({"precision", "literal", "against"})  # data is passed by name beside these
 
 
 @dataclass(frozen=True)
@@ -139,9 +139,15 @@ class TokenSet:
     state: State
     _counts: Mapping[TokenClass, Term]
     _is_all: bool = False  # then it means all the tokens of any other prompt too
+    _ends: tuple[Token, ...] = ()  # those that it was cut at: it is defined only where they exist
+
+    def _defined(self, count: Term) -> Term:
+        return reduce(lambda value, token: token._own(value), self._ends, count)
 
     def ranges(self) -> list[tuple[Term, Callable[[Term], Token]]]:
-        return [(count, partial(Token, self.layout, self.state, kind)) for kind, count in self._counts.items()]
+        """An empty set has one empty range, so that a sum over it has a shape."""
+        counts = self._counts or {self.layout.classes[0]: ZERO}
+        return [(self._defined(n), partial(Token, self.layout, self.state, kind)) for kind, n in counts.items()]
 
     def up_to(self, token: Token | TokenSet) -> TokenSet:
         """Those that a causal mask lets `token` see."""
@@ -149,16 +155,10 @@ class TokenSet:
         if not isinstance(last, Token) or last.layout.classes != self.layout.classes:
             raise InputError("up_to takes one of these tokens, such as H.train[k] or the j of `lambda j: ...`")
         order = self.layout.classes.index
-        seen = {
-            kind: count if order(kind) <= order(last.kind) else 0 * count  # none of them, but no more defined
-            for kind, count in self._counts.items()
-            if order(kind) <= order(last.kind) or conditions(count)
-        }
-        if not seen and last._among is not None:
-            seen = dict.fromkeys(self._counts, ZERO)
+        seen = {kind: count for kind, count in self._counts.items() if order(kind) <= order(last.kind)}
         if (count := seen.get(last.kind)) is not None:
             seen[last.kind] = last._index if count in (last.kind.size, last._index) else Min(count, last._index)
-        return TokenSet(self.layout, self.state, {kind: last._own(count) for kind, count in seen.items()})
+        return TokenSet(self.layout, self.state, seen, _ends=(*self._ends, *[last] * (last._among is not None)))
 
     def __or__(self, other: TokenSet) -> TokenSet:
         if not isinstance(other, TokenSet):
@@ -168,9 +168,8 @@ class TokenSet:
         counts = dict(self._counts)
         for kind, count in other._counts.items():
             both = dict.fromkeys((counts.get(kind, count), count))
-            is_whole = kind.size in both and not any(map(conditions, both))
-            counts[kind] = kind.size if is_whole else Max(*both)
-        return TokenSet(self.layout, self.state, counts, self._is_all or other._is_all)
+            counts[kind] = kind.size if kind.size in both else Max(*both)
+        return TokenSet(self.layout, self.state, counts, self._is_all or other._is_all, self._ends + other._ends)
 
     def __getitem__(self, index: Operand) -> Token:
         if len(self._counts) != 1:
@@ -179,13 +178,14 @@ class TokenSet:
         if place.shape or place.is_formula or (place.op == "num" and not (place.integer and place.data >= 1)):
             raise InputError(f"there is no token {place!r}: tokens are counted 1, 2, 3, ...")
         is_within = place in (ONE, count) or (place.op == count.op == "num" and place.data <= count.data)
-        return Token(self.layout, self.state, kind, place, None if is_within and count is kind.size else count)
+        among = self._defined(count)
+        return Token(self.layout, self.state, kind, place, None if is_within and among is kind.size else among)
 
     def __iter__(self) -> NoReturn:
         raise InputError("tokens cannot be looped over; use total(), mean() or forall()")
 
     def _only(self, name: str) -> Token:
-        if [unfold(count) for count in self._counts.values()] != [ONE]:
+        if list(self._counts.values()) != [ONE]:
             raise NoSuchName(
                 name, ["a slot only for each token: use total(), mean() or forall() with `lambda j: j.slot`"]
             )
@@ -201,7 +201,7 @@ def classes_of(tokens: Any, layout: Layout) -> list[TokenClass]:
     """The whole classes that a set names, among those of `layout`."""
     if not isinstance(tokens, TokenSet):
         raise InputError(f"expected a class of tokens such as H.train, found {tokens!r}")
-    if any(count is not kind.size for kind, count in tokens._counts.items()):
+    if tokens._ends or any(count is not kind.size for kind, count in tokens._counts.items()):
         raise InputError("masks and maps take whole classes of tokens; give a part of one a class of its own")
     if tokens._is_all:
         return list(layout.classes)
@@ -324,11 +324,15 @@ class Tokens(View):
         classes = self.layout.classes
         for name in spec.by_class.keys() - {kind.name for kind in classes}:
             raise InputError(f"slot {slot.name}: '{name}' is neither an option nor a class of tokens")
+        if not isinstance(spec.shared, bool):
+            raise InputError(f"slot {slot.name}: shared= is True or False; if a class is called 'shared', rename it")
         names = {kind.name for kind in classes}
         if "value" in names and spec.value not in (None, _Required) and names - spec.by_class.keys() - {"value"}:
             raise InputError(f"slot {slot.name}: value= means every class, and one is called 'value'; rename that one")
         values = {kind: spec.by_class.get(kind.name, spec.value) for kind in classes}
         free = tuple(kind for kind in classes if values[kind] is None)
+        if free and slot.name in _OPTIONS:
+            raise InputError(f"'{slot.name}' is an option of a model's methods; call this slot of data something else")
         groups = [free] if spec.shared and free else [(kind,) for kind in free]
         for group in groups:
             name = slot.name if group is groups[0] else f"{slot.name}_{group[0].name}"

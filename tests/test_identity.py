@@ -158,6 +158,19 @@ class TestWhatOnlyExists:
         bounded = forall(N, lambda j: ap.family("y", N)(j) <= 1)
         assert self.verdict(fourth <= N, [quoting("upper", fourth <= C, **held)], [N >= C, bounded]) == "conditional"
 
+    def test_a_premise_for_all_values_cannot_choose_it(self, held):
+        assert (
+            self.verdict(
+                fourth <= 1,
+                [
+                    quoting("upper", fourth <= C, **held),
+                    quoting("small", second * C <= second),
+                    quoting("unit", equal(second, 1)),
+                ],
+            )
+            == "unknown"
+        )
+
     def test_the_search_cannot_choose_it(self, held):
         x = ap.real("x")
         assert self.verdict(ap.sin(x) <= C, [quoting("bounded", ap.sin(x) <= C, **held)]) == "conditional"

@@ -96,6 +96,8 @@ def on_H(network, **claims):
         (lambda: ap.largest(H.query.up_to(first), lambda j: j.y), "no tokens"),
         (lambda: ap.Tokens(query=1, x=ap.Vector(ap.naturals("n"))), "positive integer"),
         (lambda: ap.Tokens(key=N, value=N, x=ap.Scalar(value=0)), "every class"),
+        (lambda: ap.Tokens(shared=N, own=N, x=ap.Scalar(shared=0)), "True or False"),
+        (lambda: ap.Tokens(item=N, precision=ap.Scalar()), "an option"),
         (lambda: on_H(sets_s).at(N=V / 2), "integer"),
     ],
 )
@@ -110,6 +112,29 @@ def test_a_bound_holds_of_a_fixed_value_too(verdicts):
         assert verdicts(Lemma("b", on=ap.Tokens(train=N, query=1, x=slot), claims={"c": a <= B})) == {"c": "proved"}
     too_large = ap.Tokens(train=N, query=1, x=ap.Scalar(at_most=1, query=5))
     assert verdicts(Lemma("b", on=too_large, claims={"c": N >= 1})) == {"c": "ill-posed"}
+
+
+def test_an_empty_part_of_a_set_adds_nothing(verdicts):
+    def seen(n):
+        return H.train.up_to(H.train[n]) | H.query.up_to(H.train[n])
+
+    claims = {
+        "largest": ap.forall(N, lambda n: ap.largest(seen(n), lambda j: j.one) >= 1),
+        "shape": equal(ap.dot(ap.ones(d), total(H.query.up_to(first), lambda j: j.y * ap.ones(d))), 0),
+    }
+    assert set(verdicts(Lemma("empty", on=H, claims=claims)).values()) == {"proved"}
+
+
+def test_a_bias_repeats_and_a_negative_count_has_no_sizes(verdicts):
+    result = on_H(ap.Repeat(MLP({H.s: 1}), k, slots=lambda t: {H.s: t}), maps={H.s: k})
+    assert verdicts(result) == {"map": "proved"}
+    assert verdicts(Lemma("n", claims={"c": result.at(k=-V).sizes["norm"] < 0})) == {"c": "ill-posed"}
+
+
+def test_a_lemma_is_used_over_one_value():
+    lemma = Lemma("l", claims={"c": k >= 1})
+    used = Lemma("u", claims={"c": N >= 1}, proof=lambda p: p.use(lambda m: lemma.at(k=m), over=1))
+    assert not ap.check(used)[0].failed_steps
 
 
 def test_a_limit_stays_behind_its_guard(verdicts):

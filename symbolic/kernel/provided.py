@@ -14,8 +14,11 @@ def misuse(hypotheses: Sequence[Term], premises: Collection[Premise]) -> tuple[S
     restricted = restricted_by(hypotheses, frozenset[Symbol]().union(*(premise.fixed for premise in left)))
 
     def clashes(premise: Premise) -> list[Symbol]:
-        others = (other.fixed for other in left if not _same_citation(premise, other))
-        return sorted(premise.exists & restricted.union(*others), key=lambda symbol: symbol.name)
+        others = [other for other in premises if _cited(other) is not _cited(premise)]
+        depending = (other.fixed for other in others if other in left)
+        # A premise for all values of the symbol would read as one about the value that is provided.
+        general = (_cited(other).free - other.fixed for other in others)
+        return sorted(premise.exists & restricted.union(*depending, *general), key=lambda symbol: symbol.name)
 
     while left:  # the last to choose is a premise on whose choice no other depends
         last = next((premise for premise in left if not clashes(premise)), None)
@@ -25,8 +28,8 @@ def misuse(hypotheses: Sequence[Term], premises: Collection[Premise]) -> tuple[S
     return None
 
 
-def _same_citation(a: Premise, b: Premise) -> bool:
-    return (a.statement if a.citation is None else a.citation) is (b.statement if b.citation is None else b.citation)
+def _cited(premise: Premise) -> Term:
+    return premise.statement if premise.citation is None else premise.citation
 
 
 def restricted_by(hypotheses: Sequence[Term], fixed: frozenset[Symbol]) -> frozenset[Symbol]:
