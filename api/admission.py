@@ -10,7 +10,7 @@ from attnproof.symbolic.kernel.chance import is_random
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.evaluate import Point, holds, index_limit
 from attnproof.symbolic.kernel.substitution import substitute
-from attnproof.symbolic.kernel.terms import RELATIONS, Symbol, Term, free_symbols
+from attnproof.symbolic.kernel.terms import RELATIONS, Symbol, Term, free_symbols, make
 from attnproof.symbolic.printing import plain_name
 from attnproof.symbolic.results import Hypothesis
 from attnproof.symbolic.search.floats import Array, Cloud, Floats, under_real_quantifiers
@@ -46,12 +46,16 @@ class _Truths(Floats):
     def _compute(self, node: Term) -> Any:
         if node.op != "indicator":
             return super()._compute(node)
-        truth = self._margin(node.args[0])
+        truth = -self._margin(~node.args[0])  # a negation allows for no rounding
         return np.where(np.abs(truth) == TRUE, truth > 0, np.nan)
 
     def _margin(self, formula: Term) -> Array:
         if formula.op in RELATIONS:
             return _truth(super()._margin(formula), formula.op in ("lt", "gt", "ne"))
+        if formula.op == "not" and (inner := formula.args[0]).op in RELATIONS:
+            return -_truth(super()._margin(inner), strict=inner.op in ("lt", "gt", "ne"), slack=0)
+        if formula.op == "not" and inner.op in ("and", "or"):
+            return self._margin(make("or" if inner.op == "and" else "and", *(~part for part in inner.args)))
         if formula.op == "not":
             return -self._margin(formula.args[0])
         if formula.op == "implies":
@@ -78,8 +82,8 @@ class _Truths(Floats):
         return np.asarray(lowest + 0 * gap.sum((-2, -1)))
 
 
-def _truth(margin: Array, strict: bool) -> Array:
-    return np.where(np.isnan(margin), UNDEFINED, np.where(margin > 0 if strict else margin >= -ROUNDING, TRUE, -TRUE))
+def _truth(margin: Array, strict: bool, slack: float = ROUNDING) -> Array:
+    return np.where(np.isnan(margin), UNDEFINED, np.where(margin > 0 if strict else margin >= -slack, TRUE, -TRUE))
 
 
 class Admitter:

@@ -45,7 +45,9 @@ _LABELS = (
     "topic",
 )
 _SYNONYMS = {
-    **dict.fromkeys(("hypotheses", "assumptions", "conditions", "constraints", "premises", "where", "assume"), "given"),
+    **dict.fromkeys(
+        ("hypotheses", "assumptions", "conditions", "constraints", "premises", "where", "assume", "hyps"), "given"
+    ),
     **dict.fromkeys(("variables", "domains", "positive", "nonnegative", "integer", "positive_integer"), "vars"),
     **dict.fromkeys(("naturals", "reals", "sizes"), "vars"),
 }
@@ -78,11 +80,11 @@ def _texts(value: Any) -> Iterator[str]:
         yield from _texts(item)
 
 
-def _is_comparison(item: Any) -> bool:
+def _is_comparison(item: str) -> bool:
     try:
         return bool(Parser({}).formula(item).free)
-    except InputError:
-        return False
+    except InputError:  # a sentence has words, and a formula with a slip has few
+        return bool(re.search("[<>=≤≥≠]", item)) and len(re.findall(r"[^\W\d]{3,}(?![\w(])", item)) < 2
 
 
 def _domain(written: Any) -> Domain | None:

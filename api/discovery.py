@@ -43,8 +43,13 @@ class _Module:
         match node:
             case ast.Name(name, ast.Load()):
                 return name in self.names
-            case ast.Attribute(ast.Name(module), name) if module in self.imports:
-                return name in self.attributes
+            case ast.Attribute(owner, name):
+                is_module = ast.unparse(owner) in self.imports
+                return (
+                    name in self.attributes
+                    if is_module
+                    else name in _METHODS and ast.unparse(owner).rpartition(".")[2] in self.returned
+                )
             case ast.Call(ast.Name("exec" | "eval" | "getattr")):
                 return any(
                     _KIND.search(str(part.value)) for part in ast.walk(self.tree) if isinstance(part, ast.Constant)
@@ -136,16 +141,30 @@ class _Reader:
 
     def _spread(self, module: _Module) -> None:
         """A function that makes a result is a maker too, and so is another name for a maker."""
+        functions = (node for node in ast.walk(module.tree) if isinstance(node, ast.FunctionDef))
+        is_registry = any(node.decorator_list and node.name in module.names for node in functions)
         for node in ast.walk(module.tree):
             if isinstance(node, ast.FunctionDef | ast.ClassDef) and any(map(module.makes, _evaluated(node))):
                 module.names.add(node.name)
                 module.attributes.add(node.name)
+            elif isinstance(node, ast.Expr | ast.Assign) and (holder := _filled(node)):
+                module.names |= {holder} if is_registry or _hands_on(module, node.value) else set()
             elif (
                 isinstance(node, ast.Assign | ast.AnnAssign) and node.value and any(map(module.makes, _evaluated(node)))
             ):
                 targets = node.targets if isinstance(node, ast.Assign) else [node.target]
                 names = module.names if _hands_on(module, node.value) else module.returned
                 names |= {n.id for target in targets for n in ast.walk(target) if isinstance(n, ast.Name)}
+
+
+def _filled(statement: ast.AST) -> str:
+    """The container that a statement puts something in."""
+    match statement:
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append" | "extend" | "add" | "update" | "setdefault"))):
+            return name
+        case ast.Assign([ast.Subscript(ast.Name(name))]):
+            return name
+    return ""
 
 
 def _imports(tree: ast.Module) -> Iterator[tuple[str, int, ast.alias]]:
@@ -200,7 +219,10 @@ def states_results(path: Path, folder: Path, *, tell: bool = False) -> bool:
     if not module.uses_toolkit:
         return False
     at_import = any(map(module.makes, _evaluated(module.tree, at_import=True)))
-    if at_import and not _holds_tests(path, module.tree):
+    holds_tests = _holds_tests(path, module.tree)
+    is_script = any(map(_is_main_guard, module.tree.body))
+    # A function of its own that makes a result may be called in ways that its text does not show.
+    if not holds_tests and (at_import or (not is_script and any(map(module.makes, _evaluated(module.tree))))):
         return True
     guarded = (node for guard in module.tree.body if _is_main_guard(guard) for node in _evaluated(guard))
     if tell and (at_import or any(map(module.makes, guarded))):

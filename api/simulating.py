@@ -150,6 +150,9 @@ def _is_repeated(kept: np.ndarray, new: np.ndarray) -> bool:
 
 
 def _outcome(simulation: Simulation, draws: Sequence[np.ndarray]) -> Simulated:
+    if min(map(len, draws)) < 2:
+        raise InputError(f"simulation '{simulation.name}' has a setting or control that draws fewer than two values")
+
     def measured(own: Sequence[np.ndarray]) -> list[Interval]:
         means = list(map(interval_of, own))
         name = simulation.slope

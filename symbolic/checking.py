@@ -7,9 +7,8 @@ from .derivation import Attempt, Derivation, derivation_of
 from .example_check import ExampleCheck
 from .explain import explain
 from .kernel.clock import time_limit
-from .kernel.network import weight_terms
-from .kernel.terms import Symbol, conjunction
-from .kernel.verdicts import Evidence, Problem, Verdict, judge
+from .kernel.terms import conjunction
+from .kernel.verdicts import Evidence, Verdict, judge
 from .printing import text
 from .records import ClaimReport, Failure, ResultReport, Witness
 from .refutation import Search, counterexample, undefined_at
@@ -22,11 +21,16 @@ def check_result(result: Result, search: Search, thorough: bool = False) -> Resu
     """`search` proposes counterexamples to claims about a network; with `thorough`, also to those that are proved."""
     derivation = derivation_of(result)
     claims = [check_claim(derivation, claim, search, thorough) for claim in result.claims.values()]
-    for premise, point in derivation.refuted_premises.items():
+    refuted = {
+        premise: point
+        for premise, point in derivation.refuted_premises.items()
+        if not result.problem(premise.statement).speaks_of(derivation.provided)
+    }
+    for premise, point in refuted.items():
         verdict, _ = judge(result.problem(premise.statement), Evidence(witness=point))
         witness = explain(premise.statement, point, point)
         claims.append(ClaimReport(premise.name, verdict, premise.statement, scope="step", witness=witness))
-    for premise in (p for p in result.premises if p.name in result.errata and p not in derivation.refuted_premises):
+    for premise in (p for p in result.premises if p.name in result.errata and p not in refuted):
         claims.append(ClaimReport(premise.name, Verdict.UNKNOWN, premise.statement))
     for claim in claims:
         claim.erratum, claim.declared_unknown = result.errata.get(claim.name), result.unknown.get(claim.name)
@@ -53,11 +57,6 @@ def _confirm_at_example(derivation: Derivation, claims: Sequence[ClaimReport]) -
         claim.seen_at_example = second_look.confirm(result.problem(claim.statement))
 
 
-def _speaks_of(problem: Problem, symbols: frozenset[Symbol]) -> bool:
-    weights = weight_terms(problem.network.parts) if problem.network and symbols else ()
-    return any(part.free & symbols for part in (problem.claim, *problem.hypotheses, *weights))
-
-
 def check_claim(
     derivation: Derivation, claim: Claim, search: Search, thorough: bool, seconds: float = math.inf
 ) -> ClaimReport:
@@ -66,7 +65,7 @@ def check_claim(
     defined, open_conditions = derivation.open_conditions(claim.formula)
     evidence = Evidence(defined, result.construction.outline if result.construction else (), derivation.example)
     attempt, sampling = Attempt(), None
-    may_search = not _speaks_of(problem, derivation.provided)  # a point would choose what only a source can
+    may_search = not problem.speaks_of(derivation.provided)  # a point would choose what only a source can
     if derivation.contradiction is not None:
         evidence.proofs.append(derivation.contradiction)
         attempt.failure = Failure(conjunction(derivation.usable), result.location, note="no point meets the hypotheses")

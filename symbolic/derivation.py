@@ -120,8 +120,9 @@ class Derivation:
     def refuted_premises(self) -> dict[Premise, Point]:
         found = {}
         held = frozenset[Symbol]().union(*(premise.exists for premise in self.result.premises))
-        for premise in (p for p in self.result.premises if not p.fixed and held.isdisjoint(p.statement.free)):
-            problem = self.result.problem(premise.statement)
+        for premise in (premise for premise in self.result.premises if not premise.fixed):
+            if (problem := self.result.problem(premise.statement)).speaks_of(held):
+                continue
             point = self.points.counterexample(premise.statement, problem.is_refuted_by)
             if point is None and self.example is not None and problem.is_refuted_by(self.example):
                 point = self.example
@@ -224,11 +225,13 @@ class Derivation:
         steps = [*self.script.failures, *self.script.failed_hints]
         return (*steps, *self.layers_met.failed_invariants)
 
-    @property
+    @cached_property
     def provided(self) -> frozenset[Symbol]:
         """What the premises at hand only say to exist. No point may choose it."""
         used = (premise for fact in self.script.context.facts for premise in fact.premises)
-        return frozenset[Symbol]().union(*(premise.exists for premise in (*self.result.premises, *used)))
+        lenders = self.result.construction.borrowed.values() if self.result.construction else ()
+        lent = (derivation_of(result).provided for result in {instance.result for instance in lenders})
+        return frozenset[Symbol]().union(*(premise.exists for premise in (*self.result.premises, *used)), *lent)
 
     def attempt(self, name: str) -> Attempt:
         if name not in self._attempts:

@@ -68,11 +68,10 @@ class Instance:
             there = Network(self.layout, self.state(network.start, self.bindings), parts)
             parameters = frozenset(self.result.symbols).union(*(value.free for value in self.chosen.values()))
             counts = [n for n in dict.fromkeys(_counts(parts)) if not n.sign and n.free <= parameters]
-            # A negative number of turns or heads makes no network.
-            return {
-                name: reduce(lambda v, n: member(v, n + 1, n + 1), counts, m.value)
-                for name, m in measures(there).items()
-            }
+            found = {name: measure.value for name, measure in measures(there).items()}
+            # The depth is a sum of these counts. The others are largest values, and a negative count has none.
+            defined = {name: reduce(lambda v, n: member(v, n + 1, n + 1), counts, found[name]) for name in found}
+            return defined | {"layers": found["layers"]}
         return {name: substitute(measure.value, self.bindings) for name, measure in measures(network).items()}
 
     @cached_property
@@ -95,11 +94,13 @@ class Instance:
         return Stage(self.state(stage.state, bindings), tuple(self.stage(inner, bindings) for inner in stage.body))
 
     def on(self, tokens: Tokens | None) -> Instance:
-        """A symbol that was left out is taken at the tokens' data of its name and shape, if they have any."""
+        """A symbol that was left out is taken at the tokens' data of its slot or name, if they have any."""
         data = {each.symbol.name: each.symbol for each in tokens.inputs} if tokens else {}
+        origins = {symbol.origin: symbol for symbol in data.values()}
         found: dict[Symbol, Term | Lambda] = {}
-        for own in (symbol for symbol in self.result.symbols if symbol.name in data) if data else ():
-            ours, shape = data[own.name], tuple(substitute(size, self.chosen) for size in own.shape)
+        for own in (symbol for symbol in self.result.symbols if symbol.name in data or symbol.origin in origins):
+            ours = origins.get(own.origin) or data[own.name]
+            shape = tuple(substitute(size, self.chosen) for size in own.shape)
             fits = (ours.shape, len(ours.ranges), ours.domain) == (shape, len(own.ranges), own.domain)
             if fits and None not in own.ranges and (ours != own or own in self.bindings):
                 found[own] = _standing_for(ours, own)

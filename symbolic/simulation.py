@@ -25,6 +25,10 @@ class Simulation:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        if not isinstance(self.settings, Sequence) or not isinstance(self.seed, int) or self.seed < 0:
+            raise InputError(f"simulation '{self.name}' needs a list of settings, and a seed from 0")
+        if self.slope is not None and not all(self.slope in setting for setting in self.settings):
+            raise InputError(f"simulation '{self.name}' needs {self.slope} in each of its settings")
         if not self.control or not self.settings or self.batches < 1 or not self.within[0] < self.within[1]:
             raise InputError(f"simulation '{self.name}' needs settings, a control, a batch and a range (low, high)")
         if self.slope is not None and len({setting.get(self.slope) for setting in self.settings} - {None}) < 2:

@@ -313,9 +313,9 @@ class Tokens(View):
         for name, spec in kinds.items():
             if not all(size.integer and size.sign == Sign.POSITIVE for size in spec.shape):
                 raise InputError(f"the length of slot {name} must be a positive integer, such as sizes('d')")
+        self.inputs: list[Input] = []
         self._contents: dict[tuple[TokenClass, Slot], Lambda] = {}
         super().__init__(Layout(tuple(Slot(name, kind.shape) for name, kind in kinds.items()), classes), self._contents)
-        self.inputs: list[Input] = []
         self.bounds: dict[str, Term] = {}
         for slot in self.layout.slots:
             self._fill(slot, kinds[slot.name])
@@ -362,7 +362,7 @@ class Tokens(View):
 
         def at(i: Term) -> list[Term]:
             token = Token(self.layout, self.state, kind, ONE if kind.single else i)
-            found = read_in(token, term(value(token) if callable(value) else value))
+            found = read_in(token, self._adopted(term(value(token) if callable(value) else value)))
             found = fill(0, slot.shape) if found is ZERO else found
             if found.shape != slot.shape or found.is_formula:
                 raise InputError(f"{found!r} does not have the shape of slot {slot.name}")
@@ -370,6 +370,18 @@ class Tokens(View):
 
         parameters, (body,) = bind([index("i")], at)
         return Lambda(parameters, body)
+
+    def _adopted(self, written: Term) -> Term:
+        """With the data of other tokens read here, where these have the same class and slot."""
+        kinds, slots = ({part.name: part for part in parts} for parts in (self.layout.classes, self.layout.slots))
+        own, found = {each.symbol for each in self.inputs}, dict[Symbol, Term | Lambda]()
+        for symbol in written.free - own:
+            if not isinstance(origin := symbol.origin, Datum) or (kind := kinds.get(origin.tokens)) is None:
+                continue
+            content = self._contents.get((kind, slots[origin.slot])) if origin.slot in slots else None
+            if content and content.body.shape == symbol.shape and symbol.ranges == (kind.size,) * (not kind.single):
+                found[symbol] = content if symbol.ranges else apply(content, ONE)
+        return substitute(written, found)
 
     def slot_of(self, key: Any) -> Slot:
         for slot in self.layout.slots:
@@ -390,6 +402,7 @@ class Tokens(View):
 
     def about_every_token(self, formula: Term) -> Term:
         """A formula that mentions `H.slot` speaks of that slot in every token."""
+        formula = self._adopted(formula)
         if not any(symbol.role == "slot" for symbol in formula.free):
             return formula
         cases = []

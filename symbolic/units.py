@@ -9,6 +9,13 @@ from .kernel.terms import TRUE, Term, make, variable
 from .strands import at_any_values, varies
 
 
+def _is_trivial(formula: Term, known: tuple[Term, ...] = ()) -> bool:
+    """Such as that an index up to d is at most d."""
+    if formula.op in ("forall", "implies"):
+        return _is_trivial(formula.args[-1], (*known, *formula.args[:-1]))
+    return formula in known or canonical(formula) is TRUE
+
+
 class Units:
     """A relu inside `total`, `vector` or `stack` stands for one unit at each value of the indices that it uses."""
 
@@ -47,7 +54,8 @@ class Units:
         if used:
             own = fresh_indices(len(before.shape), before)
             before = make("array", entry(before, *own), shape=shape, bound=(*indices, *own))
-        needs = frozenset(canonical(need.formula) for need in conditions(before)) - {TRUE}  # none may be lost
+        # Merging must not lose what one spelling needs in order to be defined.
+        needs = frozenset(canonical(need.formula) for need in conditions(before) if not _is_trivial(need.formula))
         fresh = variable(f"unit{len(self._found)}", shape=shape, role="hidden")
         _, after = self._found.setdefault((at_any_values(before), needs), (before, fresh))
         return after[indices] if used else after

@@ -20,7 +20,8 @@ def admitted(given, data, **values):
     [
         (H.x > 0, [False, False, True, True]),
         (~equal(H.x, 0), [True, False, True, True]),
-        (~(H.x <= 1), [False, False, False, False]),
+        (~(H.x <= 1), [False, False, False, True]),
+        (ap.indicator((H.x <= 1) & (H.x >= 0)) >= 1, [False, True, True, False]),
         (H.x <= 1, [True, True, True, True]),
         (implies(H.x > 0, ap.log(H.x) >= 0), [True, True, False, True]),
         (~(ap.log(H.x) >= 0), [False, False, True, False]),

@@ -190,6 +190,33 @@ def test_no_point_chooses_what_a_lemma_provides(arguments, status):
     assert (report[0]["c"].verdict, report.status) == ("conditional", status)
 
 
+def test_no_point_chooses_what_a_lent_result_or_the_tokens_hold(verdicts):
+    a = ap.real("a")
+    G, bound = ap.Tokens(query=1, y=ap.Scalar(value=0), c=ap.Constant(C)), cited("b", a <= C, "a book", [a], [C])
+    step = Theorem("step", MLP({G.y: relu(G.c - a)}), on=G, premises=[bound], maps={G.y: C - a})
+    assert verdicts(Theorem("outer", step, on=G, error=lambda out: equal(out.prediction + a, out.query.c))) == {
+        "error": "conditional"
+    }
+    follows = Lemma("l", given=[N >= C], premises=[bound, ap.assumed("step", a <= N)], claims={"c": a <= N + 1})
+    assert verdicts(follows) == {"c": "conditional"}
+
+
+def test_data_is_known_by_its_class_and_slot(verdicts):
+    narrow = ap.Tokens(train=N, query=1, y=ap.Scalar())
+    wide = ap.Tokens(first=1, train=N, query=1, y=ap.Scalar(train=0))
+    claims = {"query": equal(narrow.query.y, wide.query.y), "train": equal(narrow.train[1].y, 0)}
+    assert set(verdicts(Lemma("wide", on=wide, claims=claims)).values()) == {"proved"}
+
+
+def test_a_turn_may_index_the_weights_and_units_may_be_coordinates(verdicts):
+    u = ap.vectors("u", L)
+    loop = Repeat(lambda t: MLP({H.y: u[t + 1] * relu(H.x)}), L, slots=lambda t: {})
+    assert verdicts(Theorem("turns", loop, on=H, layers=L)) == {"layers": "proved"}
+    G = ap.Tokens(query=1, x=ap.Vector(d), y=ap.Scalar())
+    both = MLP({G.x: relu(G.x), G.y: total(d, lambda k: relu(G.x[k]))})
+    assert verdicts(Theorem("units", both, on=G, width=d)) == {"width": "proved"}
+
+
 def test_merged_units_keep_their_conditions(verdicts):
     a, eta = ap.real("a"), ap.positive("eta")
     assert verdicts(Lemma("u", MLP({H.y: relu(H.x) + relu(a / a * 0 + H.x)}), on=H, width=2)) == {"width": "ill-posed"}

@@ -34,6 +34,7 @@ def checked(cli, write):
         f"exec({FALSE!r}, {{'Lemma': Lemma, 'x': x}})",
         'import functools\nL = functools.partial(Lemma, "bad")\nL(claims={"c": x**2 >= 1})',
         'from attnproof import Lemma as L\nL("bad", claims={"c": x**2 >= 1})',
+        f"made = []\n@made.append\ndef make(): return {FALSE}\n[each() for each in made]",
         f"kept = [[{FALSE}]]\nkept[0][0].at(x=1)",
     ],
 )
@@ -55,6 +56,8 @@ def test_whatever_its_file_is_called(checked, name):
         "import makers\nmakers.outer()",
         "from makers import outer as make\nmake()",
         "from parts.deep import Book\nBook().page()",
+        "from makers import table\ntable['a']()",
+        "import parts.deep\nlist(map(lambda kind: kind().page(), [parts.deep.Book]))",
         "from makers import closed\nclosed()",
         "import sys\nsys.path.insert(0, __file__.replace('a.py', 'parts'))\nimport deep\ndeep.Book().page()",
         "import importlib\nimportlib.import_module('makers').outer()",
@@ -65,7 +68,7 @@ def test_whatever_its_file_is_called(checked, name):
 )
 def test_whatever_it_imports(checked, text):
     makers = f"from prelude import *\ndef inner(): return {FALSE}\ndef outer(): return inner()"
-    makers += "\ndef section(): return lambda: inner()\nclosed = section()"
+    makers += "\ndef section(): return lambda: inner()\nclosed = section()\ntable = {}\ntable.update(a=inner)"
     deep = "from makers import inner\nclass Book:\n    def page(self): return inner()"
     files = {"prelude.py": OPENING, "makers.py": makers, "parts/deep.py": deep, "a.py": text}
     assert checked(**files)[0]["bad"] == "refuted"

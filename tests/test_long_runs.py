@@ -196,3 +196,12 @@ def test_forked_workers_report_what_one_process_does(cli, write, step_source, mo
     assert (forked.status, forked.json) == (1, alone.json)
     write("paper/low.py", step_source.replace("gd-step", "low").replace("heads=2", "proof=lambda p: p.have(3)"))
     assert "low.py:14" in cli("check", "paper", "--jobs", 2).err
+
+
+@pytest.mark.parametrize(
+    "changes", [{"draw": lambda rng, **setting: []}, {"seed": -1}, {"slope": "n", "settings": [{"n": 1}, {"n": 2}, {}]}]
+)
+def test_a_simulation_that_cannot_be_measured_is_refused(changes):
+    plain = {"name": "s", "draw": lambda rng, **setting: rng.random(9), "within": (0, 1), "control": {"n": 9}}
+    with pytest.raises(attnproof.InputError, match="simulation 's'"):
+        attnproof.simulate(attnproof.Simulation(**plain | changes), jobs=1)

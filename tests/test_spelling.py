@@ -37,7 +37,7 @@ def test_names_that_differ_stay_apart():
     "claim",
     [
         "πr^2 >= 0", "2*rπ >= 0", "ϵ <= ε", "ϕ <= φ", "ℓ <= l", "𝐱 <= x", "x₁ <= x_1", "xₙ₊₁ >= 0", "2₂ == 22",
-        "xⁿᵐ >= 0", "x²^3 >= 0", "⌊x⌉ <= x", "x₁y >= 0", "2××3 == 8", "ϖ > 3", "w⁽²⁾ >= 0", "xᵢ <= xi",
+        "xⁿᵐ >= 0", "x²^3 >= 0", "⌊x⌉ <= x", "x₁y >= 0", "2××3 == 8", "ϖ > 3", "x² ³ >= 0", "w⁽²⁾ >= 0", "xᵢ <= xi",
     ],
 )  # fmt: skip
 def test_text_with_two_readings_is_refused(claim):
@@ -61,6 +61,7 @@ def test_a_name_has_one_spelling_in_a_whole_question(elsewhere):
         ("suppose", "x > 0, x < 1", 2),
         ("context", {"all": ["x > 0"]}, 2),
         ("x", "positive", 2),
+        ("if", ["2x > 1"], 2),
         ("var", {"x": "positive"}, 2),
         ("types", {"x": "positive"}, 2),
         ("positive", "x", 2),

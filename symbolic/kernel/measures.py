@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from .blocks import Block, Family, Matrix, Strand, length, summed_over
+from .errors import InputError
 from .network import LayerWeights, Loop, Network, Part, whole_layers
 from .normal import canonical, normal
 from .substitution import entry, fresh_index, fresh_indices, substitute
@@ -55,7 +56,11 @@ def _over_turns(op: str, loop: Loop, value: Term) -> Term:
         return ZERO
     if loop.counter.data in value.free:
         turn = fresh_index(value, loop.times, name=loop.counter.data.name + "1")
-        return make(op, loop.times, substitute(value, {loop.counter.data: turn - 1}), bound=(turn,))
+        try:
+            each = substitute(value, {loop.counter.data: turn - 1})
+        except InputError:  # a coordinate or a length needs its sign by its form
+            each = substitute(value, {loop.counter.data: abs(turn - 1)})
+        return make(op, loop.times, each, bound=(turn,))
     if op == "sum":
         return value * loop.times
     return value if loop.times.sign == Sign.POSITIVE or value is ZERO else make("min", loop.times, ONE) * value

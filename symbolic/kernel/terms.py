@@ -324,7 +324,7 @@ def _check(op: str, args: tuple[Term, ...], data: Any, shape: Shape, bound: tupl
     if op in COORDINATEWISE:
         return
     if not all(size.integer and size.sign for size in shape):
-        raise InputError("a dimension must be a size, or a sum or product of sizes")
+        raise InputError("a dimension must be a size by its form, as d + 1 or Max(d - 1, 0) is")
     if not all(variable.is_variable for variable in bound) or len({v.data for v in bound}) < len(bound):
         raise InputError("only distinct variables can be bound")
     outside = shape
@@ -338,7 +338,7 @@ def _check(op: str, args: tuple[Term, ...], data: Any, shape: Shape, bound: tupl
     elif op == "named" and [arg.shape for arg in args] != [parameter.shape for parameter in data.parameters]:
         raise InputError(f"{data.name} is given arguments of the wrong number or shape")
     elif op == "at" and not all(index.integer and index.sign == Sign.POSITIVE for index in args[1:]):
-        raise InputError("a coordinate must be a positive integer; they are counted from 1")
+        raise InputError("a coordinate must be a positive integer by its form, as k + 1 or Max(d - k, 1) is")
     elif op in FOLDS or op == "array":
         outside = (*shape, *args[:-1])
         if any(index.data.domain != Domain.POSITIVE_INTEGER for index in bound):

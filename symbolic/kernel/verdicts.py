@@ -16,7 +16,7 @@ from .definedness import Condition, conditions
 from .errors import InputError, InternalError
 from .evaluate import Evaluator, Point, holds, precision
 from .measures import SIZES, measures
-from .network import POSITION, Loop, Network, Part, cell_symbol, layers_of
+from .network import POSITION, Loop, Network, Part, cell_symbol, layers_of, weight_terms
 from .outline import Stage, during, obligations
 from .provided import misuse
 from .rules import Premise, Proof
@@ -84,6 +84,13 @@ class Problem:
                 ]
             found += self.network.cache["conditions"]
         return list(dict.fromkeys(found))
+
+    def speaks_of(self, symbols: frozenset[Symbol]) -> bool:
+        parts = [self.claim, *self.hypotheses]
+        if self.network and symbols:
+            parts += (*weight_terms(self.network.parts), *(content.body for content in self.network.start.values()))
+            parts += (self.network.layout.tokens, self.network.layout.dimension)
+        return any(part.free & symbols for part in parts)
 
     def with_sizes(self, formula: Term) -> Term:
         """A formula that gives this one for the network's true sizes."""
