@@ -177,8 +177,7 @@ class Comparison:
 
     def add(self, seed, facts=True, claims=True):
         """Compares one program, and returns its disagreements."""
-        before, program = len(self.disagreements), generate(seed)
-        program = program._replace(facts=program.facts * facts, claims=program.claims * claims)
+        before, program = len(self.disagreements), generate(seed, facts, claims)
 
         def report(kind, detail, text):
             self.disagreements.append(Disagreement(seed, kind, detail, text))

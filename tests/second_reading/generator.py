@@ -275,12 +275,12 @@ class Programs(Networks):
         return program
 
 
-def generate(seed):
+def generate(seed, facts=True, claims=True):
     rng = random.Random(seed)
     for _ in itertools.count():
         program = Programs(rng).program()
         if sum(1 for _ in s.walk(program.network)) < 6000 and readings(program, seed, 1):
-            return program
+            return program._replace(facts=program.facts * facts, claims=program.claims * claims)
 
 
 def without_annotations(program):
