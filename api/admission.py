@@ -18,6 +18,7 @@ from attnproof.symbolic.search.limits import conjuncts, limits
 from attnproof.symbolic.search.minimisers import degree, in_floats, is_solvable
 
 ROUNDING = 1e-10  # data on the boundary of a hypothesis meets it, unless that is strict
+EIGENVALUE_ROUNDING = 1e-13
 TRUE, SAMPLED, UNDEFINED = 1.0, 0.5, 0.0  # and their negatives
 
 
@@ -63,7 +64,7 @@ class _Truths(Floats):
         if formula.op != "forall":
             return super()._margin(formula)
         if not formula.bound[0].integer and (lowest := self._of_quadratic(formula)) is not None:
-            return _truth(lowest, strict=False)
+            return _truth(lowest, strict=False, slack=EIGENVALUE_ROUNDING)
         found = np.nan_to_num(super()._margin(formula), nan=SAMPLED)
         return np.asarray(np.minimum(found, SAMPLED if index_limit(formula) is None else TRUE))
 

@@ -8,9 +8,12 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple, TypeGuard
 
 _KINDS = frozenset({"Theorem", "Proposition", "Lemma", "Corollary", "Result"})
 _KIND = re.compile(rf"^({'|'.join(sorted(_KINDS))})$|\b({'|'.join(sorted(_KINDS))})\(")
+CHANGES_PATH = re.compile(rb"\bsys\.path\b|\bfrom sys import .*\bpath\b|\baddsitedir\b")
+_GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
 _METHODS, _CLAIMS = frozenset({"variant", "repaired"}), frozenset({"claims", "maps"})
 # Other programs' folders, which hold libraries and copies.
 _TOOLS = re.compile(
@@ -50,15 +53,20 @@ class _Module:
                     if is_module
                     else name in _METHODS and ast.unparse(owner).rpartition(".")[2] in self.returned
                 )
+            case ast.FunctionDef(decorator_list=decorators):
+                return any(ast.unparse(each).rpartition(".")[2] in self.returned for each in decorators)
             case ast.Call(ast.Name("exec" | "eval" | "getattr")):
                 return any(
                     _KIND.search(str(part.value)) for part in ast.walk(self.tree) if isinstance(part, ast.Constant)
                 )
             case ast.Call(called, _, keywords):
+                is_computed = isinstance(called, ast.Call | ast.Subscript)  # as `type(result)(...)` is
                 called = called.value if isinstance(called, ast.Subscript) else called
                 is_method = getattr(called, "attr", "") in self.attributes | self.returned | _METHODS
                 return (
-                    is_method or getattr(called, "id", "") in self.returned or any(k.arg in _CLAIMS for k in keywords)
+                    is_method
+                    or getattr(called, "id", "") in self.returned
+                    or (is_computed and any(k.arg in _CLAIMS for k in keywords))
                 )
         return False
 
@@ -77,8 +85,8 @@ def _evaluated(node: ast.AST, *, at_import: bool = False) -> Iterator[ast.AST]:
             yield from (inner for child in children for inner in _evaluated(child, at_import=at_import))
 
 
-def _is_main_guard(node: ast.AST) -> bool:
-    return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'"
+def _is_main_guard(node: ast.AST) -> TypeGuard[ast.If]:
+    return isinstance(node, ast.If) and ast.unparse(node.test) in _GUARDS
 
 
 class _Reader:
@@ -123,11 +131,16 @@ class _Reader:
                 found = [_Module(module.tree, True, set(_KINDS))]
             else:
                 inner = f"{source}.{alias.name}".strip(".")
-                found = [*self._neighbours(source, level, path), *self._neighbours(inner, level, path)]
+                outer = source.partition(".")[0]
+                found = [each for name in (source, inner, outer) for each in self._neighbours(name, level, path)]
             for other in found:
                 module.uses_toolkit |= other.uses_toolkit
                 module.attributes |= other.attributes | other.names
-                module.imports |= {alias.asname or alias.name, *(other.imports if alias.name == "*" else ())}
+                module.imports |= {
+                    alias.asname or alias.name,
+                    alias.name.partition(".")[0],
+                    *(other.imports if alias.name == "*" else ()),
+                }
                 for ours, theirs in ((module.names, other.names), (module.returned, other.returned)):
                     ours |= (
                         theirs if alias.name == "*" else {alias.asname or alias.name} if alias.name in theirs else set()
@@ -167,7 +180,7 @@ def _filled(statement: ast.AST) -> str:
     return ""
 
 
-def _imports(tree: ast.Module) -> Iterator[tuple[str, int, ast.alias]]:
+def _imports(tree: ast.AST) -> Iterator[tuple[str, int, ast.alias]]:
     """The module, how many dots lead it, and the name that is taken."""
     for node in ast.walk(tree):
         match node:
@@ -180,17 +193,31 @@ def _imports(tree: ast.Module) -> Iterator[tuple[str, int, ast.alias]]:
 
 
 def _added_folders(tree: ast.Module, path: Path) -> list[Path]:
-    """The folders that a file may put on `sys.path`: those above it, and those that it names from there."""
-    if not any(isinstance(node, ast.Attribute) and ast.unparse(node) == "sys.path" for node in ast.walk(tree)):
+    """The folders that a file may put on `sys.path`: those above it, and those that its words lead to from there."""
+    if not CHANGES_PATH.search(ast.unparse(tree).encode()):
         return []
-    words = [n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and isinstance(n.value, str)]
-    places = (base / word for base in (*path.parents[:3], Path.cwd()) for word in ("", *words))
-    return [Path(os.path.abspath(place)) for place in places if os.path.isdir(place)]
+    texts = (n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and isinstance(n.value, str))
+    words = {each for text in texts for each in (text, text.strip("/")) if each not in ("", "/", "..")}
+    found = dict.fromkeys((*path.parents[:3], Path.cwd()))
+    for _ in range(3):
+        places = (os.path.abspath(base / word) for base in found for word in sorted(words))
+        found |= dict.fromkeys([Path(place) for place in places if os.path.isdir(place)])
+    return list(found)
+
+
+def late_imports(path: Path) -> set[str]:
+    """Those inside functions."""
+    functions = (node for node in ast.walk(_parsed(path)) if isinstance(node, ast.FunctionDef | ast.Lambda))
+    return {source.partition(".")[0] for node in functions for source, level, _ in _imports(node) if not level}
+
+
+def _parsed(path: Path) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(path.read_bytes())
 
 
 def absolute_imports(path: Path) -> set[str]:
-    with warnings.catch_warnings(action="ignore"):
-        return {source.partition(".")[0] for source, level, _ in _imports(ast.parse(path.read_bytes())) if not level}
+    return {source.partition(".")[0] for source, level, _ in _imports(_parsed(path)) if not level}
 
 
 def _hands_on(module: _Module, value: ast.expr) -> bool:
@@ -210,42 +237,47 @@ def _holds_tests(path: Path, tree: ast.Module) -> bool:
     return path.stem == "conftest" or bool(re.fullmatch(r"test_.*|.*_test", path.stem) and any(checks))
 
 
-def states_results(path: Path, folder: Path, *, tell: bool = False) -> bool:
-    """Whether importing the file may construct a result. With `tell`, a file that comes close gives a warning."""
+class Sighting(NamedTuple):
+    """What a file's text shows."""
+
+    is_run: bool = False  # importing it may construct a result
+    is_doubtful: bool = False  # it is not run, and yet uses the toolkit
+    remark: str = ""  # on results of its own that are passed over
+
+
+def sighting(path: Path, folder: Path) -> Sighting:
     if path.suffix.lower() != ".py" or path.name.startswith(("._", ".#")):  # the last two are editors' own
-        return False
+        return Sighting()
     here = Path(os.path.abspath(path))
     module = _Reader([*search_path(here, folder), *here.parents[1:2], Path.cwd()]).module(here)
     if not module.uses_toolkit:
-        return False
-    at_import = any(map(module.makes, _evaluated(module.tree, at_import=True)))
-    holds_tests = _holds_tests(path, module.tree)
-    is_script = any(map(_is_main_guard, module.tree.body))
-    # A function of its own that makes a result may be called in ways that its text does not show.
-    if not holds_tests and (at_import or (not is_script and any(map(module.makes, _evaluated(module.tree))))):
-        return True
-    guarded = (node for guard in module.tree.body if _is_main_guard(guard) for node in _evaluated(guard))
-    if tell and (at_import or any(map(module.makes, guarded))):
-        reason = "it holds tests" if at_import else "it makes results only when it is run as a script"
-        warnings.warn(f"{path} is not checked: {reason}", PassedOver, stacklevel=1)
-    return False
+        return Sighting()
+    if _holds_tests(path, module.tree):
+        at_import = any(map(module.makes, _evaluated(module.tree, at_import=True)))
+        return Sighting(remark=f"{path} is not checked: it holds tests" * at_import)
+    guards = list(filter(_is_main_guard, module.tree.body))
+    is_guarded = any(module.makes(node) for guard in guards for part in guard.body for node in _evaluated(part))
+    # A function that makes a result counts, since it may be called in ways that the text does not show.
+    is_run = any(module.makes(node) for part in module.tree.body if part not in guards for node in _evaluated(part))
+    is_run |= any(module.makes(node) for guard in guards for part in guard.orelse for node in _evaluated(part))
+    remark = f"{path} is not checked as a script, so neither is what it makes only then" * is_guarded
+    return Sighting(is_run, not is_run and not remark, remark)
 
 
-def theorem_files(folder: Path, *, tell: bool = True) -> list[Path]:
+def python_files(folder: Path) -> Iterator[Path]:
     """Links are followed, and each folder is read once."""
 
     def fail(error: OSError) -> None:
         raise error
 
-    found, seen = list[Path](), {folder.resolve()}
+    seen = {folder.resolve()}
     for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
         inner = sorted((Path(parent, name) for name in folders), key=lambda path: (path.is_symlink(), path))
         folders.clear()
         for path in (path for path in inner if not _is_a_tool_s(path) and path.resolve() not in seen):
             seen.add(path.resolve())
             folders.append(path.name)
-        found += (Path(parent, name) for name in sorted(names) if states_results(Path(parent, name), folder, tell=tell))
-    return found
+        yield from (Path(parent, name) for name in sorted(names) if name.lower().endswith(".py"))
 
 
 def _is_a_tool_s(folder: Path) -> bool:

@@ -4,7 +4,6 @@ import importlib.machinery
 import importlib.util
 import itertools
 import os
-import re
 import sys
 import sysconfig
 import traceback
@@ -13,6 +12,8 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager, redirect_stdout
+from dataclasses import replace
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from attnproof.symbolic.layers import LocatedError
 from attnproof.symbolic.location import describe, is_toolkit
 from attnproof.symbolic.results import MADE, Result
 
-from .discovery import PassedOver, absolute_imports, search_path
+from .discovery import CHANGES_PATH, PassedOver, absolute_imports, late_imports, python_files, search_path, sighting
 
 _serial = itertools.count()
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
@@ -86,27 +87,48 @@ class AuthorError(InputError):
     """Already says where in the author's file it is."""
 
 
-def load(files: Sequence[Path], folder: Path) -> list[Result]:
-    """Runs the files afresh. They may import their neighbours, and nothing of theirs stays imported."""
-    found: list[Result] = []
-    paths, root = [Path(os.path.abspath(file)) for file in files], Path(os.path.abspath(folder))
-    # The files of a folder share their imports, but for one that changes where modules are found.
-    for _, group in itertools.groupby(paths, lambda file: file if b"sys.path" in file.read_bytes() else file.parent):
-        pending = deque(group)
-        while pending:
-            with _apart(folders := search_path(pending[0], root)) as package:
-                path, before = list(sys.path), set(sys.modules)
-                while pending and sys.path == path:
-                    found += _run(pending.popleft(), package, folders)
-                _require_own_neighbours(sys.modules.keys() - before)
+def load_folder(folder: Path) -> list[Result]:
+    """Of the files that use the toolkit, each is run, or is imported by one that is, or is named in a warning."""
+    seen = {file: sighting(file, folder) for file in python_files(folder)}
+    imported: set[Path] = set()
+    found = load([file for file in seen if seen[file].is_run], folder, imported)
+    doubtful = [file for file in seen if seen[file].is_doubtful]
+    found += load([file for file in doubtful if Path(os.path.abspath(file)) in imported], folder)
+    remarks = [each.remark for each in seen.values() if each.remark]
+    if idle := [str(file) for file in doubtful if Path(os.path.abspath(file)) not in imported]:
+        remarks.append(f"not run, since no code that makes a result was seen in them: {', '.join(idle)}")
+    for remark in remarks:
+        warnings.warn(remark, PassedOver, stacklevel=1)
     return found
 
 
-def _require_own_neighbours(names: Iterable[str]) -> None:
+def load(files: Sequence[Path], folder: Path, imported: set[Path] | None = None) -> list[Result]:
+    """Runs the files afresh. They may import their neighbours, which are added to `imported`; none stays loaded."""
+    found: list[Result] = []
+    paths, root = [Path(os.path.abspath(file)) for file in files], Path(os.path.abspath(folder))
+    # The files of a folder share their imports, but for one that changes where modules are found.
+    for _, group in itertools.groupby(paths, lambda f: f if CHANGES_PATH.search(f.read_bytes()) else f.parent):
+        pending = deque(group)
+        while pending:
+            with _apart(folders := search_path(pending[0], root)) as package:
+                path, before, made = list(sys.path), set(sys.modules), list[Result]()
+                while pending and sys.path == path:
+                    made += _run(pending.popleft(), package)
+                names = filter(_is_authors, sorted(sys.modules.keys() - before))
+                sources = [file for file in map(_origin, names) if file.suffix == ".py"]
+                _require_own_neighbours(sources)
+            late = (name for file in sources for name in late_imports(file))
+            if any(importlib.machinery.PathFinder.find_spec(name, list(map(str, folders))) for name in late if name):
+                _keep_neighbours(made, folders)
+            found += made
+            (set() if imported is None else imported).update(sources)
+    return found
+
+
+def _require_own_neighbours(files: Iterable[Path]) -> None:
     """Python has one module for each name, so a file imported from another folder may get a stranger."""
-    for file in (_origin(name) for name in sorted(names) if _is_authors(name)):
-        is_script = file.suffix == ".py" and not file.with_name("__init__.py").exists()
-        for name in sorted(absolute_imports(file) & sys.modules.keys()) if is_script else ():
+    for file in (file for file in files if not file.with_name("__init__.py").exists()):
+        for name in sorted(absolute_imports(file) & sys.modules.keys()):
             own, got = file.with_name(f"{name}.py"), _origin(name)
             if own.is_file() and own != file and _is_authors(name) and got.is_file() and not own.samefile(got):
                 raise InputError(
@@ -114,21 +136,25 @@ def _require_own_neighbours(names: Iterable[str]) -> None:
                 )
 
 
-def _among(folders: Sequence[Path], proof: Callable[[Any], object]) -> Callable[[Any], object]:
-    """A proof runs later, and may import a neighbour then."""
+def _keep_neighbours(results: Iterable[Result], folders: Sequence[Path]) -> None:
+    """For the functions that run later, and import a neighbour then."""
 
-    def run(script: Any) -> object:
-        with _apart(folders):
-            return proof(script)
+    def among(function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def run(*args: Any, **named: Any) -> Any:
+            with _apart(folders):
+                return function(*args, **named)
 
-    return run
+        return run
+
+    for result in results:
+        result.proof, result.defaults = (each and among(each) for each in (result.proof, result.defaults))
+        result.simulations = [replace(each, draw=among(each.draw)) for each in result.simulations]
 
 
-def _run(file: Path, package: types.ModuleType, folders: Sequence[Path]) -> list[Result]:
+def _run(file: Path, package: types.ModuleType) -> list[Result]:
     with authors_code(describe(str(file), 1)), chdir(Path.cwd()):  # the file may change the folder
         results, drafts = _sorted_out(_imported(package, file))
-    for result in results if re.search(rb"^[ \t]+(from|import) ", file.read_bytes(), re.MULTILINE) else ():
-        result.proof = result.proof and _among(folders, result.proof)
     if ids := [id for id in dict.fromkeys(draft.id for draft in drafts) if id not in {r.id for r in results}]:
         reason = "it is in no variable, and only serves another result"
         warnings.warn(f"{file}: the draft {', '.join(ids)} is not checked: {reason}", PassedOver, stacklevel=1)

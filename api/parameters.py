@@ -23,6 +23,8 @@ from attnproof.symbolic.printing import plain_name, text
 from attnproof.symbolic.results import Result
 from attnproof.symbolic.search.limits import conjuncts
 
+from .loading import authors_code
+
 
 def read_assignments(parts: Sequence[str]) -> dict[str, Any]:
     """From texts such as `d=2, eps=1e-6, c=[2, -1/2]`."""
@@ -95,7 +97,8 @@ def _defaults(result: Result, point: Mapping[Symbol, Any]) -> dict[Symbol, Any]:
     needed = list(map(result.symbol, parameter_names(result.defaults))) if result.defaults else []
     if result.defaults is None or not all(s in point and Evaluator({s: point[s]}).is_valid() for s in needed):
         return {}
-    found = result.defaults(*(int(point[s]) if s.domain.integer else point[s] for s in needed))
+    with authors_code(result.location):
+        found = result.defaults(*(int(point[s]) if s.domain.integer else point[s] for s in needed))
     return {result.symbol(name): exact_number(name, value) for name, value in found.items()}
 
 

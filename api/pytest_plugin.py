@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from .discovery import states_results, theorem_files
+from .discovery import python_files, sighting
 
 if TYPE_CHECKING:
     from .symbolic.results import Result
@@ -30,7 +30,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Iterator[None]:
     """pytest would import a theorem file that is named directly as a test module too, without its neighbours."""
     outcome: Any = yield
-    if file_path.name == LOCK_FILE or states_results(file_path, _folder_of(file_path, parent.config)):
+    if file_path.name == LOCK_FILE or sighting(file_path, _folder_of(file_path, parent.config)).is_run:
         has_tests = re.search(rb"^\s*(def test|class Test)", file_path.read_bytes(), re.MULTILINE)
         others = [each for each in outcome.get_result() if has_tests or not isinstance(each, pytest.Module)]
         outcome.force_result([TheoremFile.from_parent(parent, path=file_path), *others])
@@ -161,7 +161,8 @@ class LockItem(_Item):
         missing = read_lock(self._lock).keys() - {
             item._result.id for item in self.session.items if isinstance(item, ClaimItem)
         }
-        for file in theorem_files(self._lock.parent, tell=False) if missing else ():  # this run may have left some out
-            missing -= {result.id for result in load([file], self._lock.parent)}
+        folder = self._lock.parent
+        for file in python_files(folder) if missing else ():  # this run may have left some files out
+            missing -= {result.id for result in load([file] * sighting(file, folder).is_run, folder)}
         if missing := missing and missing - catalogue().keys():
             raise ClaimFailure(f"vanished since {self._lock.name} was written: {', '.join(sorted(missing))}")

@@ -3,7 +3,8 @@
 import io
 import os
 import shutil
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, as_completed
 from contextlib import closing, suppress
 from pathlib import Path
@@ -21,6 +22,7 @@ from .files import write_atomically
 from .fingerprints import fingerprint
 from .processes import CAN_FORK, cores, started
 
+TELLING_VALUES = 8  # that differ from the commonest in their batch
 Drawn = Generator[tuple[int, np.ndarray], None, None]  # each batch's place and values, in any order
 _inherited: dict[int, Mapping[int, "Batch"]] = {}  # by run; a forked worker finds them here, with no pickling
 
@@ -127,8 +129,8 @@ def simulate(
 
     paths = [folder / f"{place}.npy" for place in range(len(batches))]
     values = _kept(paths)
-    # A file that `draw` reads may have changed, so one kept batch of each setting must come out again.
-    with drawn({place // simulation.batches: place for place in values}.values()) as again:
+    # A file that `draw` reads may have changed, so some kept batches of each setting must come out again.
+    with drawn(_telling(values, simulation.batches)) as again:
         if not all(_is_repeated(values[place], new) for place, new in again):
             values.clear()
             shutil.rmtree(folder, ignore_errors=True)
@@ -142,6 +144,15 @@ def simulate(
     found = _outcome(simulation, [np.concatenate([values[s + n] for n in range(simulation.batches)]) for s in starts])
     shutil.rmtree(folder, ignore_errors=True)
     return found
+
+
+def _telling(values: Mapping[int, np.ndarray], batches: int) -> Iterator[int]:
+    """Enough of each setting to show a change. A batch of a rare event is mostly the same whatever its chance."""
+    seen = Counter[int]()
+    for place, batch in values.items():
+        if seen[place // batches] < TELLING_VALUES:
+            seen[place // batches] += len(batch) - int(np.unique(batch, return_counts=True)[1].max(initial=0))
+            yield place
 
 
 def _is_repeated(kept: np.ndarray, new: np.ndarray) -> bool:

@@ -19,8 +19,7 @@ from attnproof.symbolic.location import is_catalogue
 from attnproof.symbolic.printing import source
 from attnproof.symbolic.results import Result
 
-from .discovery import theorem_files
-from .loading import load, results_in
+from .loading import load, load_folder, results_in
 
 Target = str | os.PathLike[str] | Result | types.ModuleType
 
@@ -92,7 +91,7 @@ def _resolve(target: Target) -> list[Result]:
         return _selected(catalogue(), place, "neither an id in the catalogue nor a file or folder")
     if not path.is_dir() and path.suffix.lower() != ".py":
         raise InputError(f"{path} is not a Python file")
-    found = distinct(load(theorem_files(path), path) if path.is_dir() else load([path], path.parent))
+    found = distinct(load_folder(path) if path.is_dir() else load([path], path.parent))
     if not found:
         raise InputError(
             f"{path} states no result; construct a Theorem, Proposition, Lemma or Corollary when the file is imported"

@@ -112,7 +112,15 @@ class _Judge:
         whole = make("and", theirs.core, *theirs.conditions)
         if any(_alike(make("and", each.core, *each.conditions), whole) for each in placed):
             return SHOWN
-        return _best(self._under_conditions(each, theirs) for each in placed)
+        return _best(self._with_content(each, theirs, self._under_conditions(each, theirs)) for each in placed)
+
+    def _with_content(self, ours: Clause, theirs: Clause, found: Outcome) -> Outcome:
+        """A clause that holds with no hypothesis at all cannot stand in for one that needs them."""
+
+        def is_idle(clause: Clause) -> bool:
+            return self._from(clause.core, clause.conditions).proved
+
+        return OPEN if found.proved and not _is_output(ours.core) and is_idle(ours) and not is_idle(theirs) else found
 
     def _under_conditions(self, ours: Clause, theirs: Clause) -> Outcome:
         core = self._core(ours.core, theirs.core, theirs.conditions)

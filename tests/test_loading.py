@@ -107,7 +107,10 @@ def test_what_is_passed_over_is_named(checked):
         }
     )
     assert found == {"final": "proved", "good": "proved"}
-    assert all(part in notes for part in ("the draft bad", "test_twin.py is not checked", "script.py is not checked"))
+    assert all(
+        part in notes
+        for part in ("the draft bad", "test_twin.py is not checked", "script.py is not checked", "plot.py")
+    )
 
 
 @pytest.mark.parametrize(
@@ -128,6 +131,15 @@ def test_what_cannot_be_checked_fails_the_run(cli, write, files, message):
         write(f"paper/{name}", text)
     outcome = cli("check", "paper")
     assert outcome.status == 2 and message in outcome.err
+
+
+def test_a_function_that_runs_later_imports_its_own_neighbour(write, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    write("common.py", "ETA = 100")
+    write("paper/common.py", "ETA = 1")
+    text = 'H = Tokens(query=1, y=Scalar())\ndef defaults():\n    import common\n    return {"x": common.ETA}\n'
+    write("paper/a.py", OPENING + text + 'Lemma("l", MLP({H.y: x * relu(H.y)}), on=H, layers=1, defaults=defaults)')
+    assert attnproof.build("paper").sizes["norm"] == 2
 
 
 def test_no_targets_is_not_the_catalogue():

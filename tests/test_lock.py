@@ -59,7 +59,7 @@ def test_the_same_input_gives_the_same_bytes(cli, changes, tmp_path, write):
         (('"main"', '"other"'), 1, "main", "", "vanished"),
         (("layer = ", 'Lemma("extra", claims={"a": a > 1})\nlayer = '), 1, "extra", "", "fails"),
         (("2 * a})", '2 * a, "b": a > 1})', "use(lemma)", 'use(lemma, "bound")'), 1, "lemma", "", "fails"),
-        (("a**2 <= 2 * a})", "a**2 <= a * a})"), 0, "lemma", "claimed bound", "tighter"),
+        (("a**2 <= 2 * a})", "a**2 <= a * a})"), 3, "lemma", "claimed bound", "undecided"),
         (("item=N", "item=2 * N"), 1, "main", "the classes of tokens", "incomparable"),
         (
             ("Vector(d, value=0)", "Vector(d, value=0 * ones(d) + 1)"),

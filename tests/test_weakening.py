@@ -128,6 +128,7 @@ x = ap.real("x")
         (ap.equal((x + B) ** 2, x**2 + 2 * x * B + B**2), ap.equal((x + B) ** 2, (B + x) ** 2)),
         (ap.equal(ap.total(N, lambda j: 2 * j), N * (N + 1)), ap.total(N, lambda j: 2 * j) <= N * (N + 1)),
         (x <= B, ap.implies(x <= B, x <= B)),
+        (B - x >= 0, abs(B - x) >= 0),
         (B <= 2 * B, 2 * B <= 6 * B),
     ],
 )
