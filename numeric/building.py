@@ -33,6 +33,7 @@ from attnproof.symbolic.tokens import Input
 from .weights import Data, Fixed, Group, Head, Layer, Perceptron, Slot, Sparse, Weights
 
 IRRATIONAL_BITS = 1024  # about 300 digits
+MOST_BINARY_EXPONENT = 100_000  # exp(10**9) is quick as a ball, and endless as a fraction
 LIMITS = {
     "dimension": 100_000,
     "tokens": 10_000_000,
@@ -45,6 +46,8 @@ LIMITS = {
 def exact(value: Any) -> Fraction:
     """A wide ball, such as the ceiling of a number that may be whole, has no value to round to."""
     if not is_exact(value) and not value.rad() < 1e-40 * (1 + abs(value.mid())):
+        raise Undecided
+    if not is_exact(value) and abs(value.mid().man_exp()[1]) > MOST_BINARY_EXPONENT:
         raise Undecided
     return to_fraction(value if is_exact(value) else value.mid().fmpq())
 

@@ -21,6 +21,8 @@ def require_consistent(documents: Document, tensors: Mapping[str, np.ndarray]) -
     for k, layer in enumerate(layers):
         _require_architecture(layer, tokens, f"layer {k}")
     _require(all(_is_index(k, len(layers)) for k in documents["schedule"]), "the schedule names a missing layer")
+    is_whole = type(documents["schedule"]) is list and len(set(documents["schedule"])) == len(layers)
+    _require(is_whole, "the schedule leaves out a layer")
     if read_out is not None:
         in_range = all(_is_index(int(row), D) for row in read_out["rows"])
         _require(in_range and read_out["token"] == tokens - 1, "the read-out is not of rows of the last token")
@@ -69,6 +71,7 @@ def _require_contents(classes: Sequence[Document], slots: Sequence[Document]) ->
         for kind, cell in zip(classes, slot["holds"], strict=True):
             count = kind["stop"] - kind["start"]
             if "input" in cell:
+                _require(type(cell["input"]) is str, misfit)
                 own = (count,) * cell["indexed"] + shape
                 _require(type(cell["indexed"]) is bool and inputs.setdefault(cell["input"], own) == own, misfit)
             else:

@@ -9,7 +9,7 @@ from typing import Any
 
 from .composition import Repeat, Stated
 from .instances import Instance, substitute_part
-from .joining import ends, flattened, is_one_layer
+from .joining import Site, ends, flattened, is_one_layer
 from .kernel.errors import InputError
 from .kernel.network import LayerWeights, Loop, Network, Part, State, forward
 from .kernel.outline import Stage, substitute_state
@@ -31,6 +31,7 @@ class Construction:
     outline: list[Stage] = field(default_factory=list)
     borrowed: dict[tuple[int, ...], Instance] = field(default_factory=dict)
     invariants: dict[tuple[int, ...], tuple[Term, str]] = field(default_factory=dict)
+    inlined: list[Any] = field(default_factory=list)  # the results that run in parallel
     ends: tuple[Any, Any] = (None, None)  # its first and last parts as written, without annotations
 
 
@@ -42,7 +43,7 @@ def assemble(
     A loop's counter is known by the `owner` of the network and the loop's place in it.
     """
     construction = Construction(Network(tokens.layout, tokens.state, ()))
-    items = flattened([written], tokens.layout)
+    items = flattened([written], Site(tokens.layout, construction.inlined))
     if not items:
         raise InputError("the network has no layer")
     parts, construction.outline = _Assembler(tokens, construction, owner, alter).sequence(
@@ -101,7 +102,9 @@ class _Assembler:
         name = parameter_names(repeat.slots)[0] + (str(len(path)) if len(path) > 1 else "")
         t = use(Symbol(name, Domain.NATURAL, role="turn", origin=(self.owner, path)))
         now, following = (self.tokens.updated(state, repeat.slots(turn)) for turn in (t, t + 1))
-        body, stages = self.sequence(flattened([repeat.turn(t)], self.tokens.layout), now, path, following)
+        body, stages = self.sequence(
+            flattened([repeat.turn(t)], Site(self.tokens.layout, self.construction.inlined)), now, path, following
+        )
         if repeat.invariant is not None:
             self.construction.invariants[path] = (self.tokens.about_every_token(repeat.invariant(t)), repeat.source)
         return self.alter(path, Loop(tuple(body), repeat.times, t)), Stage(now, tuple(stages))

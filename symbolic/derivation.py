@@ -229,8 +229,9 @@ class Derivation:
     def provided(self) -> frozenset[Symbol]:
         """What the premises at hand only say to exist. No point may choose it."""
         used = (premise for fact in self.script.context.facts for premise in fact.premises)
-        lenders = self.result.construction.borrowed.values() if self.result.construction else ()
-        lent = (derivation_of(result).provided for result in {instance.result for instance in lenders})
+        built = self.result.construction
+        lenders = {*(instance.result for instance in built.borrowed.values()), *built.inlined} if built else ()
+        lent = (derivation_of(result).provided for result in lenders)
         return frozenset[Symbol]().union(*(premise.exists for premise in (*self.result.premises, *used)), *lent)
 
     def attempt(self, name: str) -> Attempt:

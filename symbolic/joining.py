@@ -5,7 +5,7 @@ Annotations have no say in this. Whether networks side by side disturb each othe
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from .composition import Parallel, Repeat, Stated, Transformer
 from .instances import Instance
@@ -14,6 +14,13 @@ from .kernel.network import Layout
 from .kernel.normal import same
 from .kernel.terms import Term, add, conjunction
 from .layers import MLP, Attention, Layer, located
+
+
+class Site(NamedTuple):
+    """The network that is being put together."""
+
+    layout: Layout
+    inlined: list[Any]  # gains the results whose layers are taken without their proofs
 
 
 def ends(item: Any) -> tuple[Any, Any]:
@@ -31,10 +38,10 @@ def is_one_layer(before: Any, after: Any) -> bool:
     return isinstance(ends(before)[1], Attention) and isinstance(ends(after)[0], MLP)
 
 
-def flattened(written: Iterable[Any], layout: Layout, *, lends: bool = True) -> list[Any]:
+def flattened(written: Iterable[Any], site: Site, *, lends: bool = True) -> list[Any]:
     """Layers, repeats and results, in order. Unless it `lends`, a result gives way to its own parts."""
     found: list[Any] = []
-    for part in (part for item in written for part in _parts(item, layout, lends)):
+    for part in (part for item in written for part in _parts(item, site, lends)):
         if isinstance(part, MLP) and found and isinstance(found[-1], Attention):
             found[-1] = Layer(found[-1], part)
         else:
@@ -42,23 +49,24 @@ def flattened(written: Iterable[Any], layout: Layout, *, lends: bool = True) -> 
     return found
 
 
-def _parts(item: Any, layout: Layout, lends: bool) -> list[Any]:
+def _parts(item: Any, site: Site, lends: bool) -> list[Any]:
     if isinstance(item, Parallel):
         with located(item.source):
-            return _side_by_side(item.networks, layout)
+            return _side_by_side(item.networks, site)
     if not lends and getattr(item, "construction", None) is not None:
         item.serves = True
-        return _parts(item.network, layout, lends)
+        site.inlined.append(item)
+        return _parts(item.network, site, lends)
     inner = item.parts if isinstance(item, Transformer) else item
-    return flattened(inner, layout, lends=lends) if isinstance(inner, list | tuple) else [inner]
+    return flattened(inner, site, lends=lends) if isinstance(inner, list | tuple) else [inner]
 
 
-def _side_by_side(networks: Sequence[Any], layout: Layout) -> list[Any]:
-    stacks = [_levels(flattened([network], layout, lends=False)) for network in networks]
+def _side_by_side(networks: Sequence[Any], site: Site) -> list[Any]:
+    stacks = [_levels(flattened([network], site, lends=False)) for network in networks]
     found: list[Any] = []
     for place in range(max(map(len, stacks), default=0)):
         level = [stack[place] for stack in stacks if place < len(stack)]
-        found += level[0] if len(level) == 1 else [_joined(list(map(_as_one, level)), layout)]
+        found += level[0] if len(level) == 1 else [_joined(list(map(_as_one, level)), site)]
     return found
 
 
@@ -89,7 +97,7 @@ def _stated(layer: Attention | MLP | Layer, parts: Sequence[Stated]) -> Stated:
     return found
 
 
-def _joined(parts: Sequence[Any], layout: Layout) -> Any:
+def _joined(parts: Sequence[Any], site: Site) -> Any:
     if all(isinstance(part, Repeat) for part in parts):
         return _loops(parts)
     written = list(map(_bare, parts))
@@ -97,7 +105,7 @@ def _joined(parts: Sequence[Any], layout: Layout) -> Any:
         raise InputError("networks in parallel must have a layer beside a layer, and a repeat beside a repeat")
     attentions = [found for part in written if isinstance(found := getattr(part, "attention", part), Attention)]
     perceptrons = [found for part in written if isinstance(found := getattr(part, "mlp", part), MLP)]
-    if len({attention.architecture(layout) for attention in attentions}) > 1:
+    if len({attention.architecture(site.layout) for attention in attentions}) > 1:
         raise InputError("layers in parallel must have the same activation, normaliser and mask")
     attention, mlp = (copy.copy(each[0]) if each else None for each in (attentions, perceptrons))
     if isinstance(attention, Attention):

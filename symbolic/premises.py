@@ -8,7 +8,7 @@ from .kernel.errors import InputError
 from .kernel.provided import restricted_by
 from .kernel.rules import Premise
 from .kernel.terms import Term
-from .language import Function, as_formula, symbol_of
+from .language import Function, as_formula, extents, symbol_of
 
 Symbols = Sequence[Term | Function]
 
@@ -34,7 +34,10 @@ def _premise(
     held = list(map(symbol_of, (*fixed, *(exists or ()))))
     provided = [s for s in held[:1] if not s.shape and not s.ranges] if exists is None else map(symbol_of, exists)
     unsure = [symbol for symbol in held if exists is None and not symbol.domain.integer]
-    return Premise(name, kind, as_formula(statement), source, frozenset(held), frozenset(provided), frozenset(unsure))
+    sizes = (size.free for symbol in held for size in extents(symbol))  # a family at another count is another family
+    return Premise(
+        name, kind, as_formula(statement), source, frozenset(held).union(*sizes), frozenset(provided), frozenset(unsure)
+    )
 
 
 def under(premise: Premise, hypotheses: Sequence[Term]) -> Premise:

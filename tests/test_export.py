@@ -175,6 +175,7 @@ def put(*path):
         lambda parts: parts["tensors"].update({"layers.0.W1": np.ones((2, 5)), "layers.0.W2": np.ones((5, 3))}),
         lambda parts: parts["tensors"].pop("layers.0.V"),
         put("schedule", 0, -1),
+        put("schedule", -1, 0),
         put("architecture", 0, "activation", "gelu"),
         put("architecture", 0, "divisor", "0"),
         put("architecture", 0, "divisor", None),

@@ -197,8 +197,17 @@ def test_no_point_chooses_what_a_lent_result_or_the_tokens_hold(verdicts):
     assert verdicts(Theorem("outer", step, on=G, error=lambda out: equal(out.prediction + a, out.query.c))) == {
         "error": "conditional"
     }
+    beside = Theorem("beside", ap.Parallel(step), on=G, maps={G.y: C - a})
+    assert verdicts(beside) == {"map": "unknown"}
     follows = Lemma("l", given=[N >= C], premises=[bound, ap.assumed("step", a <= N)], claims={"c": a <= N + 1})
     assert verdicts(follows) == {"c": "conditional"}
+
+
+def test_a_provided_family_has_one_count():
+    c = ap.family("c", N)
+    weights = quoting("weights", equal(total(N, c), 1), exists=[c])
+    with pytest.raises(ap.InputError, match="fixes N"):
+        ap.check(Lemma("l", claims={"c": equal(c(1), 1)}, proof=lambda p: p.use(weights.at(N=1))))
 
 
 def test_data_is_known_by_its_class_and_slot(verdicts):

@@ -233,3 +233,16 @@ def test_a_lemma_is_used_for_every_index_under_its_hypotheses(lowest, verdict):
     )
     assert attnproof.check(result).verdict == verdict
     assert [step.proof is not None for step in derivation_of(result).script.steps] == [verdict == "proved", True]
+
+
+def test_a_norm_is_found_where_the_first_guess_is_a_pivot():
+    A, H = ap.matrices("A", 2, 2), ap.Tokens(query=1, x=ap.Vector(2))
+    result = ap.Lemma("norm", ap.MLP({H.x: ap.relu(A @ H.x)}), on=H, layers=1)
+    assert ap.build(result, A=[["1/3", "-1/2"], ["-1/2", "1/3"]]).sizes["norm"] == pytest.approx(11 / 6)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_weight_beyond_all_floats_stops_no_proof(sign):
+    eta, H = ap.positive("eta"), ap.Tokens(query=1, x=ap.Scalar(), y=ap.Scalar(value=0))
+    added = {H.y: ap.exp(sign * 1000 * eta) * ap.relu(H.x)}
+    assert ap.check(ap.Lemma("far", ap.MLP(added), on=H, given=[eta >= 10**6], maps=added)).verdict == "proved"

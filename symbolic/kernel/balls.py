@@ -4,7 +4,7 @@ from fractions import Fraction
 from functools import partial, reduce
 from typing import Any, TypeAlias
 
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from .clock import check_time
 
@@ -151,13 +151,19 @@ def _largest_singular_value(columns: list[dict[int, Number]]) -> Number:
             largest = extreme("max", largest, line[i])
         return power(largest, fmpq(1, 2))
     low, high = arb(0), ball(sum((line[i] for i, line in enumerate(gram)), fmpq(0))).upper()
-    for _ in range(60):
-        middle = ((low + high) / 2).mid()
-        shifted = [
-            [(middle if i == j else 0) - ball(value) for j, value in enumerate(line)] for i, line in enumerate(gram)
-        ]
-        above = is_semidefinite(shifted)
+    for _ in range(max(60, ctx.prec // 6)):
+        # A point at which a pivot vanishes decides nothing, so there are others to try.
+        tries = (
+            (middle, _is_above(middle, gram))
+            for share in (7, 6, 8)
+            for middle in [(low + (high - low) * share / 14).mid()]
+        )
+        middle, above = next((each for each in tries if each[1] is not None), (low, None))
         if above is None:
             break
         low, high = (low, middle) if above else (middle, high)
     return low.sqrt().union(high.sqrt())
+
+
+def _is_above(level: Number, gram: list[list[Number]]) -> bool | None:
+    return is_semidefinite([[level * (i == j) - ball(x) for j, x in enumerate(line)] for i, line in enumerate(gram)])
