@@ -16,7 +16,7 @@ from .actions import Action, linear
 from .construction import Alter, Construction, assemble
 from .guarantees import Guarantee
 from .instances import Instance, distinctly_named
-from .joining import flattened
+from .joining import Site, flattened
 from .kernel.blocks import Matrix
 from .kernel.errors import InputError
 from .kernel.measures import SIZES
@@ -230,7 +230,7 @@ class Result:
             self.read_out = linear([Action.of(term(prediction))], columns)
         self.output = Output(on.layout, prediction)
         if maps is not None:  # they may nest as deeply as the network
-            allow_nesting(len(flattened([network], on.layout)))
+            allow_nesting(len(flattened([network], Site(on.layout, []))))
         self.maps = None if maps is None else on.updated(on.state, maps)
         self.construction = assemble(network, on, self.maps, self._identity)
         weights = (*weight_terms(self.construction.network.parts), *(self.read_out.terms() if self.read_out else ()))

@@ -373,7 +373,7 @@ class Tokens(View):
 
     def _adopted(self, written: Term) -> Term:
         """With the data of other tokens read here, where these have the same class and slot."""
-        kinds, slots = ({part.name: part for part in parts} for parts in (self.layout.classes, self.layout.slots))
+        kinds, slots = {kind.name: kind for kind in self.layout.classes}, {s.name: s for s in self.layout.slots}
         own, found = {each.symbol for each in self.inputs}, dict[Symbol, Term | Lambda]()
         for symbol in written.free - own:
             if not isinstance(origin := symbol.origin, Datum) or (kind := kinds.get(origin.tokens)) is None:
