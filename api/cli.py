@@ -198,7 +198,9 @@ def prove(
     hint: Annotated[
         list[str] | None, typer.Option("--hint", help="A bound, 'cases x <= 1' or 'let t = log(x)'.")
     ] = None,
-    file: Annotated[Path | None, typer.Option("--file", metavar="F.jsonl", help="One claim a line.")] = None,
+    file: Annotated[
+        list[Path] | None, typer.Option("--file", metavar="F.jsonl", help="One claim a line; may be repeated.")
+    ] = None,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For each claim.")] = 10.0,
     steps: Annotated[bool, typer.Option("--steps", help="Show the steps of each proof.")] = False,
     smtlib: Annotated[
@@ -219,7 +221,7 @@ def prove(
         "positive_integer": positive_integer,
     }
     options |= {"given": given, "constants": constants, "logs": logs, "hints": hint}
-    if (claim is None) == (file is None) or (file is not None and any(options.values())):
+    if (claim is None) == (not file) or (file and any(options.values())):
         raise InputError("give either a CLAIM with its options, or --file alone")
     if claim is not None and claim.startswith("--"):
         raise InputError(f"there is no option {claim}")
@@ -228,7 +230,8 @@ def prove(
         if claim is None
         else [proving.prove(claim, timeout=timeout, **{name: value or [] for name, value in options.items()})]
     )
-    for number, question in enumerate(questions := read_questions(file) if file else [], 1):
+    questions = [question for path in file or () for question in read_questions(path)]
+    for number, question in enumerate(questions, 1):
         _progress(f"[{number}/{len(questions)}] {question.id}")
         answers.append(question.answer(timeout))
     if smtlib is not None:

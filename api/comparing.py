@@ -188,6 +188,8 @@ class _Pair:
         for name in first.keys() & second.keys():
             if first[name] != second[name] and (common := _common(first[name], second[name])) is not None:
                 self._bindings[0][first[name]] = self._bindings[1][second[name]] = common
+            elif first[name] != second[name] and not second[name].ranges:  # arrays of two shapes are two arrays
+                self._bindings[1][second[name]] = use(second[name]._replace(name=f"{name}_in_B"))
 
     def _shown(self) -> Point:
         """The numbers that hold for every result that has their parameter."""

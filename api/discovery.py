@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeGuard
 _KINDS = frozenset({"Theorem", "Proposition", "Lemma", "Corollary", "Result"})
 _KIND = re.compile(rf"^({'|'.join(sorted(_KINDS))})$|\b({'|'.join(sorted(_KINDS))})\(")
 CHANGES_PATH = re.compile(rb"\bsys\.path\b|\bfrom sys import .*\bpath\b|\baddsitedir\b")
+_IMPORTERS = ("import_module", "importorskip", "__import__")
 _GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
 _METHODS, _CLAIMS = frozenset({"variant", "repaired"}), frozenset({"claims", "maps"})
 # Other programs' folders, which hold libraries and copies.
@@ -62,7 +63,11 @@ class _Module:
             case ast.Call(called, _, keywords):
                 is_computed = isinstance(called, ast.Call | ast.Subscript)  # as `type(result)(...)` is
                 called = called.value if isinstance(called, ast.Subscript) else called
-                is_method = getattr(called, "attr", "") in self.attributes | self.returned | _METHODS
+                is_method = getattr(called, "attr", "") in self.attributes | _METHODS or (
+                    isinstance(called, ast.Attribute)
+                    and called.attr in self.returned
+                    and ast.unparse(called.value) in self.imports
+                )
                 return (
                     is_method
                     or getattr(called, "id", "") in self.returned
@@ -188,7 +193,7 @@ def _imports(tree: ast.AST) -> Iterator[tuple[str, int, ast.alias]]:
                 yield from ((alias.name, 0, alias) for alias in names)
             case ast.ImportFrom(source, names, level):
                 yield from ((source or "", level or 0, alias) for alias in names)
-            case ast.Call(called, [ast.Constant(str() as name), *_]) if ast.unparse(called).endswith("import_module"):
+            case ast.Call(called, [ast.Constant(str() as name), *_]) if ast.unparse(called).endswith(_IMPORTERS):
                 yield name, 0, ast.alias("*")
 
 
@@ -206,9 +211,9 @@ def _added_folders(tree: ast.Module, path: Path) -> list[Path]:
 
 
 def late_imports(path: Path) -> set[str]:
-    """Those inside functions."""
+    """Those inside functions, with "." for a relative one."""
     functions = (node for node in ast.walk(_parsed(path)) if isinstance(node, ast.FunctionDef | ast.Lambda))
-    return {source.partition(".")[0] for node in functions for source, level, _ in _imports(node) if not level}
+    return {"." if level else source.partition(".")[0] for node in functions for source, level, _ in _imports(node)}
 
 
 def _parsed(path: Path) -> ast.Module:
@@ -250,8 +255,11 @@ def sighting(path: Path, folder: Path) -> Sighting:
         return Sighting()
     here = Path(os.path.abspath(path))
     module = _Reader([*search_path(here, folder), *here.parents[1:2], Path.cwd()]).module(here)
-    if not module.uses_toolkit:
-        return Sighting()
+    if not module.uses_toolkit:  # as far as its text shows
+        calls = (
+            ast.unparse(node.func).rpartition(".")[2] for node in ast.walk(module.tree) if isinstance(node, ast.Call)
+        )
+        return Sighting(is_doubtful=not _KINDS.isdisjoint(set(calls) - {"Result"}))
     if _holds_tests(path, module.tree):
         at_import = any(map(module.makes, _evaluated(module.tree, at_import=True)))
         return Sighting(remark=f"{path} is not checked: it holds tests" * at_import)
@@ -274,13 +282,13 @@ def python_files(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
         inner = sorted((Path(parent, name) for name in folders), key=lambda path: (path.is_symlink(), path))
         folders.clear()
-        for path in (path for path in inner if not _is_a_tool_s(path) and path.resolve() not in seen):
+        for path in (path for path in inner if not is_a_tool_s(path) and path.resolve() not in seen):
             seen.add(path.resolve())
             folders.append(path.name)
         yield from (Path(parent, name) for name in sorted(names) if name.lower().endswith(".py"))
 
 
-def _is_a_tool_s(folder: Path) -> bool:
+def is_a_tool_s(folder: Path) -> bool:
     is_built = folder.parent.name == "build" and re.fullmatch(r"lib(\..*)?|bdist\..*", folder.name)
     is_environment = (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists()
     return bool(_TOOLS.fullmatch(folder.name) or is_built or is_environment)

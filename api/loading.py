@@ -117,9 +117,12 @@ def load(files: Sequence[Path], folder: Path, imported: set[Path] | None = None)
                 names = filter(_is_authors, sorted(sys.modules.keys() - before))
                 sources = [file for file in map(_origin, names) if file.suffix == ".py"]
                 _require_own_neighbours(sources)
+                packages = {n: m for n, m in sys.modules.items() if n.partition(".")[0] == package.__name__}
             late = (name for file in sources for name in late_imports(file))
-            if any(importlib.machinery.PathFinder.find_spec(name, list(map(str, folders))) for name in late if name):
-                _keep_neighbours(made, folders)
+            if any(
+                name == "." or importlib.machinery.PathFinder.find_spec(name, list(map(str, folders))) for name in late
+            ):
+                _keep_neighbours(made, folders, packages)
             found += made
             (set() if imported is None else imported).update(sources)
     return found
@@ -136,13 +139,14 @@ def _require_own_neighbours(files: Iterable[Path]) -> None:
                 )
 
 
-def _keep_neighbours(results: Iterable[Result], folders: Sequence[Path]) -> None:
+def _keep_neighbours(results: Iterable[Result], folders: Sequence[Path], packages: Mapping[str, Any]) -> None:
     """For the functions that run later, and import a neighbour then."""
 
     def among(function: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(function)
         def run(*args: Any, **named: Any) -> Any:
             with _apart(folders):
+                sys.modules.update(packages)  # for relative imports
                 return function(*args, **named)
 
         return run
@@ -178,7 +182,13 @@ def _apart(folders: Sequence[Path]) -> Iterator[types.ModuleType]:
     finally:
         own = [os.path.abspath(place) for place in (*places, *sys.path) if place in places or place not in path]
         new = [name for name in sys.modules.keys() - before if _is_authors(name)]
-        for name in [name for name in new if any(map(_origin(name.partition(".")[0]).is_relative_to, own))]:
+        tops = {name: name.partition(".")[0] for name in new}
+        gone = {top for top in tops.values() if any(map(_origin(top).is_relative_to, own))}
+        # A helper from elsewhere that has imported one of these would keep it for the next folder.
+        sources = {name: _origin(name) for name in new if tops[name] not in gone and _origin(name).suffix == ".py"}
+        while more := {tops[n] for n, file in sources.items() if tops[n] not in gone and absolute_imports(file) & gone}:
+            gone |= more
+        for name in (name for name in new if tops[name] in gone):
             del sys.modules[name]
         sys.modules.update(hidden)
         sys.path[:], sys.dont_write_bytecode = path, bytecode
@@ -193,19 +203,28 @@ def _origin(name: str) -> Path:
 
 def _is_authors(name: str) -> bool:
     top = name.partition(".")[0]
-    if top in sys.stdlib_module_names or top in ("attnproof", "__main__") or top not in sys.modules:
+    if top in ("attnproof", "__main__") or top not in sys.modules:
         return False
     origin = _origin(top)
-    return origin.is_absolute() and "site-packages" not in origin.parts
+    return origin.is_absolute() and "site-packages" not in origin.parts and not str(origin).startswith(_LIBRARIES)
 
 
 def _imported(package: types.ModuleType, file: Path) -> types.ModuleType:
-    parts = [*file.parent.relative_to(package.__path__[0]).parts, *([] if file.stem == "__init__" else [file.stem])]
-    is_shadowed = file.with_suffix("").joinpath("__init__.py").exists()
-    if parts and file.suffix == ".py" and not is_shadowed and not any("." in part for part in parts):
-        return importlib.import_module(".".join((package.__name__, *parts)))
-    folders = list(file.parent.relative_to(package.__path__[0]).parts)
-    parents = [] if any("." in part for part in folders) else folders
+    root = Path(package.__path__[0])
+    folders = list(file.parent.relative_to(root).parts)
+    between = [folder for folder in file.parents[: len(folders)] if not (folder / "__init__.py").exists()]
+    # A name with a dot cannot be imported, nor a folder beside a file of its name, nor a file beside such a package.
+    is_reachable = not any("." in part for part in folders) and not any(Path(f"{f}.py").exists() for f in between)
+    parents, is_package = folders * is_reachable, file.stem == "__init__"
+    is_plain = file.suffix == ".py" and "." not in file.stem and not (file.with_suffix("") / "__init__.py").exists()
+    if is_reachable and is_plain and (folders or not is_package):
+        return importlib.import_module(".".join((package.__name__, *folders, *[file.stem] * (not is_package))))
+    if not is_reachable:  # its own folder then stands in for its package
+        parents = [f"folder_{next(_serial)}"]
+        stand_in = sys.modules[f"{package.__name__}.{parents[0]}"] = types.ModuleType(
+            f"{package.__name__}.{parents[0]}"
+        )
+        stand_in.__path__ = [str(file.parent)]
     name = ".".join((package.__name__, *parents, f"file_{next(_serial)}"))  # thm3.2.py has no import name
     loader = importlib.machinery.SourceFileLoader(name, str(file))
     module = sys.modules[name] = types.ModuleType(name)

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from .discovery import python_files, sighting
+from .discovery import PassedOver, is_a_tool_s, python_files, sighting
 
 if TYPE_CHECKING:
     from .symbolic.results import Result
@@ -30,10 +32,25 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Iterator[None]:
     """pytest would import a theorem file that is named directly as a test module too, without its neighbours."""
     outcome: Any = yield
-    if file_path.name == LOCK_FILE or sighting(file_path, _folder_of(file_path, parent.config)).is_run:
+    seen = sighting(file_path, _folder_of(file_path, parent.config))
+    if seen.remark:
+        warnings.warn(seen.remark, PassedOver, stacklevel=1)
+    if file_path.name == LOCK_FILE or seen.is_run:
         has_tests = re.search(rb"^\s*(def test|class Test)", file_path.read_bytes(), re.MULTILINE)
         others = [each for each in outcome.get_result() if has_tests or not isinstance(each, pytest.Module)]
         outcome.force_result([TheoremFile.from_parent(parent, path=file_path), *others])
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> Iterator[None]:
+    """By default pytest enters no folder called build or dist, and no hidden one."""
+    outcome: Any = yield
+    folder = collection_path
+    is_by_default = folder.name.startswith(".") or folder.name in ("build", "dist", "venv")
+    if outcome.get_result() and is_by_default and folder.is_dir() and not is_a_tool_s(folder):
+        with suppress(OSError):
+            if any(sighting(file, _folder_of(file, config)).is_run for file in python_files(folder)):
+                warnings.warn(f"pytest does not enter {folder}; name it to check its results", PassedOver, stacklevel=1)
 
 
 def _folder_of(file: Path, config: pytest.Config) -> Path:

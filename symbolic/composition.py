@@ -23,8 +23,8 @@ class Stated:
     """A layer, with what the slots hold after it in terms of the network's input."""
 
     def __init__(self, layer: Attention | MLP | Layer, slots: Mapping[Term, Any]) -> None:
-        if not isinstance(layer, Attention | MLP | Layer):
-            raise InputError("Stated takes one Attention, MLP or Layer")
+        if not isinstance(layer, Attention | MLP | Layer) or not isinstance(slots, Mapping):
+            raise InputError("Stated takes one Attention, MLP or Layer, and a dict of slots")
         self.layer, self.changes, self.source = layer, [slots], here()
 
 

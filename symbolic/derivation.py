@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -197,7 +198,8 @@ class Derivation:
         try:
             if self.result.proof is not None:
                 with doubting(self.points):
-                    self.result.proof(script)
+                    if isinstance(steps := self.result.proof(script), Iterator):  # a generator has yet to run
+                        deque(steps, maxlen=0)
         finally:
             self._running = False
         return script

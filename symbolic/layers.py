@@ -167,7 +167,7 @@ class Attention:
             raise InputError("softmax normalises itself; put any other scale in the value")
         given = POSITION if normaliser == "position" else normaliser(POSITION) if callable(normaliser) else normaliser
         divisor: Literal["tokens"] | Term = (
-            "tokens" if isinstance(given, str) else ONE if given is None else term(given)
+            "tokens" if normaliser == "tokens" else ONE if given is None else term(given)
         )
         if isinstance(divisor, Term) and (divisor.shape or divisor.is_formula):
             raise InputError(f"the normaliser must be a scalar, and {divisor!r} is not")

@@ -168,6 +168,8 @@ class Parser:
         found = re.fullmatch(r"[\d.]+(?:[eE]([-+]?\d+))?", digits)
         if found is None:
             raise InputError(f"write {_short(digits)} as a decimal number")
+        if re.fullmatch(r"00+", digits):
+            raise InputError("write a number without commas")
         if len(digits) + abs(int(found[1] or 0)) > MOST_DIGITS:
             raise InputError(f"a number has at most {MOST_DIGITS:,} digits")
         return number(Fraction(digits))

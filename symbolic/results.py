@@ -177,6 +177,10 @@ class Result:
         self.network, self.tokens, self.proof, self.defaults = network, on, proof, defaults
         if not isinstance(errata, Mapping | None) or not isinstance(unknown, Mapping | None):
             raise InputError('errata and unknown are dicts from claims to reasons, such as {"error": "why"}')
+        if not all(
+            isinstance(each, Sequence) and all(isinstance(d, Mapping) for d in each) for each in (points, instances)
+        ):
+            raise InputError("points and instances are lists of dicts")
         self.errata, self.unknown = dict(errata or {}), dict(unknown or {})
         self.simulations = list(simulations)
         self.repairs: Result | None = None

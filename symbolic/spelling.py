@@ -44,7 +44,7 @@ def _raised_or_lowered(text: str, kind: str) -> re.Pattern[str]:
 
 def _exponent(found: re.Match[str]) -> str:
     exponent = "".join(_form(character)[1] for character in found[0]).translate(_RAISED_GREEK)
-    is_label = re.fullmatch(r"\(\w+\)", exponent)  # as for the iterate w⁽²⁾
+    is_label = re.fullmatch(r"\([^()]+\)", exponent)  # as for the iterate w⁽²⁾
     following = found.string[found.end() :].lstrip()
     is_tower = following.startswith(("^", "**")) or (following and _form(following[0])[0] == "<super>")
     if is_label or is_tower or re.search(r"[^\W\d]\w", exponent):

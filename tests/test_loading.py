@@ -82,6 +82,13 @@ def test_links_are_followed_once(checked, write, tmp_path):
     assert checked()[0] == {"bad": "refuted", "good": "proved"}
 
 
+def test_a_neighbour_may_have_the_name_of_a_standard_module_or_of_a_folder(checked):
+    lemma = OPENING + "from sched import K\ndef steps(p):\n    from . import sched\n"
+    lemma += 'Lemma("v%d", claims={"c": x**2 >= K}, proof=steps)'
+    files = {f"v{k}/{name}": text for k in (0, 1) for name, text in (("sched.py", f"K = {k}"), ("a.py", lemma % k))}
+    assert checked(**files, **{"v1.py": OPENING})[0] == {"good": "proved", "v0": "proved", "v1": "refuted"}
+
+
 def test_each_folder_has_its_own_neighbours(checked, monkeypatch, tmp_path):
     earlier = types.ModuleType("common")
     earlier.BOUND, earlier.__file__ = -1, str(tmp_path / "common.py")

@@ -213,6 +213,10 @@ class TestPytestPlugin:
         assert len(ids) == 8
         pytester.runpytest_subprocess(*ids).assert_outcomes(passed=8)
 
+    def test_what_pytest_passes_over_is_named(self, pytester):
+        pytester.makepyfile(**{"build/results": PAPER, "test_twin": PAPER + "def test_one(): assert lemma"})
+        pytester.runpytest_inprocess().stdout.fnmatch_lines_random(["*does not enter*build*", "*it holds tests*"])
+
     def test_a_project_without_attnproof_is_left_alone(self, pytester):
         pytester.makepyfile(
             shapes="class Lemma:\n    def variant(self): pass",

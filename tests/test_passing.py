@@ -64,6 +64,12 @@ def test_a_false_normal_form_is_caught_at_the_example(claim, sabotaged, write):
     assert found.status == 4 and "fails at the example" in found.err
 
 
+def test_the_steps_of_a_generator_are_run():
+    a = ap.real("a")
+    result = ap.Lemma("r", claims={"c": a**2 >= 0}, proof=lambda p: (p.have(step) for step in [a < 0]))
+    assert len(ap.check(result)[0].failed_steps) == 1
+
+
 def test_the_example_is_evaluated_for_every_kind_of_claim(cli, write, step_source):
     (report,) = cli("check", write("step.py", step_source), "--json").json["results"]
     assert [claim["seen_at_example"] for claim in report["claims"]] == [True] * 3

@@ -68,6 +68,7 @@ def test_workers_end_when_the_caller_stops_waiting():
         ("1 / 0", 2, "error: paper.py:4: ZeroDivisionError"),
         ("open('missing.csv')", 2, "error: paper.py:4: FileNotFoundError"),
     ],
+    ids=["killed", "error", "missing file"],
 )
 def test_a_batch_that_fails_in_a_worker_gets_one_message(cli, write, fault, status, message):
     source = f"""import os\nfrom attnproof import *\ndef draw(rng, shift=0):\n    {fault}

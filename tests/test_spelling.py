@@ -37,7 +37,7 @@ def test_names_that_differ_stay_apart():
     "claim",
     [
         "πr^2 >= 0", "2*rπ >= 0", "ϵ <= ε", "ϕ <= φ", "ℓ <= l", "𝐱 <= x", "x₁ <= x_1", "xₙ₊₁ >= 0", "2₂ == 22",
-        "xⁿᵐ >= 0", "x²^3 >= 0", "⌊x⌉ <= x", "x₁y >= 0", "2××3 == 8", "ϖ > 3", "x² ³ >= 0", "w⁽²⁾ >= 0", "xᵢ <= xi",
+        "xⁿᵐ >= 0", "x²^3 >= 0", "⌊x⌉ <= x", "x₁y >= 0", "2××3 == 8", "ϖ > 3", "w⁽ᵗ⁺¹⁾ >= 0", "max(1,000) >= 2", "x² ³ >= 0", "w⁽²⁾ >= 0", "xᵢ <= xi",
     ],
 )  # fmt: skip
 def test_text_with_two_readings_is_refused(claim):
@@ -74,3 +74,8 @@ def test_a_name_has_one_spelling_in_a_whole_question(elsewhere):
 def test_a_field_that_would_change_the_claim_is_never_ignored(field, value, status, cli, write):
     found = cli("prove", "--file", write("claims.jsonl", json.dumps({"claim": "x >= 0", field: value})))
     assert (found.status, field in found.err) == (status, status == 2)
+
+
+def test_every_file_of_claims_is_read(cli, write):
+    files = [write(f"{n}.jsonl", json.dumps({"claim": claim})) for n, claim in enumerate(("x > 0", "x^2 >= 0"))]
+    assert cli("prove", "--file", files[0], "--file", files[1]).status == 1

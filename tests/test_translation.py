@@ -98,6 +98,8 @@ def on_H(network, **claims):
         (lambda: ap.Tokens(key=N, value=N, x=ap.Scalar(value=0)), "every class"),
         (lambda: ap.Tokens(shared=N, own=N, x=ap.Scalar(shared=0)), "True or False"),
         (lambda: ap.Tokens(item=N, precision=ap.Scalar()), "an option"),
+        (lambda: Attention(normaliser=lambda i: "position"), "expected a number"),
+        (lambda: on_H(sets_s, layers=1, points={"N": 1}), "lists of dicts"),
         (lambda: on_H(sets_s).at(N=V / 2), "integer"),
     ],
 )
