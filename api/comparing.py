@@ -26,6 +26,7 @@ from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.evaluate import Evaluator, Point, holds, precision
 from attnproof.symbolic.kernel.substitution import substitute, with_args
 from attnproof.symbolic.kernel.terms import (
+    FALSE,
     FOLDS,
     Domain,
     Symbol,
@@ -237,7 +238,10 @@ class _Pair:
 
     @cached_property
     def is_empty(self) -> bool:
-        return contradicts([h for h in self._hypotheses if is_about_numbers(h)])
+        numeric = [h for h in self._hypotheses if is_about_numbers(h)]
+        return contradicts(numeric) or (
+            bool(numeric) and not self._share_a_point and follows(FALSE, numeric, [], SECONDS).proved
+        )
 
     def _in_words(self, left: Term, right: Term) -> str:
         """From whether A <= B and whether B <= A. A witness against one is a point where the other is smaller."""
@@ -251,12 +255,16 @@ class _Pair:
         )  # arrays keep their declared shapes
         instances = [{s: v for s, v in each.items() if s in free} for r in self.results for each in r.instances]
         outcomes = [follows(goal, hypotheses, instances, SECONDS) for goal in (left <= right, right <= left)]
+        if any(outcome.proved for outcome in outcomes) and not self._share_a_point:  # it may hold for want of points
+            outcomes = [follows(goal, [], instances, SECONDS) for goal in (left <= right, right <= left)]
+            if not any(outcome.proved for outcome in outcomes):
+                return "not decided" + UNCONFIRMED
         if all(outcome.proved for outcome in outcomes):
-            return "neither: they are equal (proved)" + UNCONFIRMED * (not self._share_a_point)
+            return "neither: they are equal (proved)"
         parts = []
         for name, ours, other in zip("AB", outcomes, reversed(outcomes), strict=True):
             if ours.proved:
-                parts.append(f"{name} is never larger (proved)" + UNCONFIRMED * (not self._share_a_point))
+                parts.append(f"{name} is never larger (proved)")
             elif other.witness is not None:
                 point = {symbol: value for symbol, value in other.witness.items() if symbol in own}
                 parts.append(

@@ -94,6 +94,15 @@ def _is_main_guard(node: ast.AST) -> TypeGuard[ast.If]:
     return isinstance(node, ast.If) and ast.unparse(node.test) in _GUARDS
 
 
+def _for_scripts(tree: ast.Module) -> Iterator[ast.stmt]:
+    """What stands under any test for `__main__`, however it is written."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.If) and "'__main__'" in (test := ast.unparse(node.test)):
+            yield from (
+                node.orelse if re.search(r"(!=|not in) \W*__main__|__main__' !=|^not \W*__name__", test) else node.body
+            )
+
+
 class _Reader:
     def __init__(self, places: Sequence[Path]) -> None:
         self._places, self._read = list(places), dict[Path, _Module]()
@@ -264,7 +273,7 @@ def sighting(path: Path, folder: Path) -> Sighting:
         at_import = any(map(module.makes, _evaluated(module.tree, at_import=True)))
         return Sighting(remark=f"{path} is not checked: it holds tests" * at_import)
     guards = list(filter(_is_main_guard, module.tree.body))
-    is_guarded = any(module.makes(node) for guard in guards for part in guard.body for node in _evaluated(part))
+    is_guarded = any(module.makes(node) for part in _for_scripts(module.tree) for node in _evaluated(part))
     # A function that makes a result counts, since it may be called in ways that the text does not show.
     is_run = any(module.makes(node) for part in module.tree.body if part not in guards for node in _evaluated(part))
     is_run |= any(module.makes(node) for guard in guards for part in guard.orelse for node in _evaluated(part))

@@ -55,7 +55,8 @@ def _held(values: Iterable[Any], module: str) -> Iterator[Result]:
         elif isinstance(value, dict | list | tuple | set | frozenset | deque):
             pending += reversed(list(value.values() if isinstance(value, dict) else value))
         elif owner == module or isinstance(value, types.SimpleNamespace):
-            pending += reversed(list(getattr(value, "__dict__", {}).values()))
+            slots = (name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ()))
+            pending += reversed([*getattr(value, "__dict__", {}).values(), *(getattr(value, s, None) for s in slots)])
 
 
 @contextmanager

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 LOCK_FILE = "attnproof.lock"
 _UNBRACKETED = str.maketrans("[]", "()")
 _lock_holders = pytest.StashKey[dict[Path, Path]]()  # the file under which each lock is tested
+_sharing_a_lock = pytest.StashKey[dict[Path | None, dict[str, "Result"]]]()  # their ids must differ
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -81,7 +82,10 @@ class TheoremFile(_Plain, pytest.File):
         nearest = (folder / LOCK_FILE for folder in self.path.parents if (folder / LOCK_FILE).is_file())
         lock = chosen.resolve() if chosen else next(nearest, None)
         files = [] if self.path.name == LOCK_FILE else [self.path]
-        for result in distinct(load(files, _folder_of(self.path, self.config))):
+        results = distinct(load(files, _folder_of(self.path, self.config)))
+        others = self.config.stash.setdefault(_sharing_a_lock, {}).setdefault(lock, {})
+        for result in results:
+            distinct([others.setdefault(result.id, result), result])
             yield ResultClaims.from_parent(self, name=result.id, result=result, lock=lock)
         if (
             lock is not None

@@ -7,7 +7,7 @@ from typing import Any
 
 from .kernel.errors import InputError
 from .kernel.terms import Operand, Term, term
-from .language import parameter_names
+from .language import as_formula, parameter_names
 from .layers import MLP, Attention, Layer
 from .location import here
 
@@ -43,7 +43,8 @@ class Repeat:
         slots: Callable[[Term], Mapping[Term, Any]],
         invariant: Callable[[Term], Term] | None = None,
     ) -> None:
-        self.body, self.times, self.slots, self.invariant, self.source = body, term(times), slots, invariant, here()
+        self.body, self.times, self.slots, self.source = body, term(times), slots, here()
+        self.invariant = invariant and (lambda t: as_formula(invariant(t)))
         if not self.times.integer:
             raise InputError(f"the number of repeats {self.times!r} is not an integer; wrap it in ceil()")
         if len(parameter_names(slots)) != 1:

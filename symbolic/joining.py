@@ -5,12 +5,13 @@ Annotations have no say in this. Whether networks side by side disturb each othe
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from .composition import Parallel, Repeat, Stated, Transformer
 from .instances import Instance
 from .kernel.errors import InputError
-from .kernel.network import Layout
+from .kernel.network import Architecture, Layout
 from .kernel.normal import same
 from .kernel.terms import Term, add, conjunction
 from .layers import MLP, Attention, Layer, located
@@ -97,6 +98,11 @@ def _stated(layer: Attention | MLP | Layer, parts: Sequence[Stated]) -> Stated:
     return found
 
 
+def _are_alike(a: Architecture, b: Architecture) -> bool:
+    is_respelt = isinstance(a.normaliser, Term) and isinstance(b.normaliser, Term) and same(a.normaliser, b.normaliser)
+    return a == (replace(b, normaliser=a.normaliser) if is_respelt else b)
+
+
 def _joined(parts: Sequence[Any], site: Site) -> Any:
     if all(isinstance(part, Repeat) for part in parts):
         return _loops(parts)
@@ -105,7 +111,8 @@ def _joined(parts: Sequence[Any], site: Site) -> Any:
         raise InputError("networks in parallel must have a layer beside a layer, and a repeat beside a repeat")
     attentions = [found for part in written if isinstance(found := getattr(part, "attention", part), Attention)]
     perceptrons = [found for part in written if isinstance(found := getattr(part, "mlp", part), MLP)]
-    if len({attention.architecture(site.layout) for attention in attentions}) > 1:
+    architectures = [attention.architecture(site.layout) for attention in attentions]
+    if not all(_are_alike(architectures[0], other) for other in architectures):
         raise InputError("layers in parallel must have the same activation, normaliser and mask")
     attention, mlp = (copy.copy(each[0]) if each else None for each in (attentions, perceptrons))
     if isinstance(attention, Attention):

@@ -196,7 +196,7 @@ class Result:
         self.construction: Construction | None = None
         self.maps: State | None = None
         self.read_out: Matrix | None = None
-        self.output: Output | None = None
+        self._output: Output | None = None
         if on is not None and network is not None:
             self._build(network, on, maps, prediction)
         sizes = {"layers": layers, "heads": heads, "width": width, "dimension": dimension, "norm": norm}
@@ -232,7 +232,7 @@ class Result:
             if term(prediction).shape:
                 raise InputError("the prediction must be a scalar")
             self.read_out = linear([Action.of(term(prediction))], columns)
-        self.output = Output(on.layout, prediction)
+        self._output = Output(on.layout, prediction)
         if maps is not None:  # they may nest as deeply as the network
             allow_nesting(len(flattened([network], Site(on.layout, []))))
         self.maps = None if maps is None else on.updated(on.state, maps)
@@ -246,9 +246,9 @@ class Result:
         self, sizes: Mapping[str, Operand | exactly | None], others: Iterable[tuple[str, Any]]
     ) -> dict[str, Claim]:
         claims = {}
-        if self.maps is not None and self.output is not None:
+        if self.maps is not None and self._output is not None:
             cells = (
-                for_each_token(kind, self.output.state[kind, slot], value) for (kind, slot), value in self.maps.items()
+                for_each_token(kind, self._output.state[kind, slot], value) for (kind, slot), value in self.maps.items()
             )
             claims["map"] = Claim("map", conjunction(cells))
         for name, stated in sizes.items():
@@ -261,9 +261,9 @@ class Result:
             if name in claims or name in SIZES or name == "map":
                 raise InputError(f"'{name}' is the name of a built-in claim; call this one something else")
             written = stated.formula if isinstance(stated, proof_step) else stated
-            if callable(written) and self.output is None:
+            if callable(written) and self._output is None:
                 raise InputError(f"claim '{name}' is a function of a network's output, and no network is given")
-            formula = self._resolved(as_formula(written(self.output) if callable(written) else written))
+            formula = self._resolved(as_formula(written(self._output) if callable(written) else written))
             claims[name] = Claim(name, formula, bound_in(formula), isinstance(stated, proof_step))
         if not claims:
             raise InputError(f"{self.id} claims nothing")

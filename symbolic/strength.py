@@ -163,6 +163,18 @@ class _Judge:
                 return self._follows(equal(other, right), conditions)
         return LOST
 
+    def _move(
+        self, inner: Term, outer: Term, is_strict: bool, old: Term, theirs: Term, conditions: Sequence[Term]
+    ) -> Outcome:
+        """Whether the side `old` has moved inward. The hypotheses may pin what is bounded, as the claim itself does."""
+        move = inner < outer if is_strict else inner <= outer
+        found = self._follows(move, conditions)
+        if not found.proved or _same(inner, outer) or self._from(move, ()).proved:
+            return found
+        is_a_toss_up = old is _sides(theirs)[0] and len(set(map(_weight, theirs.args))) == 1
+        is_pinned = old is _quantity(theirs) or (is_a_toss_up and self._follows(outer <= inner, conditions).proved)
+        return OPEN if is_pinned else found
+
     def _inequality(self, ours: Term, theirs: Term, conditions: Sequence[Term]) -> Outcome:
         (small, large), (old_small, old_large) = _sides(ours), _sides(theirs)
         needs_room = theirs.op in ("lt", "gt") and ours.op in ("le", "ge")
@@ -175,12 +187,12 @@ class _Judge:
             return LOST if needs_room else SHOWN
         if keeps_small or keeps_large:
             inner, outer = (large, old_large) if keeps_small else (old_small, small)
-            inward = self._follows(inner < outer if needs_room else inner <= outer, conditions)
+            inward = self._move(inner, outer, needs_room, old_large if keeps_small else old_small, theirs, conditions)
             return OPEN if inward.proved and not _shares_subject(ours, theirs) else inward
         if not _shares_subject(ours, theirs):
             return LOST
-        moves = (large < old_large if needs_room else large <= old_large, old_small <= small)
-        if all(self._follows(move, conditions).proved for move in moves):
+        moves = (large, old_large, needs_room, old_large), (old_small, small, False, old_small)
+        if all(self._move(*move, theirs, conditions).proved for move in moves):
             return SHOWN
         # One side's loss may be the other's gain, which shows a loss and never a gain.
         return self._follows(large - small <= old_large - old_small, conditions)._replace(proved=False)
@@ -197,11 +209,11 @@ def _is_output(side: Term) -> bool:
 
 def _quantity(inequality: Term) -> Term:
     """The side that is bounded: the one with outputs, or else with data, or else the left one unless it is a number."""
+    return max(inequality.args, key=_weight)
 
-    def weight(side: Term) -> tuple[bool, ...]:
-        return _is_output(side), any(s.shape or s.ranges for s in side.free), bool(side.free or side.height)
 
-    return max(inequality.args, key=weight)
+def _weight(side: Term) -> tuple[bool, ...]:
+    return _is_output(side), any(s.shape or s.ranges for s in side.free), bool(side.free or side.height)
 
 
 def _shares_subject(ours: Term, theirs: Term) -> bool:

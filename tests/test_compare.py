@@ -108,6 +108,7 @@ results = [
     scaled("plain", eta), scaled("chained", eta**2, eta <= 1 / beta, beta >= 1), scaled("large", 9 * eta, eta >= 2),
     scaled("by-data", eta**2, eta <= H.x, H.x <= 1), scaled("whole", sizes("eta") ** 2),
     scaled("above", eta, beta >= 2 * eta), scaled("below", 2 * eta, beta <= eta), scaled("huge", exp(eta)),
+    scaled("few", L, L < 2), scaled("many", 5, L > 1), scaled("tiny", eta, log(eta) <= -1),
     deep("slow", lambda e: 1 / e), deep("fast", lambda e: math.log(1 / e)),
 ]
 """
@@ -123,6 +124,11 @@ def test_each_result_has_its_own_defaults(compared):
     assert compared("slow", "fast", eps=0.001)["layers"].values == (1000, 7)
     swept = compared("slow", "fast", over=("eps", 0.001, 0.1)).sweep
     assert (swept[0][1]["layers"], swept[-1][1]["layers"]) == ((1000, 7), (10, 3))
+
+
+def test_nothing_is_proved_for_want_of_points(compared):
+    assert "no point meets" in compared("few", "many")["norm"].smaller
+    assert "equal" not in compared("tiny", "large")["norm"].smaller
 
 
 def test_no_hypothesis_is_dropped(compared):

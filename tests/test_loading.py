@@ -120,6 +120,17 @@ def test_what_is_passed_over_is_named(checked):
     )
 
 
+@pytest.mark.parametrize("guard", ["__name__ == '__main__' and True", "__name__ in ('__main__', '__mp_main__')"])
+def test_any_guard_for_scripts_is_named(checked, guard):
+    assert "script.py is not checked" in checked(**{"script.py": f"{OPENING}if {guard}:\n    {FALSE}"})[1]
+
+
+def test_a_result_in_slots_is_no_draft(checked):
+    holder = f"class Kept:\n    __slots__ = ('r',)\nkept = Kept()\nkept.r = {FALSE}\n"
+    final = 'kept.r.variant(id="final", claims={"c": x**2 >= -1})'
+    assert checked(**{"a.py": OPENING + holder + final})[0]["bad"] == "refuted"
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [

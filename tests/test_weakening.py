@@ -130,6 +130,11 @@ x = ap.real("x")
         (x <= B, ap.implies(x <= B, x <= B)),
         (B - x >= 0, abs(B - x) >= 0),
         (B <= 2 * B, 2 * B <= 6 * B),
+        (ap.relu(x - B) <= 0, ap.relu(x - 200 * B) <= 0),
+        (ap.relu(x - B) <= B, ap.relu(x - 200 * B) <= B),
+        (B >= ap.relu(x - B), B >= ap.relu(x - 200 * B)),
+        (ap.indicator(x <= B) >= 1, ap.indicator(x <= 100 * B) >= 1),
+        (ap.implies(x <= 1, ap.relu(x - 1) <= 0), ap.implies(x <= 1, ap.relu(x - 9) <= 0)),
     ],
 )
 def test_a_claim_that_says_less_is_never_as_strong(old, new):

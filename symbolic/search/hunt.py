@@ -326,7 +326,8 @@ class Hunt:
             network = self._problem.network if self._problem.about_output else None
             return Grounder(concrete.run(network, at) if network else {}, at).formula(self._float_claim)
 
-        for functions in self._explorer.instances if self._kernel_work(sizes) < DEAR / 10 else ():
+        is_small = self._explorer.entries(sizes) <= LARGEST_SIZE and self._kernel_work(sizes) < DEAR / 10
+        for functions in self._explorer.instances if is_small else ():
             with time_limit(crowding()), guessing():
                 for point in models(self._explorer, constant_point(self._explorer, sizes, functions, 1, {}), goal):
                     if self._take(point, sizes, functions):
