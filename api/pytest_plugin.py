@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from .discovery import PassedOver, is_a_tool_s, python_files, sighting
+from .discovery import PassedOver, Sighting, is_a_tool_s, python_files, sighting
 
 if TYPE_CHECKING:
     from .symbolic.results import Result
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 LOCK_FILE = "attnproof.lock"
 _UNBRACKETED = str.maketrans("[]", "()")
 _lock_holders = pytest.StashKey[dict[Path, Path]]()  # the file under which each lock is tested
+_sightings = pytest.StashKey[dict[Path, Sighting]]()  # pytest reads a folder again for each file that is named
 _sharing_a_lock = pytest.StashKey[dict[Path | None, dict[str, "Result"]]]()  # their ids must differ
 
 
@@ -33,9 +34,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Iterator[None]:
     """pytest would import a theorem file that is named directly as a test module too, without its neighbours."""
     outcome: Any = yield
-    seen = sighting(file_path, _folder_of(file_path, parent.config))
-    if seen.remark:
-        warnings.warn(seen.remark, PassedOver, stacklevel=1)
+    known = parent.config.stash.setdefault(_sightings, {})
+    if (seen := known.get(file_path)) is None:
+        seen = known[file_path] = sighting(file_path, _folder_of(file_path, parent.config))
+        if seen.remark:
+            warnings.warn(seen.remark, PassedOver, stacklevel=1)
     if file_path.name == LOCK_FILE or seen.is_run:
         has_tests = re.search(rb"^\s*(def test|class Test)", file_path.read_bytes(), re.MULTILINE)
         others = [each for each in outcome.get_result() if has_tests or not isinstance(each, pytest.Module)]

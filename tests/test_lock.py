@@ -203,6 +203,10 @@ class TestPytestPlugin:
         result.assert_outcomes(passed=4, failed=1)
         result.stdout.fnmatch_lines(["*main::norm FAILED*", "*witness:*"])
 
+    def test_two_files_cannot_share_an_id(self, pytester):
+        pytester.makepyfile(**{"paper/copy": PAPER})
+        self.run(pytester, PAPER).stdout.fnmatch_lines(["*two results have the id*"])
+
     def test_the_printed_ids_can_be_selected(self, pytester, root):
         (pytester.path / "attnproof.lock").write_bytes((root / "tests" / "stored" / "format-2.lock").read_bytes())
         (pytester.path / "paper").mkdir()

@@ -112,3 +112,24 @@ def test_an_answer_after_an_error_proves_nothing(fake_solver):
     fake_solver("echo '(error \"bad\")'; echo unsat; echo end-of-answer; exec sleep 9")
     with time_limit(5), pytest.raises(rules.NotShown):
         rules.arithmetic(ap.real("a") > 1, (), "cad")
+
+
+def test_sizes_too_large_to_draw_are_not_drawn():
+    H = ap.Tokens(train=10**9, query=1, x=ap.Vector(10**6), y=ap.Scalar(), one=ap.Constant(1))
+    layer = ap.Attention(ap.Head(query=H.one, key=H.one, value={H.y: H.one}))
+    assert ap.check(ap.Theorem("vast", layer, on=H, maps={H.y: H.y + 2}))[0].verdict in ("unknown", "refuted")
+
+
+def test_an_invariant_is_one_formula():
+    H = ap.Tokens(item=1, y=ap.Scalar())
+    loop = ap.Repeat(ap.MLP({H.y: ap.relu(H.y)}), ap.sizes("T"), slots=lambda t: {}, invariant=lambda t: [H.y >= 0])
+    with pytest.raises(ap.InputError, match="expected a formula"):
+        ap.Theorem("listed", loop, on=H, layers=1)
+
+
+def test_a_normaliser_may_be_spelt_in_two_ways():
+    N = ap.sizes("N")
+    H = ap.Tokens(item=N, y=ap.Scalar(), one=ap.Constant(1))
+    head = ap.Head(query=H.one, key=H.one, value={H.y: H.one})
+    both = ap.Parallel(*(ap.Attention(head, normaliser=n) for n in (N + 1, 1 + N)))
+    assert ap.check(ap.Theorem("both", both, on=H, maps={H.y: H.y + 2 * N / (N + 1)}))[0].verdict == "proved"
