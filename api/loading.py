@@ -52,8 +52,8 @@ def _held(values: Iterable[Any], module: str) -> Iterator[Result]:
         owner = getattr(value if isinstance(value, type) else type(value), "__module__", "")
         if isinstance(value, Result):
             yield value
-        elif isinstance(value, dict | list | tuple | set | frozenset | deque):
-            pending += reversed(list(value.values() if isinstance(value, dict) else value))
+        elif isinstance(value, dict | types.MappingProxyType | list | tuple | set | frozenset | deque):
+            pending += reversed(list(value.values() if isinstance(value, Mapping) else value))
         elif owner == module or isinstance(value, types.SimpleNamespace):
             slots = (name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ()))
             pending += reversed([*getattr(value, "__dict__", {}).values(), *(getattr(value, s, None) for s in slots)])

@@ -38,7 +38,7 @@ class Loaded(Runnable):
 
     claimed_error: float | None = None
 
-    def rounding(self, *data: Any, precision: str = "float64", against: Precision = 50, **named: Any) -> Rounding:
+    def rounding(self, /, *data: Any, precision: str = "float64", against: Precision = 50, **named: Any) -> Rounding:
         """The rounding errors of a float run on this data, by default against mpmath at 50 digits."""
         if precision not in DIGITS:
             raise InputError(f'rounding is measured for "float64" or "float32", not {precision!r}')
@@ -66,7 +66,7 @@ class Model(Loaded):
         with suppress(Undecided):
             self.claimed_error = None if bound is None else float(self._at.value(bound))
 
-    def predict(self, *data: Any, precision: Precision = None, literal: bool = False, **named: Any) -> Any:
+    def predict(self, /, *data: Any, precision: Precision = None, literal: bool = False, **named: Any) -> Any:
         """The read-out of the last token, of shape (B,). The first float32 run is held against float64."""
         if precision == "float32" and self.claimed_error is not None and not self._calibrated:
             self._calibrated, first = True, {name: value[:4] for name, value in self.data(data, named).items()}
@@ -86,7 +86,7 @@ class Model(Loaded):
         except Undecided:
             raise InputError(f"the derived sizes of {self.result.id} have no value at these parameters") from None
 
-    def admits(self, *data: Any, **named: Any) -> Admission:
+    def admits(self, /, *data: Any, **named: Any) -> Admission:
         """Which hypotheses the parameters and the data meet, in floating point."""
         given = self.data(data, named)
         batch, shapes = len(next(iter(given.values()), [0])), self.inputs.values()

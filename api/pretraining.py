@@ -23,7 +23,7 @@ def instances(
     gap, xi, R, By = (exact_number(name, value) for name, value in given.items())
     if min(gap, xi, R, By) <= 0 or xi >= 1:
         raise InputError("the excess, the radius and the bound on labels are positive, and the failure is in (0, 1)")
-    counts = (max(round(network[name]), name != "width") for name in ("layers", "heads", "dimension", "width"))
+    counts = (max(round(network[name]), int(name != "width")) for name in ("layers", "heads", "dimension", "width"))
     norm = Fraction(math.ceil(1000 * network["norm"]) or 1, 1000)
     bound = importlib.import_module("attnproof.theorems.bai23.generalisation").generalisation_gap
     enough = bound(*counts, norm, R, By, _n, xi) <= term(gap)

@@ -134,14 +134,14 @@ class Runnable:
                 )
         return data
 
-    def predict(self, *data: Any, precision: Precision = None, literal: bool = False, **named: Any) -> Any:
+    def predict(self, /, *data: Any, precision: Precision = None, literal: bool = False, **named: Any) -> Any:
         """The read-out of the last token, of shape (B,)."""
         read_out = self.weights.read_out
         if read_out is None:
             raise InputError("this network names no prediction; use forward() for its tokens")
         return self._run(partial(self._predict, read_out), "predict", self.data(data, named), precision, literal)
 
-    def forward(self, *data: Any, precision: Precision = None, literal: bool = False, **named: Any) -> Any:
+    def forward(self, /, *data: Any, precision: Precision = None, literal: bool = False, **named: Any) -> Any:
         """The output tokens, of shape (B, D, tokens). With `literal`, by the dense definition."""
         return self._run(self._forward, "forward", self.data(data, named), precision, literal)
 
@@ -174,7 +174,7 @@ class Runnable:
             return reference.forward(self.weights, self._matrix(tokens, arrays, data), arrays)
         return self._matrix(executor.run(tokens), arrays, data)
 
-    def states(self, *data: Any, precision: Precision = None, **named: Any) -> Iterator[Any]:
+    def states(self, /, *data: Any, precision: Precision = None, **named: Any) -> Iterator[Any]:
         """The input tokens, then the tokens after each layer, by the dense definition."""
         given = self.data(data, named)
         arrays = _arrays_for(given, precision, literal=True)

@@ -19,6 +19,7 @@ from .kernel.terms import RELATIONS, Domain, Symbol, Term, equal, fresh, make, s
 
 Follows = Callable[[Term, Sequence[Term]], Outcome]  # a goal, and what it may rest on
 _NEGATED = {"le": "gt", "lt": "ge", "ge": "lt", "gt": "le", "eq": "ne", "ne": "eq"}
+_ARITHMETIC = ("num", "add", "mul", "div")
 SHOWN, OPEN = Outcome(True), Outcome(False)
 LOST = Outcome(False, {})  # by its form: there is no point to show
 
@@ -213,7 +214,11 @@ def _quantity(inequality: Term) -> Term:
 
 
 def _weight(side: Term) -> tuple[bool, ...]:
-    return _is_output(side), any(s.shape or s.ranges for s in side.free), bool(side.free or side.height)
+    return (
+        _is_output(side),
+        any(s.shape or s.ranges for s in side.free),
+        any(node.op not in _ARITHMETIC for node in subterms(side)),
+    )
 
 
 def _shares_subject(ours: Term, theirs: Term) -> bool:
@@ -224,9 +229,17 @@ def _shares_subject(ours: Term, theirs: Term) -> bool:
             continue
         if (side.free - old.free) & other.free:
             return False
-        if old is quantity and (side.free != old.free or _sequences(side) != _sequences(old)):
+        if old is quantity and (side.free != old.free or _sequences(side) != _sequences(old) or not _keeps(side, old)):
             return False
     return True
+
+
+def _keeps(side: Term, old: Term) -> bool:
+    """Whether `old` still stands in `side`, as x does in abs(x) and in 2*x + y."""
+    with suppress(RuleError):
+        if normal(old).keys() - {()} <= normal(side).keys():
+            return True
+    return any(_same(part, old) for part in subterms(expand(side)) if part.free <= old.free and not part.is_formula)
 
 
 def _sequences(side: Term) -> set[Term]:

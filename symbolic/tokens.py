@@ -299,7 +299,7 @@ def _bounded(content: Lambda, count: Term, bound: Term) -> Term:
 class Tokens(View):
     """The input: `Tokens(train=N, query=1, x=Vector(d), y=Scalar(query=0), ...)`, classes and slots in order."""
 
-    def __init__(self, **parts: SlotKind | Operand) -> None:
+    def __init__(self, /, **parts: SlotKind | Operand) -> None:
         for name in map(checked_name, parts):
             if name in _RESERVED or hasattr(Tokens, name):
                 raise InputError(f"'{name}' is taken; call the slot or class something else")

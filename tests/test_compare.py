@@ -143,3 +143,10 @@ def test_no_hypothesis_is_dropped(compared):
 
 def test_a_parameter_of_one_name_is_in_both_domains(compared):
     assert compared("plain", "whole")["norm"].smaller == "A is never larger (proved)"
+
+
+def test_a_network_may_have_no_layers():
+    k, H = attnproof.naturals("k"), attnproof.Tokens(item=1, self=attnproof.Scalar())
+    loop = attnproof.Repeat(attnproof.MLP({H.self: attnproof.term(1)}), k, slots=lambda t: {H.self: H.self + t})
+    first, second = (attnproof.Theorem(id, loop, on=H, layers=k) for id in "ab")
+    assert attnproof.compare(first, second, k=0)["layers"].values == (0, 0)

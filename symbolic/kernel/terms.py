@@ -338,7 +338,9 @@ def _check(op: str, args: tuple[Term, ...], data: Any, shape: Shape, bound: tupl
     elif op == "named" and [arg.shape for arg in args] != [parameter.shape for parameter in data.parameters]:
         raise InputError(f"{data.name} is given arguments of the wrong number or shape")
     elif op == "at" and not all(index.integer and index.sign == Sign.POSITIVE for index in args[1:]):
-        raise InputError("a coordinate must be a positive integer by its form, as k + 1 or Max(d - k, 1) is")
+        raise InputError(
+            "a coordinate is counted from 1, and must be a positive integer by its form, as k + 1 or Max(d - k, 1) is"
+        )
     elif op in FOLDS or op == "array":
         outside = (*shape, *args[:-1])
         if any(index.data.domain != Domain.POSITIVE_INTEGER for index in bound):

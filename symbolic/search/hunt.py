@@ -17,8 +17,8 @@ from ..kernel import concrete
 from ..kernel.clock import crowding, time_limit
 from ..kernel.evaluate import Point
 from ..kernel.measures import SIZES, depth, measures
-from ..kernel.substitution import Bindings, substitute
-from ..kernel.terms import Symbol, Term, conjunction, equal, term, use
+from ..kernel.substitution import Bindings, expand, substitute
+from ..kernel.terms import Symbol, Term, conjunction, equal, free_symbols, subterms, term, use
 from ..kernel.verdicts import Problem
 from . import precise
 from .explorer import LARGE_SIZES, MEDIUM_SIZES, SMALL_SIZES, Explorer, RegionKind
@@ -145,6 +145,11 @@ class Hunt:
                     seen.append(sizes)
                     yield partial(self._try, Trial(sizes, rows, steps, wide))
 
+        # A bound on an iteration often fails only late, and only where a long descent has led.
+        turns = free_symbols(*(node.args[0] for node in subterms(expand(self._claim)) if node.op == "iterate"))
+        if turns and not problem.about_output:
+            late = (sizes for sizes in space.along((10, 40), 1) if any(sizes.get(s, 0) >= 10 for s in turns))
+            yield from (partial(self._try, Trial(sizes, 200, 40, Region)) for sizes in late)
         yield from at_new(space.combinations(), 48, 2)
         kind = partial(precise.PreciseRegion, landmarks=self._landmarks)
         yield from (partial(self._try_precisely, sizes, kind) for sizes in small[:2])
