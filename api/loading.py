@@ -183,13 +183,15 @@ def _apart(folders: Sequence[Path]) -> Iterator[types.ModuleType]:
     finally:
         own = [os.path.abspath(place) for place in (*places, *sys.path) if place in places or place not in path]
         new = [name for name in sys.modules.keys() - before if _is_authors(name)]
-        tops = {name: name.partition(".")[0] for name in new}
-        gone = {top for top in tops.values() if any(map(_origin(top).is_relative_to, own))}
+        top_of = {name: name.partition(".")[0] for name in new}
+        gone = {top for top in top_of.values() if any(map(_origin(top).is_relative_to, own))}
         # A helper from elsewhere that has imported one of these would keep it for the next folder.
-        sources = {name: _origin(name) for name in new if tops[name] not in gone and _origin(name).suffix == ".py"}
-        while more := {tops[n] for n, file in sources.items() if tops[n] not in gone and absolute_imports(file) & gone}:
+        sources = {name: _origin(name) for name in new if top_of[name] not in gone and _origin(name).suffix == ".py"}
+        while more := {
+            top_of[n] for n, file in sources.items() if top_of[n] not in gone and absolute_imports(file) & gone
+        }:
             gone |= more
-        for name in (name for name in new if tops[name] in gone):
+        for name in (name for name in new if top_of[name] in gone):
             del sys.modules[name]
         sys.modules.update(hidden)
         sys.path[:], sys.dont_write_bytecode = path, bytecode
