@@ -136,7 +136,7 @@ class Comparison:
 def _winner(a: float | None, b: float | None) -> str:
     if a is None or b is None:
         return NO_VALUE
-    return "A" if a < b * (1 - 1e-12) else "B" if b < a * (1 - 1e-12) else "neither"
+    return "A" if a < b else "B" if b < a else "neither"
 
 
 def _by_value(a: float, b: float) -> str:
@@ -314,7 +314,9 @@ def _sweep(
         raise InputError(f"the range must name one of {' '.join(symbols)}, and rise within 1e-300..1e300")
     others = {key: value for key, value in values.items() if key not in (name, swept[0].name, plain_name(swept[0]))}
     grid, is_whole = np.geomspace(float(low), float(high), SWEPT_POINTS), any(s.domain.integer for s in swept)
-    for x in dict.fromkeys(Fraction(round(x) if is_whole else f"{x:.3e}") for x in grid):
+    digits = 3 + max(math.ceil(math.log10(high / (high - low))) - 1, 0)
+    rounded = dict.fromkeys(Fraction(round(x) if is_whole else f"{x:.{digits}e}") for x in grid)
+    for x in dict.fromkeys(min(max(x, low), high) for x in rounded if not is_whole or low <= x <= high):
         try:
             pair = _Pair(results, others | {name: x})
         except InputError:

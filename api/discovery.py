@@ -281,6 +281,10 @@ def sighting(path: Path, folder: Path) -> Sighting:
     return Sighting(is_run, not is_run and not remark, remark)
 
 
+def not_run(doubtful: Sequence[Path]) -> str:
+    return f"not run, since no code that makes a result was seen in them: {', '.join(map(str, doubtful))}"
+
+
 def python_files(folder: Path) -> Iterator[Path]:
     """Links are followed, and each folder is read once."""
 

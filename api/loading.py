@@ -22,7 +22,17 @@ from attnproof.symbolic.layers import LocatedError
 from attnproof.symbolic.location import describe, is_toolkit
 from attnproof.symbolic.results import MADE, Result
 
-from .discovery import CHANGES_PATH, PassedOver, absolute_imports, late_imports, python_files, search_path, sighting
+from .discovery import (
+    CHANGES_PATH,
+    PassedOver,
+    absolute_imports,
+    late_imports,
+    not_run,
+    python_files,
+    search_path,
+    sighting,
+)
+from .holdings import Watch, held
 
 _serial = itertools.count()
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
@@ -35,28 +45,9 @@ def results_in(module: types.ModuleType) -> list[Result]:
 
 def _sorted_out(module: types.ModuleType) -> tuple[list[Result], list[Result]]:
     """The results and the drafts. A draft serves another result, and the module does not keep it."""
-    values = (value for name, value in vars(module).items() if not name.startswith("__"))
-    kept = [result for result in _held(values, module.__name__) if result.module == module.__name__]
+    kept = [each for each in held(module) if isinstance(each, Result) and each.module == module.__name__]
     others = [result for result in vars(module).get(MADE, ()) if result not in kept]
     return [*kept, *(r for r in others if not r.serves)], [result for result in others if result.serves]
-
-
-def _held(values: Iterable[Any], module: str) -> Iterator[Result]:
-    """Through containers, and through plain objects and the module's own classes."""
-    pending, seen = list(values)[::-1], set[int]()
-    while pending:
-        value = pending.pop()
-        if id(value) in seen:
-            continue
-        seen.add(id(value))
-        owner = getattr(value if isinstance(value, type) else type(value), "__module__", "")
-        if isinstance(value, Result):
-            yield value
-        elif isinstance(value, dict | types.MappingProxyType | list | tuple | set | frozenset | deque):
-            pending += reversed(list(value.values() if isinstance(value, Mapping) else value))
-        elif owner == module or isinstance(value, types.SimpleNamespace):
-            slots = (name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ()))
-            pending += reversed([*getattr(value, "__dict__", {}).values(), *(getattr(value, s, None) for s in slots)])
 
 
 @contextmanager
@@ -96,8 +87,8 @@ def load_folder(folder: Path) -> list[Result]:
     doubtful = [file for file in seen if seen[file].is_doubtful]
     found += load([file for file in doubtful if Path(os.path.abspath(file)) in imported], folder)
     remarks = [each.remark for each in seen.values() if each.remark]
-    if idle := [str(file) for file in doubtful if Path(os.path.abspath(file)) not in imported]:
-        remarks.append(f"not run, since no code that makes a result was seen in them: {', '.join(idle)}")
+    if idle := [file for file in doubtful if Path(os.path.abspath(file)) not in imported]:
+        remarks.append(not_run(idle))
     for remark in remarks:
         warnings.warn(remark, PassedOver, stacklevel=1)
     return found
@@ -107,13 +98,14 @@ def load(files: Sequence[Path], folder: Path, imported: set[Path] | None = None)
     """Runs the files afresh. They may import their neighbours, which are added to `imported`; none stays loaded."""
     found: list[Result] = []
     paths, root = [Path(os.path.abspath(file)) for file in files], Path(os.path.abspath(folder))
-    # The files of a folder share their imports, but for one that changes where modules are found.
+    # The files of a folder share their imports, until one changes where modules are found or what a module holds.
     for _, group in itertools.groupby(paths, lambda f: f if CHANGES_PATH.search(f.read_bytes()) else f.parent):
         pending = deque(group)
         while pending:
-            with _apart(folders := search_path(pending[0], root)) as package:
+            with _apart(folders := search_path(pending[0], root)) as package, Watch(_LIBRARIES) as watch:
                 path, before, made = list(sys.path), set(sys.modules), list[Result]()
-                while pending and sys.path == path:
+                made += _run(pending.popleft(), package)
+                while pending and sys.path == path and not watch.has_changes():
                     made += _run(pending.popleft(), package)
                 names = filter(_is_authors, sorted(sys.modules.keys() - before))
                 sources = [file for file in map(_origin, names) if file.suffix == ".py"]

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from .discovery import PassedOver, Sighting, is_a_tool_s, python_files, sighting
+from .discovery import PassedOver, Sighting, is_a_tool_s, not_run, python_files, sighting
 
 if TYPE_CHECKING:
     from .symbolic.results import Result
@@ -21,6 +21,7 @@ LOCK_FILE = "attnproof.lock"
 _UNBRACKETED = str.maketrans("[]", "()")
 _lock_holders = pytest.StashKey[dict[Path, Path]]()  # the file under which each lock is tested
 _sightings = pytest.StashKey[dict[Path, Sighting]]()  # pytest reads a folder again for each file that is named
+_imported = pytest.StashKey[set[Path]]()  # by the theorem files
 _sharing_a_lock = pytest.StashKey[dict[Path | None, dict[str, "Result"]]]()  # their ids must differ
 
 
@@ -57,10 +58,20 @@ def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> Itera
                 warnings.warn(f"pytest does not enter {folder}; name it to check its results", PassedOver, stacklevel=1)
 
 
+def pytest_collection_finish(session: pytest.Session) -> None:
+    stash, named = session.config.stash, set(_named(session.config))
+    doubtful = {file for file, seen in stash.get(_sightings, {}).items() if seen.is_doubtful}
+    if idle := [file for file in doubtful - stash.get(_imported, set()) if not named.isdisjoint(file.parents)]:
+        warnings.warn(not_run(sorted(idle)), PassedOver, stacklevel=1)
+
+
+def _named(config: pytest.Config) -> Iterator[Path]:
+    return (Path(os.path.abspath(config.invocation_params.dir / each.partition("::")[0])) for each in config.args)
+
+
 def _folder_of(file: Path, config: pytest.Config) -> Path:
     """The folder on the command line that led to this file, as `attnproof check` would take it."""
-    named = (Path(os.path.abspath(config.invocation_params.dir / each.partition("::")[0])) for each in config.args)
-    return next((folder for folder in named if folder in file.parents), file.parent)
+    return next((folder for folder in _named(config) if folder in file.parents), file.parent)
 
 
 class ClaimFailure(Exception):
@@ -85,7 +96,9 @@ class TheoremFile(_Plain, pytest.File):
         nearest = (folder / LOCK_FILE for folder in self.path.parents if (folder / LOCK_FILE).is_file())
         lock = chosen.resolve() if chosen else next(nearest, None)
         files = [] if self.path.name == LOCK_FILE else [self.path]
-        results = distinct(load(files, _folder_of(self.path, self.config)))
+        results = distinct(
+            load(files, _folder_of(self.path, self.config), self.config.stash.setdefault(_imported, set()))
+        )
         others = self.config.stash.setdefault(_sharing_a_lock, {}).setdefault(lock, {})
         for result in results:
             distinct([others.setdefault(result.id, result), result])

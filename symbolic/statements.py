@@ -8,7 +8,7 @@ from .kernel.errors import InputError
 from .kernel.substitution import apply
 from .kernel.terms import Domain, Lambda, Shape, Symbol, Term, fill, make, universal, use
 from .parser import FUNCTIONS, Parser
-from .printing import source
+from .printing import Source, source
 from .spelling import unescaped
 
 _OPERATIONS = {"norm": "norm", "outer": "outer", "transpose": "transpose", "dot": "matmul", "entry": "at"}
@@ -17,10 +17,10 @@ RESERVED = frozenset({*_OPERATIONS, *_FOLDS, *FUNCTIONS, "Abs", "Max", "Min", "I
 RESERVED |= {"fill", "Array", "indicator", "Expect", "ForAll", "Iterate", "Lambda"}
 
 
-def declaration(symbol: Symbol) -> str:
+def declaration(symbol: Symbol, printer: Source = source) -> str:
     """Such as `positive`, `array(d)`, or for a family or function `function(array(d), N, any)`."""
-    kind = source.kind(symbol.domain, symbol.shape)
-    arguments = ("any" if limit is None else source(limit) for limit in symbol.ranges)
+    kind = printer.kind(symbol.domain, symbol.shape)
+    arguments = ("any" if limit is None else printer(limit) for limit in symbol.ranges)
     return f"function({', '.join((kind, *arguments))})" if symbol.ranges else kind
 
 

@@ -16,6 +16,7 @@ from .kernel.evaluate import Point
 from .kernel.normal import canonical, normal, same
 from .kernel.substitution import expand, open_binder, substitute, with_args
 from .kernel.terms import RELATIONS, Domain, Symbol, Term, equal, fresh, make, subterms, variable
+from .search.limits import conjuncts
 
 Follows = Callable[[Term, Sequence[Term]], Outcome]  # a goal, and what it may rest on
 _NEGATED = {"le": "gt", "lt": "ge", "ge": "lt", "gt": "le", "eq": "ne", "ne": "eq"}
@@ -124,6 +125,8 @@ class _Judge:
         return OPEN if found.proved and not _is_output(ours.core) and is_idle(ours) and not is_idle(theirs) else found
 
     def _under_conditions(self, ours: Clause, theirs: Clause) -> Outcome:
+        if any(_same(ours.core, part) for each in ours.conditions for part in conjuncts([each])):
+            return OPEN  # it assumes what it says
         core = self._core(ours.core, theirs.core, theirs.conditions)
         if core.witness is not None:
             return core

@@ -126,6 +126,11 @@ def test_each_result_has_its_own_defaults(compared):
     assert (swept[0][1]["layers"], swept[-1][1]["layers"]) == ((1000, 7), (10, 3))
 
 
+def test_a_sweep_stays_in_its_range(compared):
+    swept = [x for x, _ in compared("plain", "huge", over=("eta", 1.00001, 1.00002)).sweep]
+    assert len(swept) > 5 and (min(swept), max(swept)) == (1.00001, 1.00002)
+
+
 def test_nothing_is_proved_for_want_of_points(compared):
     assert "no point meets" in compared("few", "many")["norm"].smaller
     assert "equal" not in compared("tiny", "large")["norm"].smaller

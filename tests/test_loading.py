@@ -125,6 +125,14 @@ def test_any_guard_for_scripts_is_named(checked, guard):
     assert "script.py is not checked" in checked(**{"script.py": f"{OPENING}if {guard}:\n    {FALSE}"})[1]
 
 
+@pytest.mark.parametrize("change", ["base += [x >= 0]", "alias = base; alias.append(x >= 0)", "restrict()"])
+def test_a_file_does_not_get_the_hypotheses_of_its_sibling(checked, change):
+    common = OPENING + "base = [x <= 1]\ndef restrict(): base.append(x >= 0)"
+    lemma = 'from common import *\n%s\nLemma("%s", given=base, claims={"c": x**2 <= 1})'
+    found, _ = checked(**{"common.py": common, "a.py": lemma % (change, "a"), "b.py": lemma % ("", "b")})
+    assert (found["a"], found["b"]) == ("proved", "refuted")
+
+
 def test_a_result_in_slots_is_no_draft(checked):
     holder = f"class Kept:\n    __slots__ = ('r',)\nkept = Kept()\nkept.r = {FALSE}\n"
     final = 'kept.r.variant(id="final", claims={"c": x**2 >= -1})'

@@ -17,7 +17,7 @@ from attnproof.symbolic.kernel.rules import Premise
 from attnproof.symbolic.kernel.substitution import substitute
 from attnproof.symbolic.kernel.terms import TRUE, Domain, Sign, Symbol, Term, conjunction, use, variable
 from attnproof.symbolic.kernel.verdicts import Verdict
-from attnproof.symbolic.printing import plain_name, source, text
+from attnproof.symbolic.printing import plain_name, text
 from attnproof.symbolic.records import ClaimReport, ResultReport, exit_status
 from attnproof.symbolic.results import bound_in, with_bound
 from attnproof.symbolic.search.limits import conjuncts
@@ -25,6 +25,7 @@ from attnproof.symbolic.strength import compare_statements
 
 from ..values import point_json, point_text, printable
 from .entries import Entry, Reading, declarations, entry, premise_entry
+from .glossary import stored, stored_name
 
 _ANY_BOUND = variable("bound", role="pattern")
 _STATUS = {
@@ -127,9 +128,9 @@ def _is_as_in_format_1(old: Entry, new: Entry, report: ResultReport) -> bool:
     said = {
         claim.name: (
             claim.verdict,
-            list(map(source, conjuncts([claim.statement]))),
-            claim.derived_term is not None and source(claim.derived_term),
-            [(p.kind, source(p.statement)) for p in claim.premises],
+            list(map(stored, conjuncts([claim.statement]))),
+            claim.derived_term is not None and stored(claim.derived_term),
+            [(p.kind, stored(p.statement)) for p in claim.premises],
         )
         for claim in report.claims
     }
@@ -142,7 +143,7 @@ def _is_as_in_format_1(old: Entry, new: Entry, report: ResultReport) -> bool:
         )
         for name, c in old["claims"].items()
     }
-    hypotheses = {h["statement"] for h in old["hypotheses"]} == {source(h.formula) for h in report.result.hypotheses}
+    hypotheses = {h["statement"] for h in old["hypotheses"]} == {stored(h.formula) for h in report.result.hypotheses}
     return said == locked and hypotheses and all(now.get(name, kind) == kind for name, kind in kinds.items())
 
 
@@ -151,9 +152,12 @@ class _Comparison:
 
     def __init__(self, old: Entry, new: Entry, report: ResultReport) -> None:
         self._report, self._instances = report, report.result.instances
-        self._new = Reading(new, {plain_name(symbol): symbol for symbol in report.result.symbols})
-        self._old = Reading(old, self._new.symbols)
-        self._kinds = declarations(old), declarations(new)
+        self._new = Reading(new, {stored_name(symbol): symbol for symbol in report.result.symbols})
+        # Format 1 wrote every symbol under its plain name.
+        own = {plain_name(s): s for s in report.result.symbols if old.get("format") == 1}
+        self._old = Reading(old, own | dict(self._new.symbols))
+        before = {stored_name(own[name]) if name in own else name: kind for name, kind in declarations(old).items()}
+        self._kinds = before, declarations(new)
         self._locked_domains = dict(self._narrower_symbols())
         self._region = [*self._old.hypotheses, *self._new.hypotheses]
 
@@ -194,7 +198,7 @@ class _Comparison:
     def _was_implied(self, name: str, domain: Domain) -> bool:
         """Whether the locked hypotheses kept the symbol in this domain."""
         alone = Reading(self._old.entry, {})
-        value = use(alone.symbols[name])
+        value = use(alone.symbols.get(name) or alone.symbols[plain_name(self._new.symbols[name])])
         sign = value > 0 if domain.sign == Sign.POSITIVE else value >= 0 if domain.sign else TRUE
         return value.integer >= domain.integer and follows(sign, list(alone.hypotheses), ()).proved
 
@@ -249,21 +253,21 @@ class _Comparison:
             yield self._change(name, f"{each['kind']}: {each['name']}", "dropped premise")
         if "derived" in old and "derived" in new:
             was, now = self._old.term(old["derived"]), self._new.term(new["derived"])
-            if source(was) != source(now):
+            if stored(was) != stored(now):
                 relation, witness = compare_bounds(was, now, lambda goal: self._follows(goal, self._region))
                 yield self._change(name, "derived bound", relation, text(was), text(now), witness)
         yield from self._statement(name, self._old.statement(name), self._new.statement(name))
 
     def _statement(self, name: str, old: Sequence[Term], new: Sequence[Term]) -> Iterator[Change]:
-        texts = [{source(part): part for part in side} for side in (old, new)]
+        texts = [{stored(part): part for part in side} for side in (old, new)]
         if texts[0].keys() == texts[1].keys():
             return
-        sizes = frozenset(self._new.symbols[plain_name(size.data)] for size in SIZES.values())
+        sizes = frozenset(self._new.symbols[stored_name(size.data)] for size in SIZES.values())
         relation, witness = compare_statements(old, new, self._follows, self._region, sizes)
         changed = [conjunction(part for key, part in a.items() if key not in b) for a, b in (texts, texts[::-1])]
         bounds = [side.args[1] if side.op == "eq" and name in SIZES else bound_in(side) for side in changed]
         if None not in bounds and changed[0].op == changed[1].op:
-            forms = [source(side if name in SIZES else with_bound(side, lambda _: _ANY_BOUND)) for side in changed]
+            forms = [stored(side if name in SIZES else with_bound(side, lambda _: _ANY_BOUND)) for side in changed]
             if name in SIZES or forms[0] == forms[1]:
                 yield self._change(
                     name, "claimed bound", relation, *(text(b) for b in bounds if b is not None), witness
@@ -285,7 +289,7 @@ def _is_within(inner: str, outer: str) -> bool:
 def _is_premise(locked: Entry, premise: Premise) -> bool:
     """Its name and source may change, and not what it says or of which values."""
     if locked.get("format") == 1:
-        return (locked["kind"], locked["statement"]) == (premise.kind, source(premise.statement))
+        return (locked["kind"], locked["statement"]) == (premise.kind, stored(premise.statement))
     now = premise_entry(premise)
     if any(locked.get(field) != now.get(field) for field in ("kind", "symbols", "fixed", "exists")):
         return False

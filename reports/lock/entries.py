@@ -12,13 +12,13 @@ from attnproof.symbolic.kernel.rules import Premise
 from attnproof.symbolic.kernel.substitution import apply
 from attnproof.symbolic.kernel.terms import ONE, Lambda, Symbol, Term, conjunction, free_symbols, make
 from attnproof.symbolic.language import extents, index
-from attnproof.symbolic.printing import plain_name, source, text
+from attnproof.symbolic.printing import text
 from attnproof.symbolic.records import ClaimReport, ResultReport
 from attnproof.symbolic.results import Result
 from attnproof.symbolic.search.limits import conjuncts
 from attnproof.symbolic.statements import StatementParser
 
-from .glossary import Glossary, by_kind
+from .glossary import Glossary, by_kind, stored, stored_name
 
 Entry = dict[str, Any]
 TOKEN = index("i_")  # in the text of a slot's content: the token's index in its class
@@ -43,7 +43,7 @@ def entry(report: ResultReport) -> Entry:
     write = Glossary(terms)
     hypotheses = [
         _present(name=h.name * (h.name != text(h.formula)), statement=write(h.formula), implicit=h.implicit)
-        for h in sorted(result.hypotheses, key=lambda h: (h.name, source(h.formula)))
+        for h in sorted(result.hypotheses, key=lambda h: (h.name, stored(h.formula)))
     ]
     parts = _present(
         tokens=result.tokens and _tokens(result.tokens.layout, start, write),
@@ -63,7 +63,7 @@ def _by_slot(cells: Mapping[tuple[TokenClass, Slot], Term], write: Callable[[Ter
 
 
 def _tokens(layout: Layout, start: Mapping[tuple[TokenClass, Slot], Term], write: Glossary) -> Entry:
-    return {"classes": {kind.name: source(kind.size) for kind in layout.classes}, "slots": _by_slot(start, write)}
+    return {"classes": {kind.name: stored(kind.size) for kind in layout.classes}, "slots": _by_slot(start, write)}
 
 
 def _network(result: Result) -> Entry:
@@ -74,7 +74,7 @@ def _network(result: Result) -> Entry:
         a.activation + " causal" * a.causal for layer in layers_of(parts) if layer.heads for a in [layer.architecture]
     }
     mentioned = [symbol for symbol in free_symbols(*weight_terms(parts)) if symbol in result.symbols]
-    return {"attention": sorted(kinds), "parameters": " ".join(map(plain_name, mentioned))}
+    return {"attention": sorted(kinds), "parameters": " ".join(map(stored_name, mentioned))}
 
 
 def _claim(claim: ClaimReport, changed: Mapping[tuple[TokenClass, Slot], Term], write: Glossary) -> Entry:
@@ -96,8 +96,8 @@ def premise_entry(premise: Premise) -> Entry:
         premise.statement.cache["locked", premise] = {"name": premise.name, "kind": premise.kind} | _present(
             source=premise.source,
             symbols=by_kind(own),
-            fixed=" ".join(sorted(map(plain_name, premise.fixed))),
-            exists=" ".join(sorted(map(plain_name, premise.exists))),
+            fixed=" ".join(sorted(map(stored_name, premise.fixed))),
+            exists=" ".join(sorted(map(stored_name, premise.exists))),
             definitions=write.definitions,
             statement=statement,
         )
@@ -114,7 +114,7 @@ class Reading:
 
     def __init__(self, found: Entry, symbols: Mapping[str, Symbol]) -> None:
         self.entry = found
-        self._parser = StatementParser({plain_name(s): s for s in (COPY, GAUSS, TOKEN.data)} | dict(symbols))
+        self._parser = StatementParser({stored_name(s): s for s in (COPY, GAUSS, TOKEN.data)} | dict(symbols))
         for name, declared in (*declarations(found).items(), *_SIZE_KINDS.items()):
             if name not in self._parser.symbols:
                 self._parser.symbols[name] = self._parser.declare(name, declared)
@@ -129,7 +129,7 @@ class Reading:
         for (kind, slot), content in (
             generic_state(Layout(slots, tuple(self.classes)), "output").items() if slots else ()
         ):
-            name = plain_name(content.body.data)
+            name = stored_name(content.body.data)
             symbol = self._parser.symbols.setdefault(
                 name, Symbol(name, shape=slot.shape, ranges=(kind.size,), role="out")
             )
@@ -167,4 +167,4 @@ class Reading:
         ]
 
 
-_SIZE_KINDS = {plain_name(size.data): str(size.data.domain) for size in SIZES.values()}
+_SIZE_KINDS = {stored_name(size.data): str(size.data.domain) for size in SIZES.values()}

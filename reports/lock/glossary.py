@@ -10,19 +10,36 @@ from contextlib import suppress
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.substitution import meaning, with_args
 from attnproof.symbolic.kernel.terms import Domain, Lambda, Symbol, Term, free_symbols, make, subterms, use, variable
-from attnproof.symbolic.printing import Level, Piece, Source, plain_name, source, with_plain_binders
+from attnproof.symbolic.printing import Level, Piece, Source, plain_name, with_plain_binders
 from attnproof.symbolic.statements import RESERVED, declaration
 
 SHORTEST_SHARED = 12  # operators and symbols
 _TURN = variable("t", Domain.INTEGER, role="lock")
 
 
-class Glossary(Source):
+_BUILT_IN = frozenset({*RESERVED, *keyword.kwlist})
+
+
+def stored_name(symbol: Symbol) -> str:
+    """A symbol called pi is not the constant, and the lock must tell them apart."""
+    return name + "__own" if (name := plain_name(symbol)) in _BUILT_IN else name
+
+
+class Stored(Source):
+    def _var(self, node: Term) -> Piece:
+        written, level = super()._var(node)
+        return stored_name(node.data) + written.removeprefix(plain_name(node.data)), level
+
+
+stored = Stored()
+
+
+class Glossary(Stored):
     """Prints the `terms` of one result. `definitions` then holds what their names stand for, inner ones first."""
 
     def __init__(self, terms: Sequence[Term]) -> None:
         self._free = frozenset(free_symbols(*terms))
-        self._taken = {*RESERVED, *keyword.kwlist, *map(plain_name, self._free)}
+        self._taken = {*_BUILT_IN, *map(stored_name, self._free)}
         self._uses = Counter([*terms, *(arg for node in subterms(*terms) for arg in node.args)])
         self._short: dict[Term, Term] = {}
         self._names: dict[Lambda, str] = {}
@@ -57,7 +74,7 @@ class Glossary(Source):
         with suppress(InputError):  # one of them fixes a shape
             function = Lambda(tuple(values), body, "shared")
             call = make("named", *values.values(), data=function)
-            self._define(function, body, "_" + hashlib.sha256(source(body).encode()).hexdigest()[:4])
+            self._define(function, body, "_" + hashlib.sha256(stored(body).encode()).hexdigest()[:4])
             return call
         return node
 
@@ -86,5 +103,5 @@ def by_kind(symbols: Sequence[Symbol]) -> dict[str, str]:
     """Such as {"positive": "B eps"}. Sizes come before the arrays that they shape."""
     names: dict[str, list[str]] = {}
     for symbol in sorted(symbols, key=lambda s: (bool(s.shape or s.ranges), plain_name(s))):
-        names.setdefault(declaration(symbol), []).append(plain_name(symbol))
+        names.setdefault(declaration(symbol, stored), []).append(stored_name(symbol))
     return {kind: " ".join(each) for kind, each in names.items()}
