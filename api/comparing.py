@@ -101,7 +101,11 @@ class Comparison:
             shown = definition_lines(text)
             lines += ("", f"In {letter}:", *(f"  {line}" for line in shown)) if shown else ()
         if self.sweep:
-            lines += ("", "On a grid:", *(f"  {name}: {self._ranges(name)}" for name in self.sweep[0][1]))
+            lines += (
+                "",
+                "On a grid, at those of its points that meet the hypotheses:",
+                *(f"  {name}: {self._ranges(name)}" for name in self.sweep[0][1]),
+            )
         return printable("\n".join(lines))
 
     def _repr_html_(self) -> str:
@@ -118,6 +122,8 @@ class Comparison:
         """The sizes that are not 0, against the swept parameter."""
         if not self.sweep:
             raise InputError("a plot needs a range, such as --over eps=1e-8..1e-2, and values for the other parameters")
+        if any(not 1e-100 < x < 1e100 or any(v > 1e100 for p in row.values() for v in p if v) for x, row in self.sweep):
+            raise InputError("a plot shows values from 1e-100 to 1e100; narrow the range")
         shown = [name for name in self.sweep[0][1] if any(any(values[name]) for _, values in self.sweep)]
         figure, (axes,) = plots.rows([len(shown)], 2.6 * len(shown), 2.8)
         for name, panel in zip(shown, axes, strict=True):
@@ -217,12 +223,20 @@ class _Pair:
         if self.is_empty:
             return Size(name, formulas, bounds, (a, b), "neither: no point meets the hypotheses of both")
         if a is not None and b is not None:
-            return Size(name, formulas, bounds, (a, b), _by_value(a, b) + " (as a bound)" * any(bounds))
+            words = _by_value(a, b) if a != b else self._closely(formulas)
+            return Size(name, formulas, bounds, (a, b), words + " (as a bound)" * any(bounds))
         if all(formula.free <= point.keys() for formula, point in zip(formulas, self.points, strict=True)):
             return Size(name, formulas, bounds, (a, b), NO_VALUE)
         left, right = map(substitute, formulas, self._bindings)
         words = self._in_words(left, right) + " (as a bound)" * any(bounds)
         return Size(name, (readable(_rounded(left)), readable(_rounded(right))), bounds, (a, b), words)
+
+    def _closely(self, formulas: Sequence[Term]) -> str:
+        """Which is smaller, of two that are one float."""
+        with precision(4096), suppress(Undecided):
+            a, b = (Evaluator(point).value(f) for f, point in zip(formulas, self.points, strict=True))
+            return "A" if a < b else "B" if b < a else "neither"
+        return NO_VALUE
 
     @cached_property
     def _hypotheses(self) -> list[Term]:

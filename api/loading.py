@@ -108,7 +108,7 @@ def load(files: Sequence[Path], folder: Path, imported: set[Path] | None = None)
                 while pending and sys.path == path and not watch.has_changes():
                     made += _run(pending.popleft(), package)
                 names = filter(_is_authors, sorted(sys.modules.keys() - before))
-                sources = [file for file in map(_origin, names) if file.suffix == ".py"]
+                sources = [file for file in map(_origin, names) if _is_source(file)]
                 _require_own_neighbours(sources)
                 packages = {n: m for n, m in sys.modules.items() if n.partition(".")[0] == package.__name__}
             late = (name for file in sources for name in late_imports(file))
@@ -178,7 +178,7 @@ def _apart(folders: Sequence[Path]) -> Iterator[types.ModuleType]:
         top_of = {name: name.partition(".")[0] for name in new}
         gone = {top for top in top_of.values() if any(map(_origin(top).is_relative_to, own))}
         # A helper from elsewhere that has imported one of these would keep it for the next folder.
-        sources = {name: _origin(name) for name in new if top_of[name] not in gone and _origin(name).suffix == ".py"}
+        sources = {name: _origin(name) for name in new if top_of[name] not in gone and _is_source(_origin(name))}
         while more := {
             top_of[n] for n, file in sources.items() if top_of[n] not in gone and absolute_imports(file) & gone
         }:
@@ -194,6 +194,10 @@ def _origin(name: str) -> Path:
     folders = getattr(fields.get("__path__"), "_path", fields.get("__path__"))  # a namespace package searches anew
     place = fields.get("__file__") or next(iter(folders or ()), None)
     return Path(os.path.abspath(place)) if place else Path()
+
+
+def _is_source(origin: Path) -> bool:
+    return origin.suffix == ".py" and origin.is_file()
 
 
 def _is_authors(name: str) -> bool:

@@ -255,9 +255,11 @@ def _sequences(side: Term) -> set[Term]:
 def _is_rearranged(ours: tuple[Term, Term], theirs: tuple[Term, Term]) -> bool:
     """With terms moved across, or with both sides multiplied by one positive number."""
     with suppress(RuleError):
+        new, old = ([normal(side) for side in sides] for sides in (ours, theirs))
+        if old[0] == old[1] or not {*old[0], *old[1]} <= {*new[0], *new[1], ()}:  # what cancels was part of the claim
+            return False
         if same(ours[1] - ours[0], theirs[1] - theirs[0]):
             return True
-        new, old = ([normal(side) for side in sides] for sides in (ours, theirs))
         if new[1] and old[1] and (ratio := P.ordered(new[1])[0][1] / P.ordered(old[1])[0][1]) > 0:
             return new == [P.scale(side, ratio) for side in old] and all(old)
     return False

@@ -131,6 +131,12 @@ def test_a_sweep_stays_in_its_range(compared):
     assert len(swept) > 5 and (min(swept), max(swept)) == (1.00001, 1.00002)
 
 
+def test_values_beyond_floats(compared, tmp_path):
+    assert compared("chained", "plain", eta=1e-18, beta=1)["norm"].smaller == "A"
+    with pytest.raises(attnproof.InputError, match="narrow the range"):
+        compared("plain", "large", over=("eta", 2, 1e200)).plot(tmp_path / "wide.pdf")
+
+
 def test_nothing_is_proved_for_want_of_points(compared):
     assert "no point meets" in compared("few", "many")["norm"].smaller
     assert "equal" not in compared("tiny", "large")["norm"].smaller

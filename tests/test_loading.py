@@ -133,6 +133,10 @@ def test_a_file_does_not_get_the_hypotheses_of_its_sibling(checked, change):
     assert (found["a"], found["b"]) == ("proved", "refuted")
 
 
+def test_a_folder_may_be_named_like_a_file(checked):
+    assert checked(**{"x.py/a.py": OPENING + FALSE})[0]["bad"] == "refuted"
+
+
 def test_a_result_in_slots_is_no_draft(checked):
     holder = f"class Kept:\n    __slots__ = ('r',)\nkept = Kept()\nkept.r = {FALSE}\n"
     final = 'kept.r.variant(id="final", claims={"c": x**2 >= -1})'

@@ -137,6 +137,8 @@ x = ap.real("x")
         (2 * N <= 2**N, ap.implies(2 * N <= 2**N, 2 * N <= 2**N)),
         (x * ap.positive("pi") <= B * ap.positive("pi"), x * ap.positive("pi") <= B * ap.pi),
         (ap.function("exp")(x) >= 0, ap.exp(x) >= 0),
+        ((x + B) ** 2 + (x - B) ** 2 <= 2 * x**2 + 2 * B**2, B + B <= 2 * B),
+        (ap.mean(N, lambda k: x) <= x + B, B >= 0),
         (ap.relu(x - B) <= 0, ap.relu(x - 200 * B) <= 0),
         (ap.relu(x - B) <= B, ap.relu(x - 200 * B) <= B),
         (B >= ap.relu(x - B), B >= ap.relu(x - 200 * B)),
