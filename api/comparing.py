@@ -70,6 +70,7 @@ class Comparison:
     sizes: list[Size]
     over: str = ""
     sweep: Sequence[tuple[float, Mapping[str, tuple[float, float]]]] = ()
+    winners: Sequence[Mapping[str, str]] = ()  # at each point of the sweep
 
     def __getitem__(self, name: str) -> Size:
         return {size.name: size for size in self.sizes}[name]
@@ -85,8 +86,8 @@ class Comparison:
             )
 
     def _ranges(self, name: str) -> str:
-        runs = groupby(self.sweep, lambda entry: _winner(*entry[1][name]))
-        ends = ((winner, [x for x, _ in run]) for winner, run in runs)
+        runs = groupby(zip(self.sweep, self.winners, strict=True), lambda entry: entry[1][name])
+        ends = ((winner, [x for (x, _), _ in run]) for winner, run in runs)
         return "; ".join(f"{winner} for {self.over} from {xs[0]:.3g} to {xs[-1]:.3g}" for winner, xs in ends)
 
     def __repr__(self) -> str:
@@ -231,6 +232,11 @@ class _Pair:
         words = self._in_words(left, right) + " (as a bound)" * any(bounds)
         return Size(name, (readable(_rounded(left)), readable(_rounded(right))), bounds, (a, b), words)
 
+    def winners(self, row: Mapping[str, Any]) -> dict[str, str]:
+        found = {name: _winner(*values) for name, values in row.items()}
+        found |= {name: self._closely(self.formulas(name)) for name in self.sizes[0] if found[name] == "neither"}
+        return found | {"pretraining": _by_instances(*row["pretraining"], list(map(found.get, self.sizes[0])))}
+
     def _closely(self, formulas: Sequence[Term]) -> str:
         """Which is smaller, of two that are one float."""
         with precision(4096), suppress(Undecided):
@@ -358,9 +364,17 @@ def _instances(values: Mapping[str, Any]) -> tuple[float, ...]:
     return tuple(float(instances({name: pair[side] for name, pair in values.items()}, EXCESS)) for side in (0, 1))
 
 
+def _by_instances(a: float | None, b: float | None, others: Sequence[str | None]) -> str:
+    """This count comes from floats, so a narrow gap shows nothing."""
+    is_close = a is not None and b is not None and math.isclose(a, b, rel_tol=1e-12)
+    return "too close to tell" if is_close and set(others) != {"neither"} else _winner(a, b)
+
+
 def _pretraining(sizes: Sequence[Size]) -> Size:
     a, b = _instances({size.name: size.values for size in sizes})
-    return Size("pretraining", (term(int(a)), term(int(b))), (False, False), (a, b), _by_value(a, b))
+    words = _by_instances(a, b, [size.smaller.partition(" (")[0] for size in sizes])
+    words = _by_value(a, b) if words in ("A", "B") else words
+    return Size("pretraining", (term(int(a)), term(int(b))), (False, False), (a, b), words)
 
 
 def compare(first: Target, second: Target, /, over: tuple[str, Any, Any] | None = None, **values: Any) -> Comparison:
@@ -380,4 +394,5 @@ def compare_at(
     if all(None not in size.values for size in sizes) and not pair.is_empty:
         sizes.append(_pretraining(sizes))
     sweep = [(float(x), _row(each)) for x, each in swept]
-    return Comparison((results[0].id, results[1].id), pair.shown, sizes, over[0] if over else "", sweep)
+    winners = [each.winners(row) for (_, each), (_, row) in zip(swept, sweep, strict=True)]
+    return Comparison((results[0].id, results[1].id), pair.shown, sizes, over[0] if over else "", sweep, winners)

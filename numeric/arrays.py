@@ -38,7 +38,10 @@ class Arrays:
 
     def convert(self, values: Any) -> Any:
         """From data, or from exact weights."""
-        return np.asarray(values, self.dtype)
+        try:
+            return np.asarray(values, self.dtype)
+        except OverflowError:
+            raise InputError(f"a weight or a datum is too large for {self.dtype}; give precision= in digits") from None
 
     def result(self, values: Any) -> Any:
         return values
@@ -154,7 +157,7 @@ class TorchArrays(Arrays):
 
     def convert(self, values: Any) -> Any:
         if not isinstance(values, self.xp.Tensor):
-            values = self.xp.from_numpy(np.array(values, np.float64))
+            values = self.xp.from_numpy(Arrays().convert(values).copy())
         return values.to(self.device, self.dtype)
 
     def active(self) -> AbstractContextManager[Any]:

@@ -133,6 +133,7 @@ def test_a_sweep_stays_in_its_range(compared):
 
 def test_values_beyond_floats(compared, tmp_path):
     assert compared("chained", "plain", eta=1e-18, beta=1)["norm"].smaller == "A"
+    assert "norm: A for eta from 1e-20 to 0.01" in repr(compared("chained", "plain", over=("eta", 1e-20, 1e-2), beta=1))
     with pytest.raises(attnproof.InputError, match="narrow the range"):
         compared("plain", "large", over=("eta", 2, 1e200)).plot(tmp_path / "wide.pdf")
 

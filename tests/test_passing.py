@@ -133,3 +133,11 @@ def test_a_normaliser_may_be_spelt_in_two_ways():
     head = ap.Head(query=H.one, key=H.one, value={H.y: H.one})
     both = ap.Parallel(*(ap.Attention(head, normaliser=n) for n in (N + 1, 1 + N)))
     assert ap.check(ap.Theorem("both", both, on=H, maps={H.y: H.y + 2 * N / (N + 1)}))[0].verdict == "proved"
+
+
+@pytest.mark.parametrize("literal", [False, True])
+def test_a_weight_beyond_floats_is_refused(literal):
+    H = ap.Tokens(query=1, y=ap.Scalar())
+    result = ap.Theorem("vast", ap.MLP({H.y: ap.positive("c") ** 2 * ap.relu(H.y)}), on=H, layers=1)
+    with pytest.raises(ap.InputError, match="too large for float64"):
+        ap.build(result, c=1e200).predict(1.0, literal=literal)
