@@ -140,4 +140,4 @@ def test_a_weight_beyond_floats_is_refused(literal):
     H = ap.Tokens(query=1, y=ap.Scalar())
     result = ap.Theorem("vast", ap.MLP({H.y: ap.positive("c") ** 2 * ap.relu(H.y)}), on=H, layers=1)
     with pytest.raises(ap.InputError, match="too large for float64"):
-        ap.build(result, c=1e200).predict(1.0, literal=literal)
+        ap.build(result, c=1e200).predict([1.0], literal=literal)

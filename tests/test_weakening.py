@@ -139,6 +139,9 @@ x = ap.real("x")
         (ap.function("exp")(x) >= 0, ap.exp(x) >= 0),
         ((x + B) ** 2 + (x - B) ** 2 <= 2 * x**2 + 2 * B**2, B + B <= 2 * B),
         (ap.mean(N, lambda k: x) <= x + B, B >= 0),
+        (x <= B + ap.define("R", B / 10), x <= B + ap.positive("R")),
+        (x <= B + ap.define("g", lambda t: t / 10)(B), x <= B + ap.function("g")(B)),
+        *((x <= ap.define(n, 2 * B), x <= ap.define(n, 200 * B)) for n in ("i_", "norm_", "copy", "out_query_y")),
         (ap.relu(x - B) <= 0, ap.relu(x - 200 * B) <= 0),
         (ap.relu(x - B) <= B, ap.relu(x - 200 * B) <= B),
         (B >= ap.relu(x - B), B >= ap.relu(x - 200 * B)),
@@ -152,3 +155,13 @@ def test_a_claim_that_says_less_is_never_as_strong(old, new):
         return ResultReport(result, [ClaimReport("c", ap.Verdict.PROVED, claim)])
 
     assert changes.diff({"r": entry(report(old))}, [report(new)]).status != 0
+
+
+def test_an_abbreviation_may_have_the_name_of_a_weight():
+    def report(factor):
+        H = ap.Tokens(item=N, y=ap.Scalar())
+        layer = ap.MLP({H.y: ap.positive("eta") * ap.relu(H.y)})
+        return ap.check(ap.Theorem("r", layer, on=H, layers=ap.define("eta", factor * N)))[0]
+
+    found = changes.diff({"r": entry(report(1))}, [report(200)])
+    assert found.status == 1 and "200*N" in repr(found)

@@ -162,6 +162,11 @@ class _Comparison:
         self._region = [*self._old.hypotheses, *self._new.hypotheses]
 
     def _change(self, claim: str, subject: str, relation: str, *shown: Any) -> Change:
+        if len(shown) > 1 and shown[0] and shown[0] == shown[1]:  # they read alike, so say what their names stand for
+            old, new = (side.entry.get("definitions", {}) for side in (self._old, self._new))
+            changed = [name for name in old if name in new and old[name] != new[name]]
+            notes = ("".join(f", where {name} = {side[name]}" for name in changed) for side in (old, new))
+            shown = (*(shown[0] + note for note in notes), *shown[2:])
         return Change(self._report.id, claim, subject, relation, *shown)
 
     def _narrower_symbols(self) -> Iterator[tuple[Symbol, Term]]:

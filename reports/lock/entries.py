@@ -40,7 +40,7 @@ def entry(report: ResultReport) -> Entry:
     terms = [*(h.formula for h in result.hypotheses), *start.values(), *changed.values()]
     terms += (claim.statement for claim in claims if claim.name != "map")
     terms += (claim.derived_term for claim in claims if claim.derived_term is not None)
-    write = Glossary(terms)
+    write = Glossary(terms, result.symbols)
     hypotheses = [
         _present(name=h.name * (h.name != text(h.formula)), statement=write(h.formula), implicit=h.implicit)
         for h in sorted(result.hypotheses, key=lambda h: (h.name, stored(h.formula)))
@@ -90,9 +90,10 @@ def _claim(claim: ClaimReport, changed: Mapping[tuple[TokenClass, Slot], Term], 
 def premise_entry(premise: Premise) -> Entry:
     """It has symbols of its own, since it may come from another result."""
     if ("locked", premise) not in premise.statement.cache:
-        write, symbols = Glossary([premise.statement]), free_symbols(premise.statement)
+        symbols = free_symbols(premise.statement)
         symbols += free_symbols(*(size for symbol in symbols for size in extents(symbol)))
         statement, own = write(premise.statement), [s for s in dict.fromkeys(symbols) if s.role != "chance"]
+        write = Glossary([premise.statement], own)
         premise.statement.cache["locked", premise] = {"name": premise.name, "kind": premise.kind} | _present(
             source=premise.source,
             symbols=by_kind(own),
@@ -114,7 +115,8 @@ class Reading:
 
     def __init__(self, found: Entry, symbols: Mapping[str, Symbol]) -> None:
         self.entry = found
-        self._parser = StatementParser({stored_name(s): s for s in (COPY, GAUSS, TOKEN.data)} | dict(symbols))
+        outside = {name: symbol for name, symbol in symbols.items() if name not in found.get("definitions", {})}
+        self._parser = StatementParser({stored_name(s): s for s in (COPY, GAUSS, TOKEN.data)} | outside)
         for name, declared in (*declarations(found).items(), *_SIZE_KINDS.items()):
             if name not in self._parser.symbols:
                 self._parser.symbols[name] = self._parser.declare(name, declared)

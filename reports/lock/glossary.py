@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
+from attnproof.symbolic.kernel.chance import COPY, GAUSS
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.substitution import meaning, with_args
 from attnproof.symbolic.kernel.terms import Domain, Lambda, Symbol, Term, free_symbols, make, subterms, use, variable
@@ -37,9 +38,9 @@ stored = Stored()
 class Glossary(Stored):
     """Prints the `terms` of one result. `definitions` then holds what their names stand for, inner ones first."""
 
-    def __init__(self, terms: Sequence[Term]) -> None:
+    def __init__(self, terms: Sequence[Term], declared: Sequence[Symbol]) -> None:
         self._free = frozenset(free_symbols(*terms))
-        self._taken = {*_BUILT_IN, *map(stored_name, self._free)}
+        self._taken = {*_BUILT_IN, *map(stored_name, (*self._free, *declared, COPY, GAUSS))}
         self._uses = Counter([*terms, *(arg for node in subterms(*terms) for arg in node.args)])
         self._short: dict[Term, Term] = {}
         self._names: dict[Lambda, str] = {}
@@ -89,6 +90,8 @@ class Glossary(Stored):
             (own,), (whole,) = whole.bound, whole.args
             kinds.append(f"({self.show(own)}, {self.kind(own.data.domain, own.shape)})")
         written = f"Lambda({', '.join(kinds)}, {self.show(whole.args[0])})" if kinds else self.show(whole.args[0])
+        if stem.endswith("_") or stem.startswith("out_"):  # so are sizes, outputs and the token's index
+            stem = f"own_{stem}defined" if stem.endswith("_") else f"own_{stem}"
         options = (stem + (f"_{number}" if number > 1 else "") for number in itertools.count(1))
         name = next(n for n in options if n not in self._taken and self.definitions.setdefault(n, written) == written)
         self._names[function] = name
