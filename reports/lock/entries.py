@@ -92,8 +92,9 @@ def premise_entry(premise: Premise) -> Entry:
     if ("locked", premise) not in premise.statement.cache:
         symbols = free_symbols(premise.statement)
         symbols += free_symbols(*(size for symbol in symbols for size in extents(symbol)))
-        statement, own = write(premise.statement), [s for s in dict.fromkeys(symbols) if s.role != "chance"]
+        own = [s for s in dict.fromkeys(symbols) if s.role != "chance"]
         write = Glossary([premise.statement], own)
+        statement = write(premise.statement)
         premise.statement.cache["locked", premise] = {"name": premise.name, "kind": premise.kind} | _present(
             source=premise.source,
             symbols=by_kind(own),
