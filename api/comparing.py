@@ -233,9 +233,9 @@ class _Pair:
         return Size(name, (readable(_rounded(left)), readable(_rounded(right))), bounds, (a, b), words)
 
     def winners(self, row: Mapping[str, Any]) -> dict[str, str]:
-        found = {name: _winner(*values) for name, values in row.items()}
+        found, (a, b) = {name: _winner(*values) for name, values in row.items()}, row["pretraining"]
         found |= {name: self._closely(self.formulas(name)) for name in self.sizes[0] if found[name] == "neither"}
-        return found | {"pretraining": _by_instances(*row["pretraining"], list(map(found.get, self.sizes[0])))}
+        return found | {"pretraining": _by_instances(a, b, list(map(found.get, self.sizes[0])))}
 
     def _closely(self, formulas: Sequence[Term]) -> str:
         """Which is smaller, of two that are one float."""
