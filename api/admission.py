@@ -1,6 +1,8 @@
 """Which prompts meet a result's hypotheses, in floating point. What was only sampled counts as unchecked."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from fractions import Fraction
 from functools import reduce
 from typing import Any
 
@@ -18,6 +20,7 @@ from attnproof.symbolic.search.limits import conjuncts, limits
 from attnproof.symbolic.search.minimisers import degree, in_floats, is_solvable
 
 ROUNDING = 1e-10  # data on the boundary of a hypothesis meets it, unless that is strict
+RANGE = 1e150
 EIGENVALUE_ROUNDING = 1e-13
 TRUE, SAMPLED, UNDEFINED = 1.0, 0.5, 0.0  # and their negatives
 
@@ -41,12 +44,20 @@ class Admission(dict[str, Any]):
         return bool(np.all(self.prompts))
 
 
+class _BeyondFloats(Exception):
+    """A value has left the range of floats, or would leave it in a product."""
+
+
 class _Truths(Floats):
     """In place of a margin, one of the truth values above."""
 
     def _compute(self, node: Term) -> Any:
         if node.op != "indicator":
-            return super()._compute(node)
+            size = np.abs(value := super()._compute(node))
+            is_lost = (size == 0) | np.isinf(size) if node.op == "exp" else False
+            if np.any(is_lost | (np.isfinite(size) & (size > 0) & ((size > RANGE) | (size < 1 / RANGE)))):
+                raise _BeyondFloats
+            return value
         truth = -self._margin(~node.args[0])  # a negation allows for no rounding
         return np.where(np.abs(truth) == TRUE, truth > 0, np.nan)
 
@@ -87,6 +98,24 @@ def _truth(margin: Array, strict: bool, slack: float = ROUNDING) -> Array:
     return np.where(np.isnan(margin), UNDEFINED, np.where(margin > 0 if strict else margin >= -slack, TRUE, -TRUE))
 
 
+def _truths(formula: Term, cloud: Cloud) -> Array:
+    """A prompt that floats cannot hold is left to the kernel's arithmetic."""
+    with suppress(_BeyondFloats):
+        return _Truths(cloud).margin(formula)
+    if (rows := len(next(iter(cloud.values()), [0]))) > 1:
+        halves = (slice(rows // 2), slice(rows // 2, None))
+        found = (_truths(formula, {symbol: values[half] for symbol, values in cloud.items()}) for half in halves)
+        return np.concatenate(list(map(np.broadcast_to, found, (rows // 2, rows - rows // 2))))
+    if not all(np.isfinite(cloud[symbol]).all() for symbol in formula.free):
+        return np.array([UNDEFINED])
+    finite = {symbol: _exact(values[0]) for symbol, values in cloud.items() if np.isfinite(values).all()}
+    return np.array([{True: TRUE, False: -TRUE, None: SAMPLED}[holds(formula, finite)]])
+
+
+def _exact(values: Array) -> Any:
+    return tuple(map(_exact, values)) if np.ndim(values) else Fraction(float(values))
+
+
 class Admitter:
     def __init__(self, hypotheses: Sequence[Hypothesis], point: Point) -> None:
         functions = {symbol: value for symbol, value in point.items() if None in symbol.ranges}
@@ -103,7 +132,7 @@ class Admitter:
         for name, truth in ((name, np.concatenate(parts)) for name, parts in truths.items()):
             is_sampled = np.abs(truth) == SAMPLED
             if is_sampled.any():
-                found.unchecked[name] = "a proof, since it speaks of infinitely many values"
+                found.unchecked[name] = "a proof, since it speaks of infinitely many values or of some beyond floats"
             if not is_sampled.all() or not batch:
                 found[name] = is_sampled | (truth == TRUE)
         return found
@@ -120,9 +149,7 @@ class Admitter:
             elif missing or is_random(formula):
                 unchecked[name] = "a law, which no prompt has" if is_random(formula) else " ".join(missing)
             else:
-                parts = (
-                    solved[part] if part in solved else _Truths(cloud).margin(part) for part in conjuncts([formula])
-                )
+                parts = (solved[part] if part in solved else _truths(part, cloud) for part in conjuncts([formula]))
                 yield name, reduce(np.minimum, parts, np.full(rows, TRUE))
 
     def _minimisers(self, cloud: Cloud) -> Iterator[tuple[Term, Array]]:
@@ -132,5 +159,5 @@ class Admitter:
                 is_ready = limit.kind == "minimiser" and limit.bound.free - {limit.symbol} <= cloud.keys()
                 if is_ready and is_solvable(limit) and (solution := in_floats(limit, cloud, 2000)) is not None:
                     cloud[limit.symbol] = solution
-                    sampled = _Truths(cloud).margin(formula)
+                    sampled = _truths(formula, cloud)
                     yield formula, np.where(sampled == SAMPLED, TRUE, sampled)

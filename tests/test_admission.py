@@ -59,3 +59,10 @@ def test_what_is_not_decided_is_never_admitted(given, values):
 def test_build_refuses_values_that_no_others_can_complete():
     with pytest.raises(ap.InputError, match="cannot hold"):
         admitted((eta <= 1 / beta) & (beta >= 1), [0], eta=50)
+
+
+def test_overflow_and_underflow_decide_nothing():
+    assert admitted(ap.exp(H.x) >= 1, [800, -800, 1])["h"].tolist() == [True, False, True]
+    assert admitted(ap.exp(H.x) <= ap.exp(H.x - 1), [800, -800, 1])["h"].tolist() == [False] * 3
+    assert admitted(H.x**2 <= eta, [1e-200, 0], eta=1e-250)["h"].tolist() == [True, True]
+    assert admitted(H.x * H.x > 0, [1e-200, 0])["h"].tolist() == [True, False]
