@@ -138,9 +138,18 @@ class _Reader:
                     yield self.module(path)
                     return
 
+    def _with_exports(self, tree: ast.Module, path: Path) -> Iterator[tuple[str, int, ast.alias]]:
+        """A star also imports the submodules that a package lists in `__all__`."""
+        for source, level, alias in _imports(tree):
+            yield source, level, alias
+            for package in self._neighbours(source, level, path) if alias.name == "*" else ():
+                lists = (part for part in package.tree.body if ast.unparse(part).startswith("__all__"))
+                names = (node.value for part in lists for node in ast.walk(part) if isinstance(node, ast.Constant))
+                yield from ((source, level, ast.alias(name)) for name in names if isinstance(name, str))
+
     def _follow(self, module: _Module, path: Path) -> None:
         self._places += _added_folders(module.tree, path)
-        for source, level, alias in _imports(module.tree):
+        for source, level, alias in self._with_exports(module.tree, path):
             if not level and source.partition(".")[0] == "attnproof":
                 found = [_Module(module.tree, True, set(_KINDS))]
             else:

@@ -193,6 +193,8 @@ class LockItem(_Item):
     def runtest(self) -> None:
         from .loading import load
         from .locking import read_lock
+        from .reports.lock import changes
+        from .runner import check
         from .targets import catalogue
 
         missing = read_lock(self._lock).keys() - {
@@ -201,5 +203,8 @@ class LockItem(_Item):
         folder = self._lock.parent
         for file in python_files(folder) if missing else ():  # this run may have left some files out
             missing -= {result.id for result in load([file] * sighting(file, folder).is_run, folder)}
-        if missing := missing and missing - catalogue().keys():
+        for id in sorted(missing & catalogue().keys()) if missing else ():  # it may have been the user's own
+            found = changes.result_changes(read_lock(self._lock)[id], check(catalogue()[id])[0])
+            missing -= set() if any(change.status for change in found) else {id}
+        if missing:
             raise ClaimFailure(f"vanished since {self._lock.name} was written: {', '.join(sorted(missing))}")

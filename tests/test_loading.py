@@ -137,6 +137,11 @@ def test_a_folder_may_be_named_like_a_file(checked):
     assert checked(**{"x.py/a.py": OPENING + FALSE})[0]["bad"] == "refuted"
 
 
+def test_a_star_brings_the_submodules_that_a_package_lists(checked):
+    files = {"lib/__init__.py": "__all__ = ['h']", "lib/h.py": f"{OPENING}def make(): return {FALSE}"}
+    assert checked(**files, **{"t.py": "from lib import *\nh.make()"})[0]["bad"] == "refuted"
+
+
 def test_a_result_in_slots_is_no_draft(checked):
     holder = f"class Kept:\n    __slots__ = ('r',)\nkept = Kept()\nkept.r = {FALSE}\n"
     final = 'kept.r.variant(id="final", claims={"c": x**2 >= -1})'

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -206,6 +207,12 @@ class TestPytestPlugin:
     def test_two_files_cannot_share_an_id(self, pytester):
         pytester.makepyfile(**{"paper/copy": PAPER})
         self.run(pytester, PAPER).stdout.fnmatch_lines(["*two results have the id*"])
+
+    def test_the_catalogue_does_not_stand_in_for_a_lost_result(self, pytester):
+        own = pytester.makepyfile(own=PAPER + "\nLemma('bai23/prop-I.1', claims={'c': a >= 0})")
+        pytester.run(sys.executable, "-m", "attnproof", "lock", own)
+        own.unlink()
+        self.run(pytester, PAPER).stdout.fnmatch_lines(["*vanished since*bai23/prop-I.1*"])
 
     def test_the_printed_ids_can_be_selected(self, pytester, root):
         (pytester.path / "attnproof.lock").write_bytes((root / "tests" / "stored" / "format-2.lock").read_bytes())
