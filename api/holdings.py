@@ -10,10 +10,13 @@ from typing import Any, Self
 _CONTAINERS = (dict, MappingProxyType, list, tuple, set, frozenset, deque)
 
 
+def _variables(module: ModuleType) -> list[Any]:
+    return [v for name, v in vars(module).items() if not name.startswith("__") and not isinstance(v, ModuleType)]
+
+
 def held(module: ModuleType) -> Iterator[Any]:
     """Its values: through containers, and through plain objects and the module's own classes."""
-    pending = [v for name, v in vars(module).items() if not name.startswith("__") and not isinstance(v, ModuleType)]
-    pending, seen = pending[::-1], set[int]()
+    pending, seen = _variables(module)[::-1], set[int]()
     while pending:
         value = pending.pop()
         if id(value) in seen:
@@ -30,7 +33,7 @@ def held(module: ModuleType) -> Iterator[Any]:
 
 def _state(module: ModuleType) -> list[Any]:
     """`held` gives an object once, so the places that it stands in are listed too."""
-    found = [v for name, v in vars(module).items() if not name.startswith("__") and not isinstance(v, ModuleType)]
+    found = _variables(module)
     for value in held(module):
         inner = value.values() if isinstance(value, Mapping) else value
         found += (value, *(inner if isinstance(value, _CONTAINERS) else ()))

@@ -197,14 +197,13 @@ class LockItem(_Item):
         from .runner import check
         from .targets import catalogue
 
-        missing = read_lock(self._lock).keys() - {
-            item._result.id for item in self.session.items if isinstance(item, ClaimItem)
-        }
+        locked = read_lock(self._lock)
+        missing = locked.keys() - {item._result.id for item in self.session.items if isinstance(item, ClaimItem)}
         folder = self._lock.parent
         for file in python_files(folder) if missing else ():  # this run may have left some files out
             missing -= {result.id for result in load([file] * sighting(file, folder).is_run, folder)}
         for id in sorted(missing & catalogue().keys()) if missing else ():  # it may have been the user's own
-            found = changes.result_changes(read_lock(self._lock)[id], check(catalogue()[id])[0])
+            found = changes.result_changes(locked[id], check(catalogue()[id])[0])
             missing -= set() if any(change.status for change in found) else {id}
         if missing:
             raise ClaimFailure(f"vanished since {self._lock.name} was written: {', '.join(sorted(missing))}")
