@@ -18,6 +18,10 @@ import numpy as np
 from attnproof.symbolic.kernel.errors import InputError
 
 
+class BeyondFloats(InputError):
+    """An exact number that no float can hold."""
+
+
 class Arrays:
     """NumPy floats. The subclasses change only what differs."""
 
@@ -41,7 +45,9 @@ class Arrays:
         try:
             return np.asarray(values, self.dtype)
         except OverflowError:
-            raise InputError(f"a weight or a datum is too large for {self.dtype}; give precision= in digits") from None
+            raise BeyondFloats(
+                f"a weight or a datum is too large for {self.dtype}; give precision= in digits"
+            ) from None
 
     def result(self, values: Any) -> Any:
         return values

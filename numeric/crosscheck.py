@@ -32,7 +32,7 @@ from attnproof.symbolic.search.explorer import is_rich
 from attnproof.symbolic.search.hunt import DEPTHS
 from attnproof.symbolic.search.region import Region
 
-from .arrays import Arrays, to_fraction
+from .arrays import Arrays, BeyondFloats, to_fraction
 from .building import IRRATIONAL_BITS, exact, realise
 from .enclosure import enclosures
 from .search import shallow
@@ -194,7 +194,7 @@ def _in_floats(model: Runnable, data: dict[str, Any], floats: Arrays, literal: b
     try:
         converted = {name: floats.convert(value) for name, value in data.items()}
         return np.array(model.forward(precision="float64", literal=literal, **converted)[0].tolist())
-    except OverflowError:  # a weight or a datum is no float
+    except (BeyondFloats, OverflowError):
         return np.full((model.weights.dimension, model.weights.tokens), np.inf)
 
 
