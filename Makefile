@@ -18,14 +18,14 @@ lowest:  ## Run a smoke test on the oldest libraries that we claim to support.
 	$(PYTHON) -m venv .venv/lowest
 	grep -oE '"[a-z0-9-]+>=[0-9.]+"' pyproject.toml | tr -d '"' | grep -v setuptools | sed 's/>=/==/' > .venv/lowest/bounds.txt
 	.venv/lowest/bin/python -m pip install --quiet --no-compile --constraint .venv/lowest/bounds.txt --editable . pytest hypothesis
-	.venv/lowest/bin/pytest --disable-warnings tests/test_smoke.py
+	.venv/lowest/bin/pytest --disable-warnings tests/project/test_smoke.py
 
 # mypy and import-linter cannot follow the package-dir mapping, so they read a view made of links.
 lint: .venv/.extras
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf .view && mkdir -p .view/attnproof
-	cd .view/attnproof && ln -s ../../api/*.py ../../api/py.typed ../../symbolic ../../numeric ../../theorems ../../reports .
+	cd .view/attnproof && ln -s ../../api/* ../../symbolic ../../numeric ../../theorems ../../reports .
 	$(BIN)/mypy -p attnproof
 	$(BIN)/mypy benchmarks examples
 	PYTHONPATH=.view $(BIN)/lint-imports --no-cache

@@ -6,10 +6,10 @@ The names are loaded when first used, so that the command line starts at once.
 import importlib.util
 from typing import TYPE_CHECKING, Any
 
+from .version import VERSION as __version__  # noqa: F401
+
 if TYPE_CHECKING:
     from .public import *  # noqa: F403
-
-__version__ = "0.1.0"
 
 
 def _public() -> Any:

@@ -11,6 +11,8 @@ from typing import Annotated, Any
 
 import typer
 
+from .version import VERSION
+
 app = typer.Typer(
     help="Check theorems of the form 'this transformer runs that algorithm in context'.\n\n"
     "A TARGET is an id, a prefix ending at a /, a .py file, a folder, or FILE::ID. The default is the catalogue.\n\n"
@@ -43,7 +45,7 @@ def _names(help: str) -> Any:
 
 
 def _progress(message: str) -> None:
-    from .reports.values import printable
+    from attnproof.reports.display.values import printable
 
     global _logged
     if sys.stderr.isatty():
@@ -56,8 +58,8 @@ def _progress(message: str) -> None:
 
 
 def _show(lines: Iterable[Any]) -> None:
-    from .reports.terminal import COLOURS
-    from .reports.values import printable
+    from attnproof.reports.display.terminal import COLOURS
+    from attnproof.reports.display.values import printable
 
     _progress("")
     for text, verdict in lines:
@@ -76,9 +78,7 @@ def _finish(found: Any, as_json: bool, lines: Iterable[Any] | None = None, statu
 
 def _version(wanted: bool) -> None:
     if wanted:
-        from . import __version__
-
-        typer.echo(f"attnproof {__version__}")
+        typer.echo(f"attnproof {VERSION}")
         raise typer.Exit
 
 
@@ -94,8 +94,9 @@ def _options(
 @app.command("list")
 def list_results(targets: Targets = None, as_json: Json = False) -> None:
     """List results without checking them."""
-    from .reports import documents, terminal
-    from .targets import resolve
+    from attnproof.reports.display import documents, terminal
+
+    from .loading.targets import resolve
 
     results = resolve(targets or [])
     rows = terminal.aligned([(result.id, " ".join(result.title.split())) for result in results])
@@ -120,14 +121,15 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Prove or refute each claim, and cross-check it against the weights."""
-    from . import runner
+    from .checking import runner
 
     report = runner.check(
         *(targets or []), thorough=thorough, device=device, jobs=jobs, scheduler=scheduler, progress=_progress
     )
     if reproduce is not None:
-        from .outputs import reproductions
-        from .reports.values import printable
+        from attnproof.reports.display.values import printable
+
+        from .commands.report import reproductions
 
         paths, notes = reproductions(report, reproduce)
         for line in (*(f"wrote {path}" for path in paths), *notes):
@@ -138,8 +140,9 @@ def check(
 @app.command()
 def show(target: OneTarget, device: Device = "auto", as_json: Json = False) -> None:
     """Show a result in full: statement, layout, derived beside claimed, premises, witnesses."""
-    from . import runner
-    from .reports import terminal
+    from attnproof.reports.display import terminal
+
+    from .checking import runner
 
     report = runner.check(target, device=device, progress=_progress)
     lines = [line for result in report for line in (*terminal.detail_lines(result), terminal.Line(""))]
@@ -155,8 +158,8 @@ def trace(
     as_json: Json = False,
 ) -> None:
     """Run one prompt, and show slots by tokens after each layer."""
-    from .parameters import read_assignments
-    from .tracing import trace_at
+    from .loading.parameters import read_assignments
+    from .models.trace import trace_at
 
     _finish(trace_at(target, read_assignments(at or []), seed, all_layers), as_json)
 
@@ -169,8 +172,8 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write a network's weights in float64."""
-    from .model import build
-    from .parameters import read_assignments
+    from .loading.parameters import read_assignments
+    from .models.model import build
 
     model = build(target, **read_assignments(at or []))
     model.export(output)
@@ -209,10 +212,11 @@ def prove(
     as_json: Json = False,
 ) -> None:
     """Decide an inequality, or an order claim a << b."""
-    from . import proving
-    from .claim_files import read_questions
-    from .symbolic.kernel.errors import InputError
-    from .symbolic.records import exit_status
+    from attnproof.symbolic.checking.records import exit_status
+    from attnproof.symbolic.kernel.errors import InputError
+
+    from .commands.claim_files import read_questions
+    from .commands.prove import answer_lines, prove, write_queries
 
     options = {
         "positive": positive,
@@ -228,20 +232,17 @@ def prove(
     answers = (
         []
         if claim is None
-        else [proving.prove(claim, timeout=timeout, **{name: value or [] for name, value in options.items()})]
+        else [prove(claim, timeout=timeout, **{name: value or [] for name, value in options.items()})]
     )
     questions = [question for path in file or () for question in read_questions(path)]
     for number, question in enumerate(questions, 1):
         _progress(f"[{number}/{len(questions)}] {question.id}")
         answers.append(question.answer(timeout))
     if smtlib is not None:
-        proving.write_queries(answers, smtlib)
+        write_queries(answers, smtlib)
     results = [answer.to_json() | ({"steps": answer.steps()} if steps else {}) for answer in answers]
     _finish(
-        {"results": results},
-        as_json,
-        proving.answer_lines(answers, steps),
-        exit_status([answer.status for answer in answers]),
+        {"results": results}, as_json, answer_lines(answers, steps), exit_status([answer.status for answer in answers])
     )
 
 
@@ -261,18 +262,20 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write DIR/appendix.tex, with one fragment for each result."""
-    from . import outputs, runner
-    from .reports.latex.appendix import appendix
+    from attnproof.reports.latex.appendix import appendix
 
-    chosen, found = outputs.settings_from(settings, width), runner.check(*(targets or []), progress=_progress)
-    found = outputs.with_dependencies(found, _progress) if dependencies else found
+    from .checking import runner
+    from .commands.report import settings_from, stale_files, with_dependencies, write_files
+
+    chosen, found = settings_from(settings, width), runner.check(*(targets or []), progress=_progress)
+    found = with_dependencies(found, _progress) if dependencies else found
     files, clashes = appendix(found.results, chosen)
     lines = [(f"symbols clash in {clash}", None) for clash in clashes]
     if verify:
-        stale = outputs.stale_files(files, output, pdf)
+        stale = stale_files(files, output, pdf)
         verdict = f"stale: {', '.join(stale)}" if stale else "up to date"
         _finish({"stale": stale, "clashes": clashes}, as_json, [*lines, (verdict, None)], 1 if stale else found.status)
-    path = outputs.write_files(files, output, pdf, lambda note: typer.echo(note, err=True))
+    path = write_files(files, output, pdf, lambda note: typer.echo(note, err=True))
     closing = [*lines, *found.counts(), (f"wrote {path}", None)]
     _finish({"file": str(path), "clashes": clashes}, as_json, closing, found.status)
 
@@ -280,8 +283,9 @@ def report(
 @app.command()
 def errata(targets: Targets = None) -> None:
     """Print, in Markdown, what fails as printed and how it is repaired."""
-    from . import runner
-    from .reports.errata import page
+    from attnproof.reports.display.errata import page
+
+    from .checking import runner
 
     found = runner.check(*(targets or []), progress=_progress)
     _finish(page(found.results), False, status=found.status)
@@ -297,9 +301,9 @@ def lock(
     as_json: Json = False,
 ) -> None:
     """Record what each claim says, on what, and its verdict."""
-    from . import locking
+    from .commands.lock import lock
 
-    found = locking.lock(*(targets or []), file=file, prune=prune, progress=_progress)
+    found = lock(*(targets or []), file=file, prune=prune, progress=_progress)
     written = f"wrote {file}" + f", without {', '.join(found.dropped)}" * bool(found.dropped)
     written += f"; replaced the entries of {', '.join(found.changed)}" * bool(found.changed)
     written += f"; kept as they were (--prune drops them): {', '.join(found.kept)}" * bool(found.kept)
@@ -316,18 +320,26 @@ def lock(
 @app.command()
 def diff(targets: Targets = None, file: LockFile = Path("attnproof.lock"), as_json: Json = False) -> None:
     """Compare with the lock file by meaning, and fail on a regression."""
-    from . import locking
+    from .commands.lock import diff
 
-    found = locking.diff(*(targets or []), file=file, progress=_progress)
+    found = diff(*(targets or []), file=file, progress=_progress)
     _finish(found, as_json, status=found.status)
 
 
 @app.command()
 def mutate(targets: Targets = None, as_json: Json = False) -> None:
     """Break a result in many small ways, and list the changes that stay proved."""
-    from . import mutating
+    from .commands.mutate import mutate
 
-    _finish(mutating.mutate(*(targets or []), progress=_progress), as_json)
+    _finish(mutate(*(targets or []), progress=_progress), as_json)
+
+
+@app.command()
+def unused(targets: Targets = None, as_json: Json = False) -> None:
+    """List the steps and hints that the proofs can do without."""
+    from .commands.unused import unused
+
+    _finish(unused(*(targets or []), progress=_progress), as_json)
 
 
 @app.command()
@@ -340,10 +352,10 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Set two networks' derived sizes side by side, and say which is smaller."""
-    from . import comparing
-    from .parameters import read_assignments, read_range
+    from .commands.compare import compare_at
+    from .loading.parameters import read_assignments, read_range
 
-    found = comparing.compare_at(first, second, read_assignments(at or []), None if over is None else read_range(over))
+    found = compare_at(first, second, read_assignments(at or []), None if over is None else read_range(over))
     if plot is not None:
         found.plot(plot)
     _finish(found, as_json)
@@ -361,10 +373,10 @@ def experiment(
     as_json: Json = False,
 ) -> None:
     """Train the paper's transformers, and plot them beside the constructed ones. Run it again to resume."""
-    from . import experimenting
+    from .experiments.experiment import experiment
 
     options: dict[str, Any] = {"preset": preset, "device": device, "seed": seed, "steps": steps, "tests": tests}
-    found = experimenting.experiment(name, output, progress=_progress, **options)
+    found = experiment(name, output, progress=_progress, **options)
     _finish(found, as_json, [(str(found), None), (f"wrote {output / name}.pdf and .csv", None)])
 
 
@@ -376,7 +388,7 @@ def main() -> None:
             warnings.showwarning = _note
             app()
     except Exception as error:
-        from .reports.values import printable
+        from attnproof.reports.display.values import printable
 
         status, message = _explained(error)
         _progress("")
@@ -385,14 +397,14 @@ def main() -> None:
 
 
 def _note(message: Warning | str, *details: Any, **more: Any) -> None:
-    from .reports.values import printable
+    from attnproof.reports.display.values import printable
 
     typer.echo(printable(f"note: {message}"), err=True)
 
 
 def _explained(error: Exception) -> tuple[int, str]:
     """A traceback would exit with 1, which says that something is refuted."""
-    from .symbolic.kernel.errors import InputError, InternalError, SolverError, WorkerError
+    from attnproof.symbolic.kernel.errors import InputError, InternalError, SolverError, WorkerError
 
     if isinstance(error, InputError | OSError | SolverError | WorkerError):
         return 4 if isinstance(error, InternalError) else 2, f"error: {error}"

@@ -1,24 +1,19 @@
 """The public names. `docs/api.md` describes each."""
 
-from attnproof.comparing import compare
-from attnproof.estimating import estimate
-from attnproof.experimenting import experiment
-from attnproof.locking import diff, lock
-from attnproof.model import Model, build, load
-from attnproof.mutating import mutate
-from attnproof.outputs import write_appendix, write_reproductions
-from attnproof.pretraining import sample_size
-from attnproof.proving import prove
-from attnproof.rounding import PrecisionWarning
-from attnproof.runner import Report, check
-from attnproof.simulating import simulate
-from attnproof.symbolic.approximation import sum_of_relus
-from attnproof.symbolic.composition import Parallel, Repeat, Stated, Transformer
-from attnproof.symbolic.guarantees import guarantee
+from attnproof.numeric.approximation.relu_sums import sum_of_relus
+from attnproof.symbolic.checking.named_facts import at
+from attnproof.symbolic.checking.script import Script
+from attnproof.symbolic.claims.guarantees import guarantee
+from attnproof.symbolic.claims.premises import assumed, cited
+from attnproof.symbolic.claims.results import Corollary, Lemma, Proposition, Result, Theorem, exactly, proof_step
+from attnproof.symbolic.claims.simulation import Simulation
 from attnproof.symbolic.kernel.errors import InputError, InternalError
-from attnproof.symbolic.kernel.terms import Operand, Term, equal, implies, term
+from attnproof.symbolic.kernel.logic.terms import Operand, Term, equal, implies, term
 from attnproof.symbolic.kernel.verdicts import Verdict
-from attnproof.symbolic.language import (
+from attnproof.symbolic.networks.composition import Parallel, Repeat, Stated, Transformer
+from attnproof.symbolic.networks.layers import MLP, Attention, Head, Layer, heads
+from attnproof.symbolic.networks.tokens import Constant, Position, Rows, Scalar, SlotKind, Token, Tokens, Vector
+from attnproof.symbolic.syntax.language import (
     Function,
     Matrices,
     Max,
@@ -63,9 +58,7 @@ from attnproof.symbolic.language import (
     vectors,
     zeros,
 )
-from attnproof.symbolic.layers import MLP, Attention, Head, Layer, heads
-from attnproof.symbolic.premises import assumed, cited
-from attnproof.symbolic.probability import (
+from attnproof.symbolic.syntax.probability import (
     Outcomes,
     expectation,
     gaussian,
@@ -74,19 +67,22 @@ from attnproof.symbolic.probability import (
     probability,
     random_variables,
 )
-from attnproof.symbolic.results import (
-    Corollary,
-    Lemma,
-    Proposition,
-    Result,
-    Theorem,
-    exactly,
-    proof_step,
-)
-from attnproof.symbolic.script import Script, at
-from attnproof.symbolic.simulation import Simulation
-from attnproof.symbolic.tokens import Constant, Position, Rows, Scalar, SlotKind, Token, Tokens, Vector
-from attnproof.tracing import trace
+
+from .checking.batches import simulate
+from .checking.runner import Report, check
+from .commands.compare import compare
+from .commands.lock import diff, lock
+from .commands.mutate import mutate
+from .commands.prove import prove
+from .commands.report import write_appendix, write_reproductions
+from .commands.unused import unused
+from .experiments.experiment import experiment
+from .loading.targets import find_result
+from .models.estimate import estimate
+from .models.model import Model, build, load
+from .models.pretraining import sample_size
+from .models.rounding import PrecisionWarning
+from .models.trace import trace
 
 __all__ = [
     "MLP",
@@ -149,6 +145,7 @@ __all__ = [
     "expectation",
     "experiment",
     "family",
+    "find_result",
     "floor",
     "forall",
     "function",
@@ -191,6 +188,7 @@ __all__ = [
     "term",
     "total",
     "trace",
+    "unused",
     "vector",
     "vectors",
     "write_appendix",

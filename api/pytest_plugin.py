@@ -12,16 +12,17 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from .discovery import PassedOver, Sighting, is_a_tool_s, not_run, python_files, sighting
+from .loading.discovery import PassedOver, Sighting, is_a_tool_s, not_run, python_files, sighting
 
 if TYPE_CHECKING:
-    from .symbolic.results import Result
+    from attnproof.symbolic.claims.results import Result
 
 LOCK_FILE = "attnproof.lock"
 _UNBRACKETED = str.maketrans("[]", "()")
 _lock_holders = pytest.StashKey[dict[Path, Path]]()  # the file under which each lock is tested
 _sightings = pytest.StashKey[dict[Path, Sighting]]()  # pytest reads a folder again for each file that is named
 _imported = pytest.StashKey[set[Path]]()  # by the theorem files
+_changes = pytest.StashKey[dict[tuple["Result", Path], list[Any]]]()  # against a lock, for all of a result's claims
 _sharing_a_lock = pytest.StashKey[dict[Path | None, dict[str, "Result"]]]()  # their ids must differ
 
 
@@ -82,15 +83,15 @@ class _Plain:
     """Shows our message, and no traceback through the toolkit."""
 
     def _message(self, excinfo: pytest.ExceptionInfo[BaseException]) -> str | None:
-        from .symbolic.kernel.errors import InputError
+        from attnproof.symbolic.kernel.errors import InputError
 
         return str(excinfo.value) if isinstance(excinfo.value, ClaimFailure | InputError) else None
 
 
 class TheoremFile(_Plain, pytest.File):
     def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
-        from .loading import load
-        from .targets import distinct
+        from .loading.modules import load
+        from .loading.targets import distinct
 
         chosen: Path | None = self.config.getoption("attnproof_lock")
         nearest = (folder / LOCK_FILE for folder in self.path.parents if (folder / LOCK_FILE).is_file())
@@ -151,22 +152,21 @@ class ClaimItem(_Item):
         self._result, self._claim, self._lock = result, claim, lock
 
     def runtest(self) -> None:
-        from .locking import read_lock
-        from .reports import terminal
-        from .reports.lock import changes
-        from .runner import check
+        from attnproof.reports.display import terminal
+        from attnproof.reports.lock import changes
+
+        from .checking.runner import check
+        from .commands.lock import read_lock
 
         report = check(self._result)[0]
         if self._lock is not None:
-            key = f"changes {self._lock}"
-            if key not in self._result.cache:
+            known = self.config.stash.setdefault(_changes, {})
+            if (key := (self._result, self._lock)) not in known:
                 locked = read_lock(self._lock).get(report.id)
-                self._result.cache[key] = changes.result_changes(locked, report) if locked else []
+                known[key] = changes.result_changes(locked, report) if locked else []
             names = [claim.name for claim in report.claims]
-            own = ("", self._claim, *(c.claim for c in self._result.cache[key] if c.claim not in names))
-            if regressions := [
-                str(change) for change in self._result.cache[key] if change.status and change.claim in own
-            ]:
+            own = ("", self._claim, *(change.claim for change in known[key] if change.claim not in names))
+            if regressions := [str(change) for change in known[key] if change.status and change.claim in own]:
                 raise ClaimFailure("\n".join((f"against {self._lock.name}:", *regressions)))
         claim = next(
             (claim for claim in report.claims if claim.name == self._claim), None
@@ -191,11 +191,12 @@ class LockItem(_Item):
         self._lock = lock
 
     def runtest(self) -> None:
-        from .loading import load
-        from .locking import read_lock
-        from .reports.lock import changes
-        from .runner import check
-        from .targets import catalogue
+        from attnproof.reports.lock import changes
+
+        from .checking.runner import check
+        from .commands.lock import read_lock
+        from .loading.modules import load
+        from .loading.targets import catalogue
 
         locked = read_lock(self._lock)
         missing = locked.keys() - {item._result.id for item in self.session.items if isinstance(item, ClaimItem)}

@@ -16,10 +16,10 @@ from dense import best_dense_time, best_time, dense
 from threadpoolctl import threadpool_limits
 
 import attnproof
-from attnproof.model import model_at
-from attnproof.numeric.crosscheck import sample_points
-from attnproof.symbolic.printing import plain_name
-from attnproof.targets import resolve
+from attnproof.loading.targets import resolve
+from attnproof.models.model import model_at
+from attnproof.numeric.checks.crosscheck import sample_points
+from attnproof.symbolic.syntax.printing import plain_name
 
 BATCH, TOKENS, DIMENSION = 16, 200, 16
 TARGET, FROM_SECONDS = 10, 0.05

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from attnproof.numeric.reference import visible
+from attnproof.numeric.forward.reference import visible
 from attnproof.numeric.weights import Layer, Weights
 
 MOST_SCORES = 1 << 26  # held at once when the heads are stacked

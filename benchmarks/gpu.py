@@ -104,7 +104,7 @@ def main() -> None:
         sys.exit("there is no CUDA device")
     print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}", flush=True)
     root = Path(__file__).parent.parent
-    tests = subprocess.run([sys.executable, "-m", "pytest", "tests/test_gpu.py"], cwd=root, check=False)
+    tests = subprocess.run([sys.executable, "-m", "pytest", "tests/numeric/test_gpu.py"], cwd=root, check=False)
     print("\n| Case | Eager | Compiled | attnproof | Ratio | Target |\n|---|---|---|---|---|---|")
     with torch.no_grad():
         for case in RIDGE:

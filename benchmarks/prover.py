@@ -19,12 +19,12 @@ import cvc5.pythonic
 import sympy
 import z3
 
-from attnproof.claim_files import read_questions
-from attnproof.proving import Question
+from attnproof.commands.claim_files import read_questions
+from attnproof.commands.prove import Question
+from attnproof.symbolic.kernel.logic.terms import Term, free_symbols, mul, use
 from attnproof.symbolic.kernel.order import OrderProblem
-from attnproof.symbolic.kernel.terms import Term, free_symbols, mul, use
 from attnproof.symbolic.kernel.verdicts import Problem
-from attnproof.symbolic.sympy_terms import to_sympy
+from attnproof.symbolic.syntax.sympy_terms import to_sympy
 
 SECONDS = 2
 RELATIONS = {"le": "__le__", "lt": "__lt__", "ge": "__ge__", "gt": "__gt__", "eq": "__eq__", "ne": "__ne__"}

@@ -3,26 +3,7 @@
 Token i sees tokens 1..i and divides by i, so its slot w becomes one step from 0 on the first i examples.
 """
 
-from attnproof import (
-    MLP,
-    Attention,
-    Head,
-    Layer,
-    Max,
-    Min,
-    Proposition,
-    Scalar,
-    Term,
-    Token,
-    Tokens,
-    Vector,
-    forall,
-    mean,
-    norm,
-    positive,
-    relu,
-    sizes,
-)  # fmt: skip
+from attnproof import *
 
 d, N = sizes("d N")
 eta, Bx, By, c = positive("eta B_x B_y c")

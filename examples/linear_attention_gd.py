@@ -3,25 +3,7 @@
 After von Oswald et al., "Transformers Learn In-Context by Gradient Descent" (2023), Proposition 1.
 """
 
-from attnproof import (
-    Attention,
-    Head,
-    Proposition,
-    Repeat,
-    Scalar,
-    Theorem,
-    Tokens,
-    Vector,
-    define,
-    dot,
-    equal,
-    exactly,
-    mean,
-    positive,
-    sequence,
-    sizes,
-    zeros,
-)  # fmt: skip
+from attnproof import *
 
 d, N, L = sizes("d N L")
 eta = positive("eta")

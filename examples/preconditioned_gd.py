@@ -4,28 +4,7 @@ After Ahn, Cheng, Daneshmand and Sra, "Transformers learn to implement precondit
 learning" (2023), Lemma 1. The matrices need not commute with each other or with the data's covariance.
 """
 
-from attnproof import (
-    Attention,
-    Head,
-    Repeat,
-    Scalar,
-    Term,
-    Theorem,
-    Tokens,
-    Vector,
-    define,
-    dot,
-    equal,
-    exactly,
-    family,
-    forall,
-    mean,
-    norm,
-    positive,
-    sequence,
-    sizes,
-    zeros,
-)  # fmt: skip
+from attnproof import *
 
 d, N, L = sizes("d N L")
 A = family("A", L, shape=(d, d))

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from attnproof.symbolic.kernel import concrete
-from attnproof.symbolic.kernel.balls import Undecided, is_exact
-from attnproof.symbolic.kernel.blocks import Family, Matrix
 from attnproof.symbolic.kernel.errors import InputError
-from attnproof.symbolic.kernel.evaluate import Evaluator, Point, leaves, precision
-from attnproof.symbolic.kernel.measures import depth, head_count
-from attnproof.symbolic.kernel.network import (
+from attnproof.symbolic.kernel.logic.polynomials import to_fraction
+from attnproof.symbolic.kernel.logic.terms import Term
+from attnproof.symbolic.kernel.networks import concrete
+from attnproof.symbolic.kernel.networks.blocks import Family, Matrix
+from attnproof.symbolic.kernel.networks.measures import depth, head_count
+from attnproof.symbolic.kernel.networks.network import (
     POSITION,
     LayerWeights,
     Loop,
@@ -25,10 +25,10 @@ from attnproof.symbolic.kernel.network import (
     weight_terms,
     whole_layers,
 )
-from attnproof.symbolic.kernel.polynomials import to_fraction
-from attnproof.symbolic.kernel.terms import Term
-from attnproof.symbolic.printing import plain_name
-from attnproof.symbolic.tokens import Input
+from attnproof.symbolic.kernel.points.balls import Undecided, is_exact
+from attnproof.symbolic.kernel.points.evaluate import Evaluator, Point, leaves, precision
+from attnproof.symbolic.networks.tokens import Input
+from attnproof.symbolic.syntax.printing import plain_name
 
 from .weights import Data, Fixed, Group, Head, Layer, Perceptron, Slot, Sparse, Weights
 

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..replay import capture_stream, capturing
-from .models import Transformer
+from ..forward.replay import capture_stream, capturing
+from .architectures import Transformer
 from .tasks import Problems, Task
 
 FORMAT, VERSION = "attnproof-checkpoint", 1

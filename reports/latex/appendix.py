@@ -6,19 +6,19 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from attnproof.symbolic.graph import result_graph
-from attnproof.symbolic.kernel.measures import SIZES
+from attnproof.symbolic.checking.graph import result_graph
+from attnproof.symbolic.checking.records import ResultReport
+from attnproof.symbolic.kernel.networks.measures import SIZES
 from attnproof.symbolic.kernel.verdicts import Verdict
-from attnproof.symbolic.records import ResultReport
 
-from ..templating import file_stems, render
+from ..display.templating import file_stems, render
 from . import figures
-from .claims import terms_of
 from .fragment import fragment
 from .macros import macro_names
 from .page import Page
 from .settings import Settings
 from .text import escape, identifier
+from .theorems import terms_of
 
 
 class Appendix(NamedTuple):

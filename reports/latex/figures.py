@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from attnproof.symbolic.kernel.blocks import Matrix
-from attnproof.symbolic.kernel.measures import head_count
-from attnproof.symbolic.kernel.network import Loop, Part
+from attnproof.symbolic.checking.records import ClaimReport, ResultReport
+from attnproof.symbolic.kernel.networks.blocks import Matrix
+from attnproof.symbolic.kernel.networks.measures import head_count
+from attnproof.symbolic.kernel.networks.network import Loop, Part
 from attnproof.symbolic.kernel.verdicts import Verdict
-from attnproof.symbolic.records import ClaimReport, ResultReport
-from attnproof.symbolic.tidy import readable
+from attnproof.symbolic.syntax.tidy import readable
 
 from .lines import breakable
 from .page import Page

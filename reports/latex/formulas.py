@@ -6,12 +6,12 @@ from fractions import Fraction
 
 from flint import fmpz
 
-from attnproof.symbolic.kernel.chance import COPY, GAUSS, is_random_symbol
-from attnproof.symbolic.kernel.evaluate import index_limit
-from attnproof.symbolic.kernel.terms import ONE, ZERO, Domain, Shape, Sign, Term, subterms, variable
-from attnproof.symbolic.language import index
-from attnproof.symbolic.naming import locals_of
-from attnproof.symbolic.printing import (
+from attnproof.symbolic.kernel.logic.chance import COPY, GAUSS, is_random_symbol
+from attnproof.symbolic.kernel.logic.terms import ONE, ZERO, Domain, Shape, Sign, Term, subterms, variable
+from attnproof.symbolic.kernel.points.evaluate import index_limit
+from attnproof.symbolic.syntax.language import index
+from attnproof.symbolic.syntax.naming import locals_of
+from attnproof.symbolic.syntax.printing import (
     Level,
     Piece,
     Readable,

@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from attnproof.symbolic.kernel.measures import SIZES
-from attnproof.symbolic.records import ClaimReport, ResultReport
+from attnproof.symbolic.checking.records import ClaimReport, ResultReport
+from attnproof.symbolic.kernel.networks.measures import SIZES
 
-from ..templating import render
-from . import claims, construction, lines, setting
+from ..display.templating import render
+from . import lines, opening, theorems, walkthrough
 from .formulas import Latex
 from .macros import bounds
 from .page import Page
@@ -43,7 +43,7 @@ def _table(page: Page, report: ResultReport) -> tuple[list[list[str]], list[str]
         title, claimed = _SIZE_NAMES[name], "---"
         if claim is not None and claim.claimed is not None:
             claimed = cell(claim.claimed, r"\le " * (claim.statement.op == "le"), f"claimed {name}")
-            claimed += f" ({claim.verdict})" * (claim.verdict not in claims.STANDS)
+            claimed += f" ({claim.verdict})" * (claim.verdict not in theorems.STANDS)
         rows.append([title, cell(page.derived(value), r"\le " * (not exact), f"derived {name}"), claimed])
     return rows, displays
 
@@ -63,21 +63,21 @@ def fragment(
     macro_names: Mapping[tuple[str, str], str],
     settings: Settings,
 ) -> Fragment:
-    result, terms = report.result, claims.terms_of(report)
+    result, terms = report.result, theorems.terms_of(report)
     page = Page(settings, {id: f"attnproof:{stem}" for id, stem in stems.items()}, terms, result)
-    standing = [claim for claim in report.claims if claim.verdict in claims.STANDS]
+    standing = [claim for claim in report.claims if claim.verdict in theorems.STANDS]
     premises = list(dict.fromkeys(premise for claim in standing for premise in claim.premises))
-    opening = [*setting.parameters(page, report), *setting.conventions(page, terms)]
+    start = [*opening.parameters(page, report), *opening.conventions(page, terms)]
     if page.has_relu or "relu" in settings.symbols:
-        opening.append(f"Let {page.inline(page.latex.relu + _RELU)}.")
-    opening += (setting.definitions(page, terms), setting.tokens(page, result) if result.tokens else "")
-    supposed = claims.hypotheses(page, result)
+        start.append(f"Let {page.inline(page.latex.relu + _RELU)}.")
+    start += (opening.definitions(page, terms), opening.tokens(page, result) if result.tokens else "")
+    supposed = theorems.hypotheses(page, result)
     is_quoted = all(any(p.statement is claim.statement for p in claim.premises) for claim in standing)
-    stated = [] if is_quoted else list(claims.premises(page, result, premises))
-    theorem = list(claims.conclusions(page, result, standing))
-    weights = list(construction.paragraphs(page, report, frozenset(others))) if result.construction else []
+    stated = [] if is_quoted else list(theorems.premises(page, result, premises))
+    theorem = list(theorems.conclusions(page, result, standing))
+    weights = list(walkthrough.paragraphs(page, report, frozenset(others))) if result.construction else []
     order = sorted({s: None for claim in standing for s in claim.steps}, key=lambda step: step.number)
-    steps = list(claims.steps(page, order))
+    steps = list(theorems.steps(page, order))
     repair = next((other for other in others.values() if other.result.repairs is result), None)
     rows, long_cells = _table(page, report)
     macros = {
@@ -96,16 +96,17 @@ def fragment(
         kind=result.kind if result.kind != "Result" else "Proposition",
         theorem_environment=settings.environment(result.kind),
         proof_environment=settings.environment("proof"),
-        opening=" ".join(filter(None, opening)),
+        idea=escape(result.idea),
+        opening=" ".join(filter(None, start)),
         hypotheses=supposed,
-        in_words=claims.hypotheses_in_words(page, result),
+        in_words=theorems.hypotheses_in_words(page, result),
         premises=stated,
         theorem=theorem,
         quoted=is_quoted and "; ".join(escape(f"{p.kind}: {p.source or p.name}") for p in premises),
         weights=weights,
         steps=steps,
         ending=_ending(page, standing),
-        failures=[claims.failure(page, report, claim, repair) for claim in report.claims if claim not in standing],
+        failures=[theorems.failure(page, report, claim, repair) for claim in report.claims if claim not in standing],
         rows=rows,
         long_cells=long_cells,
         first_column=FIRST_COLUMN,

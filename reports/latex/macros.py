@@ -4,11 +4,11 @@ import re
 import zlib
 from collections.abc import Mapping, Sequence
 
-from attnproof.symbolic.kernel.measures import SIZES
-from attnproof.symbolic.kernel.terms import Term
-from attnproof.symbolic.records import ResultReport
+from attnproof.symbolic.checking.records import ResultReport
+from attnproof.symbolic.kernel.logic.terms import Term
+from attnproof.symbolic.kernel.networks.measures import SIZES
 
-from .claims import STANDS
+from .theorems import STANDS
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 _OWN = ("ap", "apWeights", "apLink", "apFigure")  # the templates define the last three

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Mapping
 from itertools import count, starmap
 
-from attnproof.symbolic.kernel.terms import Symbol, Term
-from attnproof.symbolic.naming import ANY_INDEX, Look, Names, locals_of
-from attnproof.symbolic.printing import plain_name
+from attnproof.symbolic.kernel.logic.terms import Symbol, Term
+from attnproof.symbolic.syntax.naming import ANY_INDEX, Look, Names, locals_of
+from attnproof.symbolic.syntax.printing import plain_name
 
 from .text import GREEK_NAMES, escape, with_curly_quotes, word
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from attnproof.symbolic.kernel.evaluate import index_limit
-from attnproof.symbolic.kernel.network import Slot, layers_of
-from attnproof.symbolic.kernel.substitution import expand
-from attnproof.symbolic.kernel.terms import Term, subterms
-from attnproof.symbolic.naming import Thing, any_use
-from attnproof.symbolic.results import Result
-from attnproof.symbolic.search.limits import conjuncts
-from attnproof.symbolic.tidy import readable, with_abbreviations
-from attnproof.symbolic.tokens import placeholder
+from attnproof.symbolic.claims.results import Result
+from attnproof.symbolic.kernel.logic.substitution import expand
+from attnproof.symbolic.kernel.logic.terms import Term, subterms
+from attnproof.symbolic.kernel.networks.network import Slot, layers_of
+from attnproof.symbolic.kernel.points.evaluate import index_limit
+from attnproof.symbolic.networks.tokens import placeholder
+from attnproof.symbolic.sampling.limits import conjuncts
+from attnproof.symbolic.syntax.naming import Thing, any_use
+from attnproof.symbolic.syntax.tidy import readable, with_abbreviations
 
-from ..parts import defined_things
+from ..display.parts import defined_things
 from . import lines
 from .formulas import EQUALS, Latex
 from .notation import Notation, look

@@ -7,23 +7,23 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from attnproof.symbolic.comparison import Outcome, Relation, compare_bounds, follows
-from attnproof.symbolic.graph import dependents
+from attnproof.symbolic.checking.graph import dependents
+from attnproof.symbolic.checking.records import ClaimReport, ResultReport, exit_status
+from attnproof.symbolic.claims.results import bound_in, with_bound
+from attnproof.symbolic.comparison.bounds import Outcome, Relation, compare_bounds, follows
+from attnproof.symbolic.comparison.strength import compare_statements
 from attnproof.symbolic.kernel.errors import InputError, RuleError
-from attnproof.symbolic.kernel.evaluate import Point
-from attnproof.symbolic.kernel.measures import SIZES
-from attnproof.symbolic.kernel.normal import same
+from attnproof.symbolic.kernel.logic.normal import same
+from attnproof.symbolic.kernel.logic.substitution import substitute
+from attnproof.symbolic.kernel.logic.terms import TRUE, Domain, Sign, Symbol, Term, conjunction, use, variable
+from attnproof.symbolic.kernel.networks.measures import SIZES
+from attnproof.symbolic.kernel.points.evaluate import Point
 from attnproof.symbolic.kernel.rules import Premise
-from attnproof.symbolic.kernel.substitution import substitute
-from attnproof.symbolic.kernel.terms import TRUE, Domain, Sign, Symbol, Term, conjunction, use, variable
 from attnproof.symbolic.kernel.verdicts import Verdict
-from attnproof.symbolic.printing import plain_name, text
-from attnproof.symbolic.records import ClaimReport, ResultReport, exit_status
-from attnproof.symbolic.results import bound_in, with_bound
-from attnproof.symbolic.search.limits import conjuncts
-from attnproof.symbolic.strength import compare_statements
+from attnproof.symbolic.sampling.limits import conjuncts
+from attnproof.symbolic.syntax.printing import plain_name, text
 
-from ..values import point_json, point_text, printable
+from ..display.values import point_json, point_text, printable
 from .entries import Entry, Reading, declarations, entry, premise_entry
 from .glossary import stored, stored_name
 

@@ -4,19 +4,28 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from attnproof.symbolic.kernel.chance import COPY, GAUSS
-from attnproof.symbolic.kernel.measures import SIZES
-from attnproof.symbolic.kernel.network import Layout, Slot, State, TokenClass, generic_state, layers_of, weight_terms
-from attnproof.symbolic.kernel.outline import for_each_token
+from attnproof.symbolic.checking.records import ClaimReport, ResultReport
+from attnproof.symbolic.claims.results import Result
+from attnproof.symbolic.kernel.logic.chance import COPY, GAUSS
+from attnproof.symbolic.kernel.logic.substitution import apply
+from attnproof.symbolic.kernel.logic.terms import ONE, Lambda, Symbol, Term, conjunction, free_symbols, make
+from attnproof.symbolic.kernel.networks.measures import SIZES
+from attnproof.symbolic.kernel.networks.network import (
+    Layout,
+    Slot,
+    State,
+    TokenClass,
+    generic_state,
+    layers_of,
+    weight_terms,
+)
+from attnproof.symbolic.kernel.networks.outline import for_each_token
 from attnproof.symbolic.kernel.rules import Premise
-from attnproof.symbolic.kernel.substitution import apply
-from attnproof.symbolic.kernel.terms import ONE, Lambda, Symbol, Term, conjunction, free_symbols, make
-from attnproof.symbolic.language import extents, index
-from attnproof.symbolic.printing import text
-from attnproof.symbolic.records import ClaimReport, ResultReport
-from attnproof.symbolic.results import Result
-from attnproof.symbolic.search.limits import conjuncts
-from attnproof.symbolic.statements import StatementParser
+from attnproof.symbolic.run import remembered
+from attnproof.symbolic.sampling.limits import conjuncts
+from attnproof.symbolic.syntax.language import extents, index
+from attnproof.symbolic.syntax.printing import text
+from attnproof.symbolic.syntax.statements import StatementParser
 
 from .glossary import Glossary, by_kind, stored, stored_name
 
@@ -87,24 +96,22 @@ def _claim(claim: ClaimReport, changed: Mapping[tuple[TokenClass, Slot], Term], 
     )
 
 
+@remembered
 def premise_entry(premise: Premise) -> Entry:
     """It has symbols of its own, since it may come from another result."""
-    if ("locked", premise) not in premise.statement.cache:
-        symbols = free_symbols(premise.statement)
-        symbols += free_symbols(*(size for symbol in symbols for size in extents(symbol)))
-        own = [s for s in dict.fromkeys(symbols) if s.role != "chance"]
-        write = Glossary([premise.statement], own)
-        statement = write(premise.statement)
-        premise.statement.cache["locked", premise] = {"name": premise.name, "kind": premise.kind} | _present(
-            source=premise.source,
-            symbols=by_kind(own),
-            fixed=" ".join(sorted(map(stored_name, premise.fixed))),
-            exists=" ".join(sorted(map(stored_name, premise.exists))),
-            definitions=write.definitions,
-            statement=statement,
-        )
-    found: Entry = premise.statement.cache["locked", premise]
-    return found
+    symbols = free_symbols(premise.statement)
+    symbols += free_symbols(*(size for symbol in symbols for size in extents(symbol)))
+    own = [s for s in dict.fromkeys(symbols) if s.role != "chance"]
+    write = Glossary([premise.statement], own)
+    statement = write(premise.statement)
+    return {"name": premise.name, "kind": premise.kind} | _present(
+        source=premise.source,
+        symbols=by_kind(own),
+        fixed=" ".join(sorted(map(stored_name, premise.fixed))),
+        exists=" ".join(sorted(map(stored_name, premise.exists))),
+        definitions=write.definitions,
+        statement=statement,
+    )
 
 
 def declarations(found: Entry) -> dict[str, str]:

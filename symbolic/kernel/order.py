@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from types import MappingProxyType
 
-from .definedness import conditions
 from .errors import InternalError
+from .logic.definedness import conditions
+from .logic.substitution import substitute
+from .logic.terms import ONE, ZERO, Domain, Sign, Symbol, Term, conjunction, make, mul, variable
 from .rules import Proof
-from .substitution import substitute
-from .terms import ONE, ZERO, Domain, Sign, Symbol, Term, conjunction, make, mul, variable
 from .verdicts import Evidence, Problem, Verdict, judge
 
 t = variable("t", Domain.POSITIVE_INTEGER, role="path")

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from .evaluate import index_limit
+from .logic.substitution import unfold
+from .logic.terms import Sign, Symbol, Term, subterms
+from .points.evaluate import index_limit
 from .rules import Premise
-from .substitution import unfold
-from .terms import Sign, Symbol, Term, subterms
 
 
 def misuse(hypotheses: Sequence[Term], premises: Collection[Premise]) -> tuple[Symbol, Premise] | None:

@@ -7,30 +7,17 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal, NoReturn
 
-from .balls import ball, rational
-from .calculus import mean_value_statement
-from .clock import check_time
+from .clock import charge
 from .errors import InputError, RuleError
-from .evaluate import Evaluator, precision
-from .normal import canonical, coordinatewise, same
-from .smt import Query
-from .solver import METHODS, solve
-from .substitution import Bindings, open_binder, reads_within_range, substitute
-from .table import ARRAY_FACTS, FACTS
-from .terms import (
-    TRUE,
-    ZERO,
-    Domain,
-    Lambda,
-    Sign,
-    Symbol,
-    Term,
-    conjunction,
-    equal,
-    implies,
-    make,
-    universal,
-)
+from .logic.calculus import mean_value_statement
+from .logic.facts import ARRAY_FACTS, FACTS
+from .logic.normal import canonical, coordinatewise, same
+from .logic.smt import Query
+from .logic.solver import METHODS, solve
+from .logic.substitution import Bindings, open_binder, reads_within_range, substitute
+from .logic.terms import TRUE, ZERO, Domain, Lambda, Sign, Symbol, Term, conjunction, equal, implies, make, universal
+from .points.balls import ball, rational
+from .points.evaluate import Evaluator, precision
 
 
 @dataclass(frozen=True)
@@ -88,6 +75,7 @@ def _conclude(
 ) -> Proof:
     if not statement.is_formula or any(type(parent) is not Proof for parent in parents):
         raise RuleError("a rule takes proofs and concludes a formula")
+    charge(40)
     if hypotheses is None:
         hypotheses = (hypothesis for parent in parents for hypothesis in parent.hypotheses)
     premises = frozenset({detail} if rule == "admit" else ()).union(*(parent.premises for parent in parents))
@@ -238,7 +226,7 @@ def enclose(formula: Term, box: Mapping[Term, tuple[Fraction, Fraction]], most_c
     cells = [{x.data: (rational(low), rational(high)) for x, (low, high) in box.items()}]
     with precision(96 if box else 2048):
         for _ in range(most_cells):
-            check_time()
+            charge(50)
             cell = cells.pop()
             point = {x: low if low == high else ball(low).union(ball(high)) for x, (low, high) in cell.items()}
             truth = Evaluator(point).truth(formula)

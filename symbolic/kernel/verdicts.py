@@ -8,20 +8,21 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property, partial
 
-from . import concrete
-from .balls import Undecided
-from .blocks import Family, length
-from .chance import is_random
-from .definedness import Condition, conditions
 from .errors import InputError, InternalError
-from .evaluate import Evaluator, Point, holds, precision
-from .measures import SIZES, measures
-from .network import POSITION, Loop, Network, Part, cell_symbol, layers_of, weight_terms
-from .outline import Stage, during, obligations
+from .logic.chance import is_random
+from .logic.definedness import Condition, conditions
+from .logic.substitution import substitute
+from .logic.terms import FALSE, Symbol, Term, conjunction, implies, universal
+from .memo import kept
+from .networks import concrete
+from .networks.blocks import Family, length
+from .networks.measures import SIZES, measures
+from .networks.network import POSITION, Loop, Network, Part, cell_symbol, layers_of, weight_terms
+from .networks.outline import Stage, during, obligations
+from .points.balls import Undecided
+from .points.evaluate import Evaluator, Point, holds, precision
 from .provided import misuse
 from .rules import Premise, Proof
-from .substitution import substitute
-from .terms import FALSE, Symbol, Term, conjunction, implies, universal
 
 
 class Verdict(StrEnum):
@@ -75,15 +76,7 @@ class Problem:
     @cached_property
     def conditions(self) -> list[Condition]:
         """What the claim and the weights need in order to be defined."""
-        found = list(conditions(self.claim))
-        if self.network:
-            if "conditions" not in self.network.cache:
-                self.network.cache["conditions"] = [
-                    *_input_conditions(self.network),
-                    *_network_conditions(self.network, self.network.parts),
-                ]
-            found += self.network.cache["conditions"]
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys((*conditions(self.claim), *(_needs_of(self.network) if self.network else ()))))
 
     def speaks_of(self, symbols: frozenset[Symbol]) -> bool:
         parts = [self.claim, *self.hypotheses]
@@ -129,6 +122,11 @@ class Problem:
             return full is not None and holds(self.claim, full) is False and holds(needs, full) is not False
         except Undecided:
             return False
+
+
+@kept
+def _needs_of(network: Network) -> tuple[Condition, ...]:
+    return (*_input_conditions(network), *_network_conditions(network, network.parts))
 
 
 def _input_conditions(network: Network) -> Iterator[Condition]:

@@ -2,10 +2,10 @@
 
 from fractions import Fraction
 
-from ..kernel import polynomials as P
-from ..kernel.normal import canonical, normal
-from ..kernel.polynomials import Polynomial
-from ..kernel.terms import Term, subterms
+from ..kernel.logic import polynomials as P
+from ..kernel.logic.normal import canonical, normal
+from ..kernel.logic.polynomials import Polynomial
+from ..kernel.logic.terms import Term, subterms
 
 ORDERS = ("le", "lt", "ge", "gt")
 

@@ -10,18 +10,19 @@ from functools import reduce
 
 import numpy as np
 
-from ..derived import Rule, added, by_arithmetic, replaced, restate
-from ..kernel import polynomials as P
 from ..kernel import rules
-from ..kernel.normal import canonical, normal
-from ..kernel.polynomials import Polynomial
+from ..kernel.logic import polynomials as P
+from ..kernel.logic.normal import canonical, normal
+from ..kernel.logic.polynomials import Polynomial
+from ..kernel.logic.substitution import expand, substitute, with_args
+from ..kernel.logic.terms import ZERO, Sign, Symbol, Term, equal, make, number, subterms, variable
 from ..kernel.rules import Proof
-from ..kernel.substitution import expand, substitute, with_args
-from ..kernel.terms import ZERO, Sign, Symbol, Term, equal, make, number, subterms, variable
+from ..syntax.replacement import replaced
 from .algebra import ORDERS, factors, is_strict, like, sides
+from .inference import Rule, added, by_arithmetic, restate
+from .knowledge import Setting
 from .powers import a, b, x, y
 from .refine import easily
-from .setting import Setting
 
 Prove = Callable[[Setting, Term], Proof | None]
 PIECEWISE = ("abs", "relu", "max", "min")

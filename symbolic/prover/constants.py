@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel.errors import InputError, RuleError
-from ..kernel.normal import canonical
+from ..kernel.logic.normal import canonical
+from ..kernel.logic.terms import ONE, Term, free_symbols, mul, number, subterms, use
 from ..kernel.order import OrderProblem
 from ..kernel.rules import Proof
-from ..kernel.terms import ONE, Term, free_symbols, mul, number, subterms, use
-from ..language import Max, exp
-from ..search.floats import Array, Cloud, Floats
-from ..search.region import Region, count, join, take
+from ..sampling.floats import Array, Cloud, Floats
+from ..sampling.region import Region, count, join, take
+from ..syntax.language import Max, exp
+from .knowledge import Setting
 from .refine import easily
-from .search import Effort, search
-from .setting import Setting
-from .substitutions import with_slack
+from .strategies import Effort, search
+from .variables import with_slack
 
 MOST_EXPONENT = 12
 

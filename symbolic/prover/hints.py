@@ -7,18 +7,19 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from ..derived import by_arithmetic, by_cases, replaced
 from ..kernel.errors import InputError, RuleError
+from ..kernel.logic.substitution import substitute
+from ..kernel.logic.terms import Domain, Term, conjunction, equal, free_symbols, implies, use, variable
 from ..kernel.rules import Proof
-from ..kernel.substitution import substitute
-from ..kernel.terms import Domain, Term, conjunction, equal, free_symbols, implies, use, variable
-from ..parser import Parser
-from ..printing import text
-from ..search.limits import isolate
+from ..sampling.limits import isolate
+from ..syntax.parser import Parser
+from ..syntax.printing import text
+from ..syntax.replacement import replaced
 from .chains import Prove
+from .inference import by_arithmetic, by_cases
+from .knowledge import Setting
 from .refine import easily
-from .setting import Setting
-from .substitutions import changing
+from .variables import changing
 
 
 class Hint(NamedTuple):

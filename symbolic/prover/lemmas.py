@@ -7,28 +7,30 @@ import itertools
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 from flint import fmpq_mat
 
-from ..derived import by_arithmetic
-from ..kernel import polynomials as P
 from ..kernel import rules
-from ..kernel.balls import Undecided, ball, rational
 from ..kernel.errors import RuleError
-from ..kernel.evaluate import Evaluator, precision
-from ..kernel.normal import canonical, normal
+from ..kernel.logic import polynomials as P
+from ..kernel.logic.normal import canonical, normal
+from ..kernel.logic.terms import ONE, ZERO, Symbol, Term, make, mul, number
+from ..kernel.points.balls import Undecided, ball, rational
+from ..kernel.points.evaluate import Evaluator, precision
 from ..kernel.rules import Proof
-from ..kernel.terms import ONE, ZERO, Symbol, Term, make, mul, number
-from ..search.exact import nearby
-from ..search.floats import Array, Floats
+from ..run import remembered
+from ..sampling.exact import nearby
+from ..sampling.floats import Array, Floats
 from . import powers
 from .algebra import atoms_in, is_transcendental, relations_in, sides, summands
-from .model import Model
+from .countermodel import Model
+from .inference import by_arithmetic
+from .knowledge import Setting
 from .powers import Power
-from .setting import Setting
 
 MOST_POWERS = 24
 MOST_RELATION_DEGREE = 16
@@ -326,19 +328,14 @@ def _at_random(node: Term, values: dict[Term, Fraction], rng: random.Random) -> 
     return values.setdefault(node, Fraction(rng.randrange(1, 10**6), 1009))
 
 
+@remembered
 def enclosure(constant: Term, digits: int) -> Proof | None:
     """Rational bounds on a term without variables."""
-    if ("enclosure", digits) not in constant.cache:
-        proof = None
-        try:
-            with precision(256):
-                middle = ball(Evaluator({}).value(constant)).mid()
-            if 1e-300 < abs(middle) < 1e300:
-                unit = Fraction(10) ** (math.floor(math.log10(abs(float(middle)))) - digits)
-                steps = math.floor(P.to_fraction(middle.fmpq()) / unit)
-                proof = rules.enclose((constant > number(steps * unit)) & (constant < number((steps + 1) * unit)), {})
-        except (Undecided, RuleError):
-            pass
-        constant.cache["enclosure", digits] = proof
-    found: Proof | None = constant.cache["enclosure", digits]
-    return found
+    with suppress(Undecided, RuleError):
+        with precision(256):
+            middle = ball(Evaluator({}).value(constant)).mid()
+        if 1e-300 < abs(middle) < 1e300:
+            unit = Fraction(10) ** (math.floor(math.log10(abs(float(middle)))) - digits)
+            steps = math.floor(P.to_fraction(middle.fmpq()) / unit)
+            return rules.enclose((constant > number(steps * unit)) & (constant < number((steps + 1) * unit)), {})
+    return None

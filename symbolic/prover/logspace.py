@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterator
 
-from ..derived import by_arithmetic, restate
-from ..kernel import polynomials as P
-from ..kernel.normal import canonical, normal
+from ..kernel.logic import polynomials as P
+from ..kernel.logic.normal import canonical, normal
+from ..kernel.logic.terms import ONE, Domain, Sign, Symbol, Term, make, use
 from ..kernel.rules import Proof
-from ..kernel.terms import ONE, Domain, Sign, Symbol, Term, make, use
 from . import powers
 from .algebra import ORDERS, atoms_in, is_strict, sides
+from .inference import by_arithmetic, restate
+from .knowledge import Setting
 from .powers import Power
 from .refine import logarithm
-from .setting import Setting
 
 
 def _splits(relation: Term) -> Iterator[tuple[Term, Term]]:

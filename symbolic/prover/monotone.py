@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..derived import both, by_arithmetic, by_cases, restate
 from ..kernel import rules
-from ..kernel.calculus import derivative
 from ..kernel.errors import InputError, RuleError
-from ..kernel.normal import canonical, normal
+from ..kernel.logic.calculus import derivative
+from ..kernel.logic.normal import canonical, normal
+from ..kernel.logic.substitution import expand, renamed, substitute
+from ..kernel.logic.terms import ONE, ZERO, Domain, Sign, Term, free_symbols, subterms, use, variable
 from ..kernel.rules import Proof
-from ..kernel.substitution import expand, renamed, substitute
-from ..kernel.terms import ONE, ZERO, Domain, Sign, Term, free_symbols, subterms, use, variable
-from ..search.limits import solve_for
-from ..search.region import count
+from ..sampling.limits import solve_for
+from ..sampling.region import count
 from .algebra import factors, is_transcendental, like, sides
 from .chains import Prove
+from .inference import both, by_arithmetic, by_cases, restate
+from .knowledge import ROUNDING, Cautious, Setting
 from .refine import easily
-from .setting import ROUNDING, Cautious, Setting
 
 
 class Route(NamedTuple):

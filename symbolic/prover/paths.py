@@ -10,21 +10,21 @@ import numpy as np
 from flint import arb, fmpq
 
 from ..kernel import rules
-from ..kernel.balls import Undecided
-from ..kernel.clock import check_time
+from ..kernel.clock import charge
 from ..kernel.errors import InputError, RuleError
-from ..kernel.evaluate import Evaluator, Point, precision
+from ..kernel.logic.substitution import substitute
+from ..kernel.logic.terms import ONE, Symbol, Term, conjunction, number, term
 from ..kernel.order import GROWTHS, OrderProblem, Path, t
+from ..kernel.points.balls import Undecided
+from ..kernel.points.evaluate import Evaluator, Point, precision
 from ..kernel.rules import Proof
-from ..kernel.substitution import substitute
-from ..kernel.terms import ONE, Symbol, Term, conjunction, number, term
-from ..language import ceil, exp, floor
-from ..search.exact import nearby
-from ..search.floats import Cloud
-from ..search.limits import Limit, limits
-from ..search.region import count
-from .search import Effort, search
-from .setting import Setting
+from ..sampling.exact import nearby
+from ..sampling.floats import Cloud
+from ..sampling.limits import Limit, limits
+from ..sampling.region import count
+from ..syntax.language import ceil, exp, floor
+from .knowledge import Setting
+from .strategies import Effort, search
 
 Values = Mapping[Symbol, Term]
 PROBES = (10**3, 10**6, 10**9)
@@ -143,7 +143,7 @@ def divergent(
                 for motions in itertools.product(*(ways[symbol] for symbol in moving))
             )
             for choice in itertools.chain(_directions(worst, free) if width == 2 else (), choices):
-                check_time()
+                charge(200)
                 try:
                     with precision(256):
                         values = _completed({**base, **choice}, bounds, problem.constants)

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache, lru_cache, reduce
+from functools import reduce
 from typing import NamedTuple
 
 from flint import fmpz
 
-from ..derived import Rule, by_arithmetic, replaced
 from ..kernel import rules
-from ..kernel.normal import canonical
+from ..kernel.logic.facts import FACTS
+from ..kernel.logic.normal import canonical
+from ..kernel.logic.terms import ONE, ZERO, Term, equal, make, number, variable
 from ..kernel.rules import NotShown, Proof
-from ..kernel.table import FACTS
-from ..kernel.terms import ONE, ZERO, Term, equal, make, number, variable
-from ..language import exp, log
+from ..run import remembered
+from ..syntax.language import exp, log
+from ..syntax.replacement import replaced
 from .algebra import factors
+from .inference import Rule, by_arithmetic
 
 a, b, x, y = (variable(name, role="rule") for name in "abxy")
 Positivity = Callable[[Term], Proof | None]
@@ -64,7 +66,7 @@ def times(p: Power, q: Power) -> Power:
     return Power(_product((p.value, p.exponent, q.value, q.exponent), p.proof, q.proof))
 
 
-@lru_cache(maxsize=2000)
+@remembered
 def raised(p: Power, exponent: Term | int) -> Power:
     power = ZERO + exponent
     return p if power is ONE else Power(_raised((p.value, p.exponent, power), p.proof))
@@ -79,7 +81,7 @@ def as_logarithm(p: Power) -> Proof:
     return _logarithm((p.value, p.exponent), p.proof)
 
 
-@lru_cache(maxsize=2000)
+@remembered
 def opaque_number(value: Fraction) -> Power:
     return Power(_opaque((number(value),), rules.arithmetic(number(value) > 0)))
 
@@ -126,13 +128,13 @@ def _irreducible(factor: Term, shown: Proof, positive: Positivity) -> Power:
     return Power(_opaque((factor,), shown))
 
 
-@cache
+@remembered
 def template(name: str, arity: int) -> Term:
     """A fact of the table, with a for exp(x) and b for exp(y)."""
     return replaced(FACTS[name](*(x, y)[:arity]), {exp(x): a, exp(y): b})
 
 
-@cache
+@remembered
 def _table_rule(name: str, arity: int) -> Rule:
     def prove(*given: Proof) -> Proof:
         proof = rules.fact(name, *(x, y)[:arity])
@@ -144,7 +146,7 @@ def _table_rule(name: str, arity: int) -> Rule:
     return Rule((a, x, b, y)[: 2 * arity], (_is_a, _is_b)[:arity], prove)
 
 
-@lru_cache(maxsize=2000)
+@remembered
 def instance(name: str, *powers: Power) -> Proof:
     values = [part for p in powers for part in (p.value, p.exponent)]
     return _table_rule(name, len(powers))(values, *(p.proof for p in powers))

@@ -4,21 +4,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from ..derived import by_arithmetic, restate
-from ..kernel import polynomials as P
 from ..kernel import rules
-from ..kernel.clock import check_time
-from ..kernel.normal import canonical, normal
+from ..kernel.clock import charge
+from ..kernel.logic import polynomials as P
+from ..kernel.logic.normal import canonical, normal
+from ..kernel.logic.terms import Sign, Term
 from ..kernel.rules import NotShown, Proof
-from ..kernel.terms import Sign, Term
-from ..search.floats import to_float
+from ..sampling.floats import to_float
 from . import powers
 from .algebra import atoms_in, is_transcendental
 from .budget import spend
+from .countermodel import Model, read_values
+from .inference import by_arithmetic, restate
+from .knowledge import Setting
 from .lemmas import Lemmas, Level, enclosure
-from .model import Model, read_values
 from .powers import Power
-from .setting import Setting
 
 PER_ROUND = 4
 
@@ -71,7 +71,7 @@ def refine(setting: Setting, goal: Term, rounds: int, seconds: float, written: S
     active = {canonical(proof.statement): proof for proof in _plain_bounds(facts, goal)}
     methods = ["cad", "incremental", "cad-shuffled"]
     for _ in range(rounds):
-        check_time()
+        charge(300)
         answer = _ask(goal, list(active.values()), methods, seconds, opaque)
         if not isinstance(answer, NotShown):
             return answer

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from functools import partial
 
-from ..derived import by_arithmetic, rewritten, rewritten_fact
 from ..kernel import rules
-from ..kernel.normal import canonical
+from ..kernel.logic.normal import canonical
+from ..kernel.logic.substitution import expand
+from ..kernel.logic.terms import TRUE, Term, conjunction, equal, subterms
 from ..kernel.rules import Proof
-from ..kernel.substitution import expand
-from ..kernel.terms import TRUE, Term, conjunction, equal, subterms
 from . import powers
 from .chains import PIECEWISE, pieces
+from .inference import by_arithmetic, rewritten, rewritten_fact
+from .knowledge import Setting
 from .refine import easily, logarithm
-from .setting import Setting
 
 
 def branches(node: Term) -> list[tuple[Term, Term]]:

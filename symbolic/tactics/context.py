@@ -7,23 +7,24 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import tee
 
-from ..derived import both, by_arithmetic, chained, flipped, parts, restate, rewritten
-from ..kernel import polynomials as P
 from ..kernel import rules
-from ..kernel.chance import is_random
 from ..kernel.errors import InputError, RuleError
-from ..kernel.evaluate import index_limit
-from ..kernel.normal import canonical, cleared, coordinatewise, normal
+from ..kernel.logic import polynomials as P
+from ..kernel.logic.chance import is_random
+from ..kernel.logic.normal import canonical, cleared, coordinatewise, normal
+from ..kernel.logic.substitution import entry, expand, fresh_index, fresh_indices, substitute, unfold, with_args
+from ..kernel.logic.terms import ZERO, Domain, Sign, Term, equal, free_symbols, make, subterms, variable
+from ..kernel.points.evaluate import index_limit
 from ..kernel.rules import NotShown, Proof
-from ..kernel.substitution import entry, expand, fresh_index, fresh_indices, substitute, unfold, with_args
-from ..kernel.terms import ZERO, Domain, Sign, Term, equal, free_symbols, make, subterms, variable
-from ..language import norm
-from ..prover.search import EFFORTS, Effort
-from . import library
+from ..prover.inference import both, by_arithmetic, chained, flipped, parts, restate, rewritten
+from ..prover.strategies import EFFORTS, Effort
+from ..syntax.language import norm
+from . import inequalities
 from .doubt import is_false
+from .generalisation import in_general
 from .gram import by_multipliers, is_parametric
-from .logic import by_logic, linearly
 from .magnitudes import magnitude
+from .propositional import by_logic, linearly
 from .quantifiers import arguments_in, closed_subterms, is_array_equation, is_universal, matching, specialised
 from .relevant import (
     bounds_on,
@@ -76,7 +77,7 @@ class Context:
         return self.knowing([rules.assume(condition)])
 
     def opened(self, binder: Term) -> tuple[Term, Term]:
-        return library.opened(binder, *(h for fact in self.facts for h in (fact.statement, *fact.hypotheses)))
+        return inequalities.opened(binder, *(h for fact in self.facts for h in (fact.statement, *fact.hypotheses)))
 
     def prove(self, goal: Term, hints: Hints | None = None, fixed: Sequence[Term] = ()) -> Proof | None:
         """`hints` is asked for more facts once the goal's variables are `fixed`."""
@@ -121,8 +122,11 @@ class Context:
                     return None
                 shown.append(proof)
             return both(shown)
-        context = self.knowing(hints(self, fixed)) if hints else self
+        named = [part for fact in (hints(self, fixed) if hints else ()) for part in parts(fact)]
+        context = self.knowing(named) if hints else self
         if (proof := by_logic(goal, context.facts) or context._from_named_facts(goal)) is not None:
+            return proof
+        if named and is_scalar_formula(goal) and (proof := in_general(goal, named, self.facts)) is not None:
             return proof
         return context._equation(goal) if goal.op == "eq" else context._inequality(goal)
 
@@ -186,7 +190,7 @@ class Context:
         if node.op == "sum":
             j, body = self.opened(node)
             inner = self.assuming(j <= node.args[0])._close_gates(body, surviving)
-            proof = inner and library.summed(j, node.args[0], inner, self._scalar_facts())
+            proof = inner and inequalities.summed(j, node.args[0], inner, self._scalar_facts())
         else:
             args = list(node.args)
             for place, arg in enumerate(node.args):
@@ -206,7 +210,7 @@ class Context:
         for sign in (score <= 0, score >= 0):
             if (shown := quiet._inequality(sign)) is not None:
                 self.trail.closed_gates.append((score, shown))
-                return library.relu_of_signed(score, restate(sign, shown))
+                return inequalities.relu_of_signed(score, restate(sign, shown))
         self.trail.open_gates.append(score)
         return None
 
@@ -300,7 +304,7 @@ class Context:
         for index, count in self._ranges(goal):
             each = with_args(goal, *(term_at(side, count, index, spread=True) for side in goal.args))
             if (proof := self._within(index <= count).prove(each)) is not None:
-                return restate(goal, library.summed(index, count, proof, self._scalar_facts()))
+                return restate(goal, inequalities.summed(index, count, proof, self._scalar_facts()))
         return None
 
     def _within(self, *conditions: Term) -> Context:
@@ -312,10 +316,10 @@ class Context:
         for index, count in self._ranges(goal):
             body = term_at(goal.args[0] - goal.args[1], count, index, spread=False)
             for root in dict.fromkeys(kinks(body, index)):
-                elsewhere = library.apart(index, root)
+                elsewhere = inequalities.apart(index, root)
                 if (zero := self._within(index <= count, elsewhere).prove(equal(body, 0))) is not None:
                     with suppress(InputError):  # the root is no coordinate by its form
-                        yield library.single_term(index, count, root, zero)
+                        yield inequalities.single_term(index, count, root, zero)
                     break
 
     def _stages(self, goal: Term) -> Iterator[ScalarGoal]:
@@ -362,8 +366,8 @@ class Context:
             bound = magnitude(body, inner._instances(norm(body) >= 0), j.data)
             if bound is not None and (each := inner.prove(norm(body) <= bound)) is not None:
                 with suppress(RuleError):
-                    yield library.summed(j, node.args[0], each, self._scalar_facts())
-                    yield library.norm_of_sum(node, self._scalar_facts())
+                    yield inequalities.summed(j, node.args[0], each, self._scalar_facts())
+                    yield inequalities.norm_of_sum(node, self._scalar_facts())
 
     def _sum_facts(self, goal: Term, facts: Sequence[Proof]) -> list[Proof]:
         """Each bound that holds for every index, summed; and sums of terms that are never negative."""
@@ -378,13 +382,15 @@ class Context:
                 for part in parts(specialised(fact, [j], [rules.assume(j <= count)])):
                     if part.statement.op in ("le", "lt", "ge", "gt", "eq") and not part.statement.args[0].shape:
                         with suppress(RuleError):
-                            found.append(library.summed(j, count, part, self._scalar_facts()))
+                            found.append(inequalities.summed(j, count, part, self._scalar_facts()))
         for node in sums:
             if not node.shape and node.args[1].sign and not canonical(node).sign:
                 j, body = self.opened(node)
                 with suppress(RuleError):
                     found.append(
-                        library.summed(j, node.args[0], by_arithmetic(make("ge", body, ZERO)), self._scalar_facts())
+                        inequalities.summed(
+                            j, node.args[0], by_arithmetic(make("ge", body, ZERO)), self._scalar_facts()
+                        )
                     )
         return found
 

@@ -13,17 +13,17 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mpoly_ctx
 
-from ..derived import Rule, added, by_arithmetic, restate
-from ..kernel import polynomials as P
 from ..kernel import rules
-from ..kernel.normal import cleared, normal
+from ..kernel.logic import polynomials as P
+from ..kernel.logic.normal import cleared, normal
+from ..kernel.logic.substitution import expand
+from ..kernel.logic.terms import FALSE, ONE, ZERO, Term, add, equal, free_symbols, subterms, variable
 from ..kernel.rules import NotShown, Proof
-from ..kernel.substitution import expand
-from ..kernel.terms import FALSE, ONE, ZERO, Term, add, equal, free_symbols, subterms, variable
 from ..prover.algebra import ORDERS, sides
-from ..prover.model import read_values
-from ..prover.setting import Setting
-from ..search.exact import nearby
+from ..prover.countermodel import read_values
+from ..prover.inference import Rule, added, by_arithmetic, restate
+from ..prover.knowledge import Setting
+from ..sampling.exact import nearby
 
 Column = dict[P.Monomial, P.Polynomial]  # for each product of unknowns, its coefficient
 TRIES = 3
@@ -42,11 +42,11 @@ def _gap(small: Term, large: Term) -> P.Polynomial:
 
 
 def _column(gap: P.Polynomial) -> Column:
-    column: Column = {}
+    column: dict[P.Monomial, dict[P.Monomial, Fraction]] = {}
     for monomial, coefficient in gap.items():
         unknown = tuple(factor for factor in monomial if not is_parametric(factor[0]))
         column.setdefault(unknown, {})[tuple(factor for factor in monomial if factor not in unknown)] = coefficient
-    return column
+    return {**column}
 
 
 def _inequalities(facts: Sequence[Proof], lengths: Sequence[Term]) -> dict[Term, Callable[[], Proof]]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ..kernel.normal import canonical
+from ..kernel.logic.normal import canonical
+from ..kernel.logic.substitution import unfold
+from ..kernel.logic.terms import Symbol, Term, add, mul
 from ..kernel.rules import Proof
-from ..kernel.substitution import unfold
-from ..kernel.terms import Symbol, Term, add, mul
-from ..language import norm
 from ..prover.algebra import ORDERS, sides
+from ..syntax.language import norm
 
 
 def magnitude(written: Term, facts: Sequence[Proof], index: Symbol) -> Term | None:

@@ -1,12 +1,12 @@
 """A bound on a network's size, one layer and one head at a time."""
 
-from ..derived import Rule, added, by_arithmetic, parts, restate
-from ..kernel import polynomials as P
 from ..kernel import rules
-from ..kernel.normal import normal, same
+from ..kernel.logic import polynomials as P
+from ..kernel.logic.normal import normal, same
+from ..kernel.logic.substitution import unfold
+from ..kernel.logic.terms import ONE, ZERO, Sign, Term, add, equal, make, number, variable
 from ..kernel.rules import Proof
-from ..kernel.substitution import unfold
-from ..kernel.terms import ONE, ZERO, Sign, Term, add, equal, make, number, variable
+from ..prover.inference import Rule, added, by_arithmetic, parts, restate
 from .context import Context
 
 _a, _b, _c, _bound = (variable(name, role="rule") for name in ("a", "b", "c", "bound"))
@@ -16,9 +16,7 @@ _larger = Rule(
     lambda *given: by_arithmetic(make("max", _a, _b) + _c <= _bound, given),
 )
 _equal = Rule(
-    (_a, _b, _c, _bound),
-    (equal(_a, _b), _b + _c <= _bound),
-    lambda *given: by_arithmetic(_a + _c <= _bound, given),
+    (_a, _b, _c, _bound), (equal(_a, _b), _b + _c <= _bound), lambda *given: by_arithmetic(_a + _c <= _bound, given)
 )
 _if_any = Rule(
     (_a, _b, _bound),

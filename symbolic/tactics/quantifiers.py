@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from ..kernel import rules
 from ..kernel.errors import InputError, RuleError
-from ..kernel.normal import canonical, coordinatewise
+from ..kernel.logic.normal import canonical, coordinatewise
+from ..kernel.logic.substitution import expand, with_args
+from ..kernel.logic.terms import Domain, Term, subterms, variable
 from ..kernel.rules import NotShown, Proof
-from ..kernel.substitution import expand, with_args
-from ..kernel.terms import Domain, Term, subterms, variable
 
 MOST_INSTANCES = 12
 _ANY_COUNT = variable("count", Domain.NATURAL, role="pattern")

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations, product
 
-from ..derived import by_arithmetic, flipped, parts, restate, rewritten
-from ..kernel import polynomials as P
 from ..kernel import rules
 from ..kernel.errors import InputError, RuleError
-from ..kernel.normal import canonical, normal
+from ..kernel.logic import polynomials as P
+from ..kernel.logic.normal import canonical, normal
+from ..kernel.logic.substitution import entry, expand, fresh_indices, unfold
+from ..kernel.logic.terms import Term, add, equal, make, subterms, variable
 from ..kernel.rules import NotShown, Proof
-from ..kernel.substitution import entry, expand, fresh_indices, unfold
-from ..kernel.terms import Term, add, equal, make, subterms, variable
 from ..prover.algebra import sides
-from . import library
+from ..prover.inference import by_arithmetic, flipped, parts, restate, rewritten
+from . import inequalities
 from .quantifiers import closed_subterms, is_array_equation
 from .scalars import is_scalar_formula
 
@@ -25,7 +25,7 @@ def bounds_through(goal: Term, lengths: Sequence[Term]) -> Iterator[Proof]:
     measured = [n.args[0] for n in nodes if n.op == "norm" and len(n.args[0].shape) == 1]
     for u, v in combinations(measured, 2):
         if u.shape == v.shape and set(P.atoms(normal(u @ v))) & atoms - {*subterms(*map(canonical, (u, v)))}:
-            yield library.cauchy_schwarz(u, v)
+            yield inequalities.cauchy_schwarz(u, v)
     for u in (length.args[0] for length in lengths if length.args[0].op == "add"):
         if any(canonical(make("norm", part)) in atoms for part in u.args):
             yield from _triangles(u)
@@ -33,7 +33,7 @@ def bounds_through(goal: Term, lengths: Sequence[Term]) -> Iterator[Proof]:
             if v.shape == u.shape and all(
                 atom in atoms for monomial in normal(u @ v) for atom, _ in monomial if atom.bound
             ):
-                yield library.cauchy_schwarz(u, v)
+                yield inequalities.cauchy_schwarz(u, v)
 
 
 def bounds_on(nodes: Sequence[Term], known: list[Proof]) -> Iterator[Proof]:
@@ -41,12 +41,12 @@ def bounds_on(nodes: Sequence[Term], known: list[Proof]) -> Iterator[Proof]:
     for node in nodes:
         with suppress(RuleError, InputError):
             if node.op == "matmul" and not node.shape:
-                yield library.cauchy_schwarz(*node.args)
+                yield inequalities.cauchy_schwarz(*node.args)
                 yield from (bound for side in node.args for bound in _length_bounds(side, known))
             elif node.op == "norm" or (node.op == "abs" and not node.shape):
                 yield from _length_bounds(node.args[0], known)
             elif node.op == "at" and len(node.args) == 2:
-                yield library.coordinate_bound(*node.args)
+                yield inequalities.coordinate_bound(*node.args)
 
 
 def _length_bounds(u: Term, known: list[Proof]) -> Iterator[Proof]:
@@ -58,7 +58,7 @@ def _length_bounds(u: Term, known: list[Proof]) -> Iterator[Proof]:
     elif u.op in ("neg", "mul", "div"):
         yield from (bound for part in u.args if part.shape == u.shape for bound in _length_bounds(part, known))
     elif u.op == "sum":
-        yield library.norm_of_sum(u, known)
+        yield inequalities.norm_of_sum(u, known)
     elif u.op == "matmul" and u.shape:
         matrix, vector = u.args if len(u.args[0].shape) == 2 else (u.args[1].T, u.args[0])
         yield from (rules.fact("operator_norm", matrix, vector), *_length_bounds(vector, known))
@@ -123,9 +123,9 @@ def triangles_among(own: Sequence[Term], lengths: Sequence[Term]) -> Iterator[Pr
     known = {frozenset(normal(entry(u, k)).items()): u for u in signed} if own else {}
     for whole, u in product((length.args[0] for length in own), known.values()):
         if u.shape == whole.shape and (v := known.get(frozenset(normal(entry(whole - u, k)).items()))) is not None:
-            yield from (library.triangle(a, b) for a, b in ((u, v), (whole, -v)))
+            yield from (inequalities.triangle(a, b) for a, b in ((u, v), (whole, -v)))
 
 
 def _triangles(total: Term) -> Iterator[Proof]:
     first, rest = total.args[0], add(*total.args[1:])
-    return (library.triangle(u, v) for u, v in ((first, rest), (total, -rest), (total, -first)))
+    return (inequalities.triangle(u, v) for u, v in ((first, rest), (total, -rest), (total, -first)))

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..derived import by_arithmetic, cut
-from ..kernel import polynomials as P
 from ..kernel import rules
-from ..kernel.normal import canonical, normal
+from ..kernel.clock import charge, spent
+from ..kernel.logic import polynomials as P
+from ..kernel.logic.normal import canonical, normal
+from ..kernel.logic.substitution import substitute, unfold, with_args
+from ..kernel.logic.terms import COORDINATEWISE, TRUE, Domain, Term, add, free_symbols, mul, subterms, variable
 from ..kernel.rules import NotShown, Proof
-from ..kernel.substitution import substitute, unfold, with_args
-from ..kernel.terms import COORDINATEWISE, TRUE, Domain, Term, add, free_symbols, mul, subterms, variable
-from ..prover.search import EFFORTS, Effort, search
-from ..prover.setting import Setting
+from ..prover.inference import by_arithmetic, cut
+from ..prover.knowledge import Setting
+from ..prover.strategies import EFFORTS, Effort, search
+from ..run import current
 
 
 def is_scalar_formula(formula: Term) -> bool:
@@ -64,10 +66,14 @@ class ScalarGoal:
         self._setting = Setting(map(rules.assume, self._supports), free_symbols(self._target))
 
     def prove(self, effort: Effort) -> Proof | None:
-        key = (frozenset(self._supports), effort)
-        if key not in self._target.cache:  # with variables for its terms, a goal recurs in many results
-            self._target.cache[key] = search(self._setting, self._target, [effort])
-        proof = self._target.cache[key]
+        key = (self._target, frozenset(self._supports), effort)  # with variables for its terms, a goal often recurs
+        before = spent()
+        proof, work = (
+            current()
+            .table(ScalarGoal)
+            .kept(key, lambda: (search(self._setting, self._target, [effort]), spent() - before))
+        )
+        charge(work - (spent() - before))  # the same, whether or not the answer was at hand
         if proof is None:
             return _by_congruence(self._goal, list(self._supports.values())) if effort in EFFORTS[:2] else None
         atoms = {name.data: node for node, name in self._abstract.variables.items()}

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ..kernel import polynomials as P
-from ..kernel.normal import normal, same
-from ..kernel.substitution import entry, open_binder, unfold, with_args
-from ..kernel.terms import ZERO, Term, number, subterms
+from ..kernel.logic import polynomials as P
+from ..kernel.logic.normal import normal, same
+from ..kernel.logic.substitution import entry, open_binder, unfold, with_args
+from ..kernel.logic.terms import ZERO, Term, number, subterms
 
 
 def _as_sum(written: Term) -> Term:

@@ -9,11 +9,7 @@ from .annotation import Annotator, held, union
 from .interpreter import Reading, TooLarge, Undefined, filled, shape_of, value
 from .networks import HALF, Networks, Place, is_bound
 
-VALUES = {
-    "sizes": (1, 2, 2, 3),
-    "naturals": (0, 1, 2),
-    "positive": (HALF, 1, 2, 3, 4),
-}
+VALUES = {"sizes": (1, 2, 2, 3), "naturals": (0, 1, 2), "positive": (HALF, 1, 2, 3, 4)}
 NUMBERS = (-2, -1, -HALF, 0, Fraction(1, 3), 1, Fraction(3, 2), 2)
 
 

@@ -2,29 +2,7 @@
 
 from typing import Any
 
-from attnproof import (
-    Lemma,
-    Min,
-    Outcomes,
-    Reals,
-    Result,
-    Script,
-    Term,
-    Theorem,
-    at,
-    define,
-    equal,
-    exp,
-    expectation,
-    forall,
-    guarantee,
-    implies,
-    independent,
-    log,
-    proof_step,
-    real,
-    sqrt,
-)
+from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.ching25.balance import (
     C_est,
@@ -45,7 +23,7 @@ from attnproof.theorems.ching25.estimator import (
     all_monomials,
     constant_feature,
     d,
-    estimate,
+    estimator,
     feature,
     fit,
     for_each_label,
@@ -59,8 +37,8 @@ from attnproof.theorems.ching25.exact import exact
 from attnproof.theorems.ching25.fnn import fnn, fnn_error, relative_error
 from attnproof.theorems.ching25.layers import TWO_EXAMPLES
 from attnproof.theorems.ching25.oracle import C, bayes_risk, m, y
+from attnproof.theorems.ching25.parameters import D, M, n, provided, tau
 from attnproof.theorems.ching25.product import L, N
-from attnproof.theorems.ching25.setting import D, M, n, provided, tau
 from attnproof.theorems.ching25.tasks import (
     DESIGN,
     MODEL,
@@ -247,7 +225,7 @@ decomposition = Lemma(
 )
 halved = decomposition.repaired(claims={"identity": proof_step(equal(coin, ((f - truth) ** 2 + sigma**2) / 2))})
 
-gap = (fit.beta(tau)[1] - estimate) ** 2
+gap = (fit.beta(tau)[1] - estimator) ** 2
 TWO_CLOSE_EXAMPLES = (
     all_monomials(1, 1)
     | {"d": 1, "p": 1, "n": 4, "alpha": 0.5, "h": 0.5, "M": 1, "tau": 1, "lam_min": 1, "lam_max": 1, "C": 1000}
@@ -274,7 +252,7 @@ def on_the_good_event(s: Script) -> None:
     s.use(optimisation.at(z=feature, w=label, c=fit.scale), "intercept")
     s.use(steps_term)
     squared = s.have(forall(Reals, lambda x, y: implies(abs(x) <= y, x**2 <= y**2)))
-    s.have(gap <= M**2 * kappa * E_steps, using=[at(squared, fit.beta(tau)[1] - estimate, optimisation_error(tau))])
+    s.have(gap <= M**2 * kappa * E_steps, using=[at(squared, fit.beta(tau)[1] - estimator, optimisation_error(tau))])
 
 
 well_conditioned = sup_norm.repaired(

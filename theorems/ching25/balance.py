@@ -1,6 +1,6 @@
 """The bandwidth, the number of steps, the depth of the products and the number of tasks that balance the errors."""
 
-from attnproof import Lemma, Min, Reals, Script, Term, at, define, equal, exp, forall, implies, log, positive
+from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.ching25.bias_variance import sigma, statistical_error
 from attnproof.theorems.ching25.descent import B, kappa, lam_max, lam_min, optimisation_error
@@ -8,8 +8,8 @@ from attnproof.theorems.ching25.estimator import d, h, p
 from attnproof.theorems.ching25.fnn import fnn_error, relative_error
 from attnproof.theorems.ching25.layers import bandwidth_norm
 from attnproof.theorems.ching25.oracle import C, Gamma
+from attnproof.theorems.ching25.parameters import D, M, T, n, provided, tau
 from attnproof.theorems.ching25.product import L, N
-from attnproof.theorems.ching25.setting import D, M, T, n, provided, tau
 
 alpha, L_H, a, depth = positive("alpha L_H a depth")
 h_star = define("h_star", n ** (-1 / (2 * alpha + d)))
@@ -156,10 +156,7 @@ def three_logarithms(s: Script) -> None:
     s.have(-log(minimax) <= log(n))
     s.have(log(n) >= 1)
     s.have(surplus >= 1)
-    s.have(
-        log(Gamma * depth) <= surplus + (4 + a) * log(n),
-        using=[at(below, x) for x in (surplus, log(n), depth)],
-    )
+    s.have(log(Gamma * depth) <= surplus + (4 + a) * log(n), using=[at(below, x) for x in (surplus, log(n), depth)])
     scalars = s.have(
         forall(Reals, absorbed), using=lambda l, x, entropy: [entropy <= (5 + a) * l * x, depth**2 <= a**2 * l**2]
     )

@@ -4,43 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from attnproof import (
-    Lemma,
-    Max,
-    Min,
-    Operand,
-    Outcomes,
-    Reals,
-    Script,
-    Term,
-    Vectors,
-    at,
-    define,
-    dot,
-    eigenvalues_at_least,
-    eigenvalues_at_most,
-    equal,
-    exp,
-    expectation,
-    family,
-    forall,
-    implies,
-    independent,
-    indicator,
-    minimises,
-    norm,
-    outer,
-    positive,
-    probability,
-    random_variables,
-    total,
-    vector,
-    vectors,
-)
+from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.ching25.descent import beta_star, kappa, lam_max, lam_min, lower, optimal, true, upper
 from attnproof.theorems.ching25.oracle import m
-from attnproof.theorems.ching25.setting import D, M, n, provided, same
+from attnproof.theorems.ching25.parameters import D, M, n, provided, same
 from attnproof.theorems.probability.covariance import mean_vector
 from attnproof.theorems.probability.events import in_the_mean
 from attnproof.theorems.probability.independence import two_copies

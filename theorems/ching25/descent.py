@@ -3,39 +3,9 @@
 from collections.abc import Callable
 from operator import le
 
-from attnproof import (
-    Corollary,
-    Lemma,
-    Min,
-    Naturals,
-    Operand,
-    Reals,
-    Script,
-    Term,
-    Vectors,
-    at,
-    define,
-    dot,
-    eigenvalues_at_least,
-    eigenvalues_at_most,
-    equal,
-    exp,
-    family,
-    forall,
-    implies,
-    minimises,
-    norm,
-    outer,
-    positive,
-    sequence,
-    sqrt,
-    total,
-    vector,
-    vectors,
-    zeros,
-)
+from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
-from attnproof.theorems.ching25.setting import D, M, n, provided, same, tau
+from attnproof.theorems.ching25.parameters import D, M, n, provided, same, tau
 
 Indexed = Callable[[Term], Term]
 

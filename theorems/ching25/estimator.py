@@ -5,35 +5,10 @@ from itertools import combinations_with_replacement
 from math import comb
 from typing import Any
 
-from attnproof import (
-    InputError,
-    Lemma,
-    Naturals,
-    Operand,
-    Reals,
-    Result,
-    Scalar,
-    Script,
-    Term,
-    Tokens,
-    Vector,
-    at,
-    define,
-    equal,
-    family,
-    forall,
-    implies,
-    ones,
-    positive,
-    sequence,
-    sizes,
-    total,
-    vector,
-    vectors,
-)
+from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.ching25.descent import LeastSquares, beta_star
-from attnproof.theorems.ching25.setting import D, M, n, provided, ramp, same
+from attnproof.theorems.ching25.parameters import D, M, n, provided, ramp, same
 
 d, p = sizes("d p")
 h = positive("h")
@@ -78,7 +53,7 @@ offset = define("u", lambda j: (prompt.query.x - prompt.train[j].x) / h)
 feature = define("z", lambda j: root_kernel(offset(j)) * monomials(offset(j)))
 label = define("w", lambda j: root_kernel(offset(j)) * prompt.train[j].y)
 fit = LeastSquares(feature, label, 1 / (n * h**d))
-estimate = define("m_hat", beta_star[1])  # the estimator, wherever fit.good_event holds
+estimator = define("m_hat", beta_star[1])  # the estimator, wherever fit.good_event holds
 
 marks = forall(p, lambda l: forall(D, lambda k: forall(d, lambda a: (E(l)[k, a] >= 0) & (E(l)[k, a] <= 1))))
 one_each = forall(p, lambda l: forall(D, lambda k: total(d, lambda a: E(l)[k, a]) <= 1))

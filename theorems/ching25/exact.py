@@ -2,32 +2,7 @@
 
 from typing import Any
 
-from attnproof import (
-    MLP,
-    Attention,
-    Layer,
-    Max,
-    Proposition,
-    Reals,
-    Repeat,
-    Script,
-    Term,
-    Theorem,
-    Token,
-    Transformer,
-    at,
-    equal,
-    exactly,
-    forall,
-    heads,
-    largest,
-    matrices,
-    ones,
-    relu,
-    sqrt,
-    total,
-    vector,
-)
+from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.ching25.descent import optimisation, optimisation_error
 from attnproof.theorems.ching25.estimator import (
@@ -36,7 +11,7 @@ from attnproof.theorems.ching25.estimator import (
     clipping,
     constant_feature,
     d,
-    estimate,
+    estimator,
     factors,
     feature,
     fit,
@@ -58,8 +33,8 @@ from attnproof.theorems.ching25.layers import (
     solver,
     tokens,
 )
+from attnproof.theorems.ching25.parameters import OURS, D, T, n, provided, ramp, tau
 from attnproof.theorems.ching25.selection import attended, in_each_coordinate, own_head, positions, selection
-from attnproof.theorems.ching25.setting import OURS, D, T, n, provided, ramp, tau
 
 H, G = tokens(positions, blank=True), tokens(positions, blank=False)
 STEP_ONE = f"{SLIDES}, step 1 of the exact construction"
@@ -181,7 +156,7 @@ exact = Theorem(
     width=exactly(4 * d),
     dimension=exactly(2 * d + 2 * D + 7),
     norm=2 * (d + 1) * T + 3 + sqrt(D) + bandwidth_norm,
-    error=lambda out: abs(out.prediction - estimate) <= optimisation_error(tau),
+    error=lambda out: abs(out.prediction - estimator) <= optimisation_error(tau),
     proof=descent_on_exact_features,
     points=[TWO_EXAMPLES],
     defaults=all_monomials,

@@ -2,34 +2,7 @@
 
 from typing import Any
 
-from attnproof import (
-    MLP,
-    Lemma,
-    Max,
-    Naturals,
-    Proposition,
-    Reals,
-    Repeat,
-    Scalar,
-    Script,
-    Stated,
-    Term,
-    Theorem,
-    Transformer,
-    Vector,
-    at,
-    define,
-    equal,
-    exactly,
-    forall,
-    implies,
-    matrices,
-    ones,
-    relu,
-    sequence,
-    sqrt,
-    total,
-)
+from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.ching25.descent import (
     LeastSquares,
@@ -47,7 +20,7 @@ from attnproof.theorems.ching25.estimator import (
     clipping,
     constant_feature,
     d,
-    estimate,
+    estimator,
     factors,
     feature,
     fit,
@@ -77,6 +50,7 @@ from attnproof.theorems.ching25.layers import (
     solver,
     tokens,
 )
+from attnproof.theorems.ching25.parameters import OURS, D, M, T, n, provided, tau
 from attnproof.theorems.ching25.product import (
     L,
     N,
@@ -88,7 +62,6 @@ from attnproof.theorems.ching25.product import (
     sign,
     zigzag_identity,
 )
-from attnproof.theorems.ching25.setting import OURS, D, M, T, n, provided, tau
 
 scratch = {
     "z_plus": Vector(D, value=0),
@@ -254,7 +227,7 @@ fnn = Theorem(
     width=exactly(Max(4 * d, 2 * (N + 1) * D)),
     dimension=exactly(2 * d + 4 * D + 7),
     norm=T + 3 + 5 * sqrt(D) + 3 * sqrt(d) + 3 * sqrt(N * D) + 4 * (N * sqrt(N) + M) + 2 / M + bandwidth_norm,
-    error=lambda out: abs(out.prediction - estimate) <= fnn_error,
+    error=lambda out: abs(out.prediction - estimator) <= fnn_error,
     proof=descent_on_close_features,
     points=[TWO_EXAMPLES | {"N": 2, "L": 3}],
     defaults=all_monomials,

@@ -2,24 +2,9 @@
 
 from collections.abc import Mapping
 
-from attnproof import (
-    Lemma,
-    Outcomes,
-    Reals,
-    Script,
-    Term,
-    Theorem,
-    Vectors,
-    at,
-    define,
-    forall,
-    implies,
-    log,
-    sizes,
-    term,
-)
-from attnproof.theorems.bai23.arbitrary_weights import B, D, D_hidden, M
-from attnproof.theorems.bai23.clipped_class import (
+from attnproof import *
+from attnproof.theorems.bai23.pretraining.arbitrary_weights import B, D, D_hidden, M
+from attnproof.theorems.bai23.pretraining.clipped_class import (
     COORDINATES,
     NO_WEIGHTS,
     B_y,
@@ -30,8 +15,8 @@ from attnproof.theorems.bai23.clipped_class import (
     prediction,
     size,
 )
-from attnproof.theorems.bai23.lipschitz_network import L
-from attnproof.theorems.bai23.log_factor import largest_scale, repaired_logarithm
+from attnproof.theorems.bai23.pretraining.lipschitz_network import L
+from attnproof.theorems.bai23.pretraining.log_factor import largest_scale, repaired_logarithm
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.ching25.estimator import p
 from attnproof.theorems.ching25.exact import exact
@@ -46,7 +31,7 @@ from attnproof.theorems.ching25.oracle import (
     minimises_the_empirical_risk,
     regression,
 )
-from attnproof.theorems.ching25.setting import tau
+from attnproof.theorems.ching25.parameters import tau
 from attnproof.theorems.probability.uniform import OfPoint, P, theta_hat, theta_star
 
 D_poly, N_fnn, L_fnn, k = sizes("D_poly N_fnn L_fnn k")

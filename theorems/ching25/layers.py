@@ -3,31 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from attnproof import (
-    MLP,
-    Attention,
-    Constant,
-    Head,
-    Layer,
-    Proposition,
-    Repeat,
-    Scalar,
-    SlotKind,
-    Stated,
-    Term,
-    Tokens,
-    Transformer,
-    Vector,
-    define,
-    dot,
-    exactly,
-    ones,
-    relu,
-)
+from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.ching25.descent import LeastSquares, c, lam_max
 from attnproof.theorems.ching25.estimator import KERNEL, MONOMIALS, all_monomials, clip, d, h, length, offset
-from attnproof.theorems.ching25.setting import OURS, D, M, T, n, tau
+from attnproof.theorems.ching25.parameters import OURS, D, M, T, n, tau
 
 READING = [
     OURS,

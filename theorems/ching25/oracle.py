@@ -3,29 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from attnproof import (
-    Operand,
-    Outcomes,
-    Reals,
-    Script,
-    Term,
-    Theorem,
-    Vectors,
-    at,
-    cited,
-    define,
-    equal,
-    expectation,
-    family,
-    forall,
-    implies,
-    independent,
-    log,
-    mean,
-    positive,
-    random_variables,
-    sizes,
-)
+from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.probability.measure import monotone
 from attnproof.theorems.probability.uniform import (

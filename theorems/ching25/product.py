@@ -5,36 +5,9 @@ from functools import partial, reduce
 from operator import and_
 from typing import Any
 
-from attnproof import (
-    MLP,
-    Constant,
-    Lemma,
-    Naturals,
-    Operand,
-    Proposition,
-    Reals,
-    Repeat,
-    Scalar,
-    Script,
-    Stated,
-    Term,
-    Tokens,
-    Transformer,
-    at,
-    define,
-    equal,
-    exactly,
-    forall,
-    implies,
-    relu,
-    sequence,
-    sizes,
-    term,
-    total,
-    vector,
-)
+from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
-from attnproof.theorems.ching25.setting import OURS, provided, ramp
+from attnproof.theorems.ching25.parameters import OURS, provided, ramp
 
 Activation = Callable[[Term], Term]
 

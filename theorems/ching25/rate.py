@@ -4,27 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from attnproof import (
-    Lemma,
-    Reals,
-    Script,
-    Term,
-    Theorem,
-    at,
-    define,
-    dot,
-    expectation,
-    family,
-    forall,
-    implies,
-    log,
-    positive,
-    proof_step,
-    random_variables,
-    real,
-)
-from attnproof.theorems.bai23.arbitrary_weights import B, R
-from attnproof.theorems.bai23.clipped_class import (
+from attnproof import *
+from attnproof.theorems.bai23.pretraining.arbitrary_weights import B, R
+from attnproof.theorems.bai23.pretraining.clipped_class import (
     COORDINATES,
     NO_WEIGHTS,
     W_1,
@@ -72,8 +54,8 @@ from attnproof.theorems.ching25.generalisation import (
     with_exact_features,
 )
 from attnproof.theorems.ching25.oracle import C, Gamma, bayes_risk, risk
+from attnproof.theorems.ching25.parameters import n, provided, tau
 from attnproof.theorems.ching25.rate_simulations import minimax_slope
-from attnproof.theorems.ching25.setting import n, provided, tau
 from attnproof.theorems.ching25.tasks import DESIGN, MODEL, SMOOTHNESS
 from attnproof.theorems.probability.uniform import theta_hat, theta_star
 
@@ -100,10 +82,7 @@ def tasks_are_a_power_of_n(s: Script) -> None:
     s.have(Gamma * minimax > 1, using=[log(n) > 1, log(n) ** 3 > 1])
     s.have(Gamma >= 2, using=[minimax <= 1, Gamma > 1])
     s.have(log(n) <= power * log(Gamma), using=[log(Gamma * minimax) >= 0])
-    s.have(
-        log(scale) <= log(slope) + power * log(Gamma),
-        using=[scale <= slope * n, at(product, scale, slope)],
-    )
+    s.have(log(scale) <= log(slope) + power * log(Gamma), using=[scale <= slope * n, at(product, scale, slope)])
     s.have(
         scale <= (Gamma * t) ** k,
         using=[

@@ -1,13 +1,13 @@
 """Monte Carlo for the minimax rate, on the weights of the FNN construction."""
 
+import math
 from functools import cache
-from math import ceil, log
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from attnproof import Simulation, build
+from attnproof import *
 
 Array = NDArray[np.float64]
 TASKS, OCTAVES, NOISE = 50, 14, 0.1
@@ -29,7 +29,7 @@ def lacunary(rng: np.random.Generator, x: Array, alpha: float) -> Array:
 
 def product_depth(n: int) -> int:
     """The least L >= L_star, for p = 1 and D = N = 2."""
-    return ceil(log(12 * (LAM_MAX / LAM_MIN) ** 2 * n / LAM_MAX) / (4 * log(2)))
+    return math.ceil(math.log(12 * (LAM_MAX / LAM_MIN) ** 2 * n / LAM_MAX) / (4 * math.log(2)))
 
 
 @cache
@@ -50,11 +50,11 @@ def squared_error(rng: np.random.Generator, n: int, tau: int, alpha: float, tune
 
 def setting(n: int) -> dict[str, float]:
     """With the slides' number of steps."""
-    return {"n": n, "tau": ceil(2 * LAM_MAX / LAM_MIN * log(n)), "alpha": 1.5, "tuned_for": 1.5}
+    return {"n": n, "tau": math.ceil(2 * LAM_MAX / LAM_MIN * math.log(n)), "alpha": 1.5, "tuned_for": 1.5}
 
 
 minimax_slope = Simulation(
-    "squared error against n, with tau = ceil(80 log n)",
+    "squared error against n, with tau = math.ceil(80 log n)",
     squared_error,
     within=(-0.75 - 0.06, -0.75 + 0.06),
     control={"tuned_for": 0.5},

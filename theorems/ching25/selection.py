@@ -3,37 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from attnproof import (
-    Attention,
-    Constant,
-    Head,
-    Lemma,
-    Max,
-    Operand,
-    Proposition,
-    Reals,
-    Scalar,
-    Script,
-    Term,
-    Token,
-    Tokens,
-    Vector,
-    at,
-    cos,
-    define,
-    equal,
-    exactly,
-    family,
-    forall,
-    implies,
-    pi,
-    positive,
-    real,
-    sin,
-    total,
-)
+from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
-from attnproof.theorems.ching25.setting import OURS, D, T, n, ramp, same
+from attnproof.theorems.ching25.parameters import OURS, D, T, n, ramp, same
 
 gamma = positive("gamma")
 theta = define("theta", lambda j: j * pi / (2 * T))

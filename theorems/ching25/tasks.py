@@ -1,22 +1,6 @@
 """A random regression task, and what the kernel's window makes of its examples."""
 
-from attnproof import (
-    Lemma,
-    Naturals,
-    Outcomes,
-    Reals,
-    Script,
-    Term,
-    at,
-    define,
-    dot,
-    equal,
-    forall,
-    implies,
-    norm,
-    random_variables,
-    total,
-)
+from attnproof import *
 from attnproof.theorems.ching25.balance import L_H, alpha
 from attnproof.theorems.ching25.bias_variance import (
     SOURCE,
@@ -44,7 +28,7 @@ from attnproof.theorems.ching25.estimator import (
     u,
     weighted,
 )
-from attnproof.theorems.ching25.setting import D, M, provided, ramp
+from attnproof.theorems.ching25.parameters import D, M, provided, ramp
 
 x, x_query = random_variables("x x_query", shape=d)
 Y, m_t = random_variables("Y m_t", arguments=2)  # in the task t, the label of the example q and its mean

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from attnproof import Naturals, Script, Term, Vectors, at, define, forall, norm, sequence, zeros
-from attnproof.theorems.bai23.convexity import Map
-from attnproof.theorems.bai23.proximal_descent import (
+from attnproof import *
+from attnproof.theorems.bai23.descent.convexity import Map
+from attnproof.theorems.bai23.descent.proximal_descent import (
     L,
     T,
     beta,
@@ -14,7 +14,7 @@ from attnproof.theorems.bai23.proximal_descent import (
     three_points,
     w_star,
 )
-from attnproof.theorems.bai23.setting import d
+from attnproof.theorems.bai23.prompts import d
 
 descent = forall(Vectors(d), lambda u, v: L(step(u)) - L(v) <= beta / 2 * (norm(u - v) ** 2 - norm(step(u) - v) ** 2))
 

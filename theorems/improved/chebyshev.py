@@ -2,29 +2,9 @@
 
 from typing import Any
 
-from attnproof import (
-    Function,
-    Lemma,
-    Min,
-    Naturals,
-    Operand,
-    Reals,
-    Script,
-    Term,
-    Vectors,
-    at,
-    define,
-    equal,
-    forall,
-    function,
-    implies,
-    norm,
-    sequence,
-    vectors,
-    zeros,
-)
-from attnproof.theorems.bai23.convexity import Map
-from attnproof.theorems.bai23.setting import d, eta
+from attnproof import *
+from attnproof.theorems.bai23.descent.convexity import Map
+from attnproof.theorems.bai23.prompts import d, eta
 from attnproof.theorems.improved.symmetric_maps import Z, agree, q, scales_by_at_most, symmetric
 
 w_star = vectors("w_star", d)

@@ -9,32 +9,9 @@ from functools import reduce
 from operator import and_
 from typing import Any, NamedTuple
 
-from attnproof import (
-    Function,
-    Lemma,
-    Naturals,
-    Operand,
-    Reals,
-    Script,
-    Term,
-    Vectors,
-    at,
-    dot,
-    equal,
-    forall,
-    function,
-    implies,
-    naturals,
-    nonnegative,
-    norm,
-    positive,
-    sequence,
-    term,
-    vectors,
-    zeros,
-)
-from attnproof.theorems.bai23.convexity import Map, unchanged, up_to
-from attnproof.theorems.bai23.setting import d
+from attnproof import *
+from attnproof.theorems.bai23.descent.convexity import Map, unchanged, up_to
+from attnproof.theorems.bai23.prompts import d
 from attnproof.theorems.improved.symmetric_maps import agree, q, scales_by_at_most, symmetric
 
 w_star = vectors("w_star", d)

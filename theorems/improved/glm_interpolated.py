@@ -1,44 +1,12 @@
 """Theorem K.1's guarantee with heads of order eps^(-1/2): one head for each kink of the link's interpolant."""
 
-from attnproof import (
-    Attention,
-    Function,
-    Head,
-    Lemma,
-    Min,
-    Naturals,
-    Reals,
-    Repeat,
-    Script,
-    Stated,
-    Term,
-    Token,
-    Transformer,
-    at,
-    ceil,
-    define,
-    dot,
-    equal,
-    exactly,
-    exp,
-    forall,
-    function,
-    heads,
-    implies,
-    log,
-    mean,
-    norm,
-    positive,
-    sequence,
-    sqrt,
-    total,
-    vectors,
-    zeros,
-)
-from attnproof.theorems.bai23.convex_descent import on_the_ball
-from attnproof.theorems.bai23.convexity import Map
-from attnproof.theorems.bai23.error_accumulation import hessian, w_star
-from attnproof.theorems.bai23.generalised_linear import (
+from attnproof import *
+from attnproof.theorems.bai23.descent.convex_descent import on_the_ball
+from attnproof.theorems.bai23.descent.convexity import Map
+from attnproof.theorems.bai23.descent.error_accumulation import hessian, w_star
+from attnproof.theorems.bai23.descent.gradient_step import gradient_head
+from attnproof.theorems.bai23.descent.ridge import Sigma
+from attnproof.theorems.bai23.glm.fitting import (
     B,
     G,
     Lg,
@@ -53,10 +21,8 @@ from attnproof.theorems.bai23.generalised_linear import (
     lipschitz,
     risk,
 )
-from attnproof.theorems.bai23.gradient_step import gradient_head
-from attnproof.theorems.bai23.ridge import Sigma
-from attnproof.theorems.bai23.setting import Bw, Bx, N, d
-from attnproof.theorems.bai23.setting import prompt as H
+from attnproof.theorems.bai23.prompts import Bw, Bx, N, d
+from attnproof.theorems.bai23.prompts import prompt as H
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.interpolation import L2, Interpolant, curvature_at_most, interpolation
 from attnproof.theorems.improved.stable_descent import stable_descent
@@ -70,8 +36,8 @@ slope, intercept = define("a", line.slope(0)), define("b", line.chord(0, 0))
 reach = define("A", abs(g(-B)) + 2 * Lg * B)  # bounds the first piece on [-B, B]
 
 f = define("f", lambda s: line.value(M, s))
-estimate = define("estimate", lambda w: mean(H.train, lambda j: (f(dot(w, j.x)) - j.y) * j.x))
-w = sequence("w_hat", start=zeros(d), step=lambda t, w: w - estimate(w) / beta)
+inexact = define("estimate", lambda w: mean(H.train, lambda j: (f(dot(w, j.x)) - j.y) * j.x))
+w = sequence("w_hat", start=zeros(d), step=lambda t, w: w - inexact(w) / beta)
 
 step = Attention(
     heads(M, lambda m: gradient_head(line.jump(m), 1, 0, -line.knot(m), B, rate=1 / beta)),
@@ -178,7 +144,7 @@ def three_errors_add_up(p: Script) -> None:
     p.have(within_tolerance(f, eps_g), using=lambda s: [at(interpolated, s)])
     close = p.have(on_the_ball(lambda u: abs(dot(u, H.query.x)) <= B))
     p.use(gradient_error.at(f=f, eps_g=eps_g))
-    descent = stable_descent.at(f=risk, grad=gradient, estimate=estimate, alpha=alpha, L_f=beta, R=Bw, delta=eps_g * Bx)
+    descent = stable_descent.at(f=risk, grad=gradient, estimate=inexact, alpha=alpha, L_f=beta, R=Bw, delta=eps_g * Bx)
     stays, nears = p.use(descent, "bounded"), p.use(descent, "error")
     small = p.have(
         forall(Naturals, lambda t: abs(dot(w(t), H.query.x)) <= B), using=lambda t: [at(stays, t), at(close, w(t))]
@@ -201,8 +167,7 @@ ON_THE_APPROXIMANT = ("unit weights", "total weight", "approximant", "approximat
 glm_interpolated = generalised_linear.variant(
     id="improved/glm-interpolated",
     network=Transformer(
-        Repeat(step, T, slots=lambda t: {H.w: w(t)}),
-        Stated(link, {H.w: w(T), H.y: H.y + f(dot(w(T), H.x))}),
+        Repeat(step, T, slots=lambda t: {H.w: w(t)}), Stated(link, {H.w: w(T), H.y: H.y + f(dot(w(T), H.x))})
     ),
     title="Generalised linear models, with an interpolated link",
     source="Linear interpolation, under the hypotheses of Theorem K.1",

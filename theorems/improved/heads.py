@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from attnproof import Head, Operand, Term
-from attnproof.theorems.bai23.setting import N
-from attnproof.theorems.bai23.setting import prompt as H
+from attnproof import *
+from attnproof.theorems.bai23.prompts import N
+from attnproof.theorems.bai23.prompts import prompt as H
 
 
 def training_mean(

@@ -2,25 +2,9 @@
 
 from dataclasses import dataclass
 
-from attnproof import (
-    Lemma,
-    Naturals,
-    Operand,
-    Reals,
-    Script,
-    Term,
-    at,
-    equal,
-    forall,
-    implies,
-    positive,
-    relu,
-    sizes,
-    term,
-    total,
-)
-from attnproof.theorems.bai23.convexity import Map, up_to
-from attnproof.theorems.bai23.generalised_linear import g
+from attnproof import *
+from attnproof.theorems.bai23.descent.convexity import Map, up_to
+from attnproof.theorems.bai23.glm.fitting import g
 
 L2 = positive("L_2")
 

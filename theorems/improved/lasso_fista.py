@@ -1,31 +1,10 @@
 """Theorem C.2's guarantee at a depth of order eps^(-1/2), by accelerated proximal gradient descent."""
 
-from attnproof import (
-    MLP,
-    Attention,
-    Layer,
-    Lemma,
-    Max,
-    Min,
-    Repeat,
-    Script,
-    Stated,
-    Term,
-    Transformer,
-    Vector,
-    ceil,
-    define,
-    dot,
-    exactly,
-    nonnegative,
-    norm,
-    relu,
-    sqrt,
-)
-from attnproof.theorems.bai23.lasso import beta, eps, gradient, lam, lasso, risk, w_lasso
-from attnproof.theorems.bai23.proximal_maps import l1, soft
-from attnproof.theorems.bai23.ridge import read_out
-from attnproof.theorems.bai23.setting import Bw, R, d
+from attnproof import *
+from attnproof.theorems.bai23.descent.proximal_maps import l1, soft
+from attnproof.theorems.bai23.descent.ridge import read_out
+from attnproof.theorems.bai23.lasso.fitting import beta, eps, gradient, lam, lasso, risk, w_lasso
+from attnproof.theorems.bai23.prompts import Bw, R, d
 from attnproof.theorems.improved.accelerated_descent import accelerated_convergence, accelerated_iterates, momentum
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.layout import tokens

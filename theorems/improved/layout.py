@@ -1,7 +1,7 @@
 """Format (3) of the paper, with other slots in its free rows."""
 
-from attnproof import Constant, Scalar, SlotKind, Tokens, Vector
-from attnproof.theorems.bai23.setting import Bx, By, N, d
+from attnproof import *
+from attnproof.theorems.bai23.prompts import Bx, By, N, d
 
 
 def tokens(**free_rows: SlotKind) -> Tokens:

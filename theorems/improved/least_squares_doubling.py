@@ -2,33 +2,8 @@
 
 from collections.abc import Callable
 
-from attnproof import (
-    Lemma,
-    Max,
-    Naturals,
-    Operand,
-    Reals,
-    Script,
-    Term,
-    Vectors,
-    at,
-    ceil,
-    define,
-    dot,
-    equal,
-    exp,
-    floor,
-    forall,
-    implies,
-    log,
-    norm,
-    sequence,
-    sqrt,
-    term,
-    vector,
-    zeros,
-)
-from attnproof.theorems.bai23.convexity import up_to
+from attnproof import *
+from attnproof.theorems.bai23.descent.convexity import up_to
 from attnproof.theorems.ching25.descent import (
     B,
     Indexed,
@@ -42,7 +17,7 @@ from attnproof.theorems.ching25.descent import (
     true,
     well_posed,
 )
-from attnproof.theorems.ching25.setting import D, n, provided, same, tau
+from attnproof.theorems.ching25.parameters import D, n, provided, same, tau
 from attnproof.theorems.improved.doubling import SOURCE, doubling, doubling_weights, schedule
 from attnproof.theorems.improved.ridge_spectrum import rate_bounds, stationarity
 from attnproof.theorems.improved.symmetric_maps import spectral_radius

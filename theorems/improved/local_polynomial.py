@@ -3,35 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from attnproof import (
-    Attention,
-    Head,
-    Lemma,
-    Operand,
-    Reals,
-    Repeat,
-    Scalar,
-    Script,
-    Term,
-    Tokens,
-    Transformer,
-    Vector,
-    at,
-    define,
-    dot,
-    equal,
-    exactly,
-    forall,
-    positive,
-    real,
-    sqrt,
-    total,
-)
-from attnproof.theorems.bai23.convexity import up_to
+from attnproof import *
+from attnproof.theorems.bai23.descent.convexity import up_to
 from attnproof.theorems.ching25.estimator import E, d, feature, fit, h, label, p, weighted
 from attnproof.theorems.ching25.exact import H, descent_on_exact_features, exact, factor_layer, kernel_layer
 from attnproof.theorems.ching25.layers import READING, in_examples, offset_slots, offsets
-from attnproof.theorems.ching25.setting import D, T, n, provided
+from attnproof.theorems.ching25.parameters import D, T, n, provided
 from attnproof.theorems.improved.least_squares_doubling import (
     THIRD,
     Doubling,
@@ -106,10 +83,7 @@ read_out = fit.scale * last.n / last.level
 
 
 def doubled(t: Operand) -> dict[Term, Any]:
-    return {
-        H.w: {H.train: lambda j: solver.label(t, j.index)},
-        H.beta: {H.train: lambda j: solver.change(t, j.index)},
-    }
+    return {H.w: {H.train: lambda j: solver.label(t, j.index)}, H.beta: {H.train: lambda j: solver.change(t, j.index)}}
 
 
 def the_rates_fit(s: Script) -> None:
@@ -118,10 +92,7 @@ def the_rates_fit(s: Script) -> None:
     growth = s.use(doublings, "growth")
     cube_root(s, T * fit.scale * largest_rate)
     scaled = s.have(
-        forall(
-            Reals,
-            lambda r, m, c, S: provided(r >= 0, r <= m, c > 0, equal(S**3, T * c * m), then=fits(c * r, S)),
-        )
+        forall(Reals, lambda r, m, c, S: provided(r >= 0, r <= m, c > 0, equal(S**3, T * c * m), then=fits(c * r, S)))
     )
 
     def hint(rate: Term) -> Any:
@@ -154,12 +125,7 @@ local_polynomial = exact.variant(
     ),
     title="Local polynomial regression by Chebyshev doubling",
     source=SOURCE,
-    maps={
-        H.y: H.y + solver.beta[1],
-        **offset_slots(H),
-        H.z: {H.train: lambda j: feature(j.index)},
-        **doubled(J),
-    },
+    maps={H.y: H.y + solver.beta[1], **offset_slots(H), H.z: {H.train: lambda j: feature(j.index)}, **doubled(J)},
     layers=exactly(p + J + 3),
     norm=2 * (d + 1) * T + 3 + sqrt(D) + 2 / h + 5 * share,
     proof=doubling_on_exact_features,

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from attnproof import Lemma, Max, Reals, Script, Term, Theorem, at, forall, implies, log, sqrt
-from attnproof.theorems.bai23.clipped_class import NO_WEIGHTS
+from attnproof import *
+from attnproof.theorems.bai23.pretraining.clipped_class import NO_WEIGHTS
 from attnproof.theorems.ching25.approximation import repaired_exact_error, runs, setting
 from attnproof.theorems.ching25.balance import bandwidth, best_bandwidth
 from attnproof.theorems.ching25.descent import kappa, lam_max, lam_min
 from attnproof.theorems.ching25.estimator import fit, p
 from attnproof.theorems.ching25.generalisation import D_poly, exact_sizes, generalisation
 from attnproof.theorems.ching25.oracle import Gamma
+from attnproof.theorems.ching25.parameters import T, n, provided, tau
 from attnproof.theorems.ching25.rate import READING, by_attention, member
-from attnproof.theorems.ching25.setting import T, n, provided, tau
 from attnproof.theorems.improved.least_squares_doubling import J, cube_root, degree, doublings, largest_rate
 from attnproof.theorems.improved.local_polynomial import local_polynomial, share
 

@@ -2,38 +2,10 @@
 
 from collections.abc import Mapping
 
-from attnproof import (
-    Attention,
-    Lemma,
-    Max,
-    Reals,
-    Repeat,
-    Scalar,
-    Script,
-    Term,
-    Transformer,
-    Vector,
-    at,
-    ceil,
-    define,
-    dot,
-    exactly,
-    floor,
-    forall,
-    implies,
-    log,
-    mean,
-    nonnegative,
-    norm,
-    positive,
-    sequence,
-    sqrt,
-    term,
-    zeros,
-)
-from attnproof.theorems.bai23.convexity import up_to
-from attnproof.theorems.bai23.ridge import Sigma, beta, eps, kappa, lam, ridge, w_ridge
-from attnproof.theorems.bai23.setting import Bw, Bx, N, d
+from attnproof import *
+from attnproof.theorems.bai23.descent.convexity import up_to
+from attnproof.theorems.bai23.descent.ridge import Sigma, beta, eps, kappa, lam, ridge, w_ridge
+from attnproof.theorems.bai23.prompts import Bw, Bx, N, d
 from attnproof.theorems.improved.doubling import State, doubling, doubling_weights, invariants, schedule
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.layout import tokens

@@ -1,28 +1,8 @@
 """Theorem C.1's guarantee at a depth of order sqrt(kappa), by Chebyshev's momentum method."""
 
-from attnproof import (
-    Attention,
-    Head,
-    Lemma,
-    Naturals,
-    Repeat,
-    Script,
-    Stated,
-    Transformer,
-    Vector,
-    Vectors,
-    at,
-    ceil,
-    define,
-    dot,
-    exactly,
-    forall,
-    nonnegative,
-    norm,
-    sqrt,
-)
-from attnproof.theorems.bai23.ridge import beta, eps, gradient, kappa, lam, read_out, ridge, w_ridge
-from attnproof.theorems.bai23.setting import Bw, Bx, R, d
+from attnproof import *
+from attnproof.theorems.bai23.descent.ridge import beta, eps, gradient, kappa, lam, read_out, ridge, w_ridge
+from attnproof.theorems.bai23.prompts import Bw, Bx, R, d
 from attnproof.theorems.improved.chebyshev import chebyshev_iteration, momentum_iterates, relaxation
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.layout import tokens

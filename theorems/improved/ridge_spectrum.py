@@ -1,27 +1,10 @@
 """Theorem C.1's problem, with its Hessian shifted and scaled for Chebyshev's polynomials."""
 
-from attnproof import (
-    Lemma,
-    Reals,
-    Script,
-    Term,
-    at,
-    define,
-    equal,
-    exp,
-    forall,
-    implies,
-    log,
-    minimises,
-    norm,
-    positive,
-    sqrt,
-    zeros,
-)
-from attnproof.theorems.bai23.convexity import below_parabolas
-from attnproof.theorems.bai23.gradient_descent import L, grad, quadratic, w_star
-from attnproof.theorems.bai23.ridge import Sigma, alpha, beta, eps, gradient, kappa, lam, loss, w_ridge
-from attnproof.theorems.bai23.setting import Bw, Bx, d, eta
+from attnproof import *
+from attnproof.theorems.bai23.descent.convexity import below_parabolas
+from attnproof.theorems.bai23.descent.gradient_descent import L, grad, quadratic, w_star
+from attnproof.theorems.bai23.descent.ridge import Sigma, alpha, beta, eps, gradient, kappa, lam, loss, w_ridge
+from attnproof.theorems.bai23.prompts import Bw, Bx, d, eta
 from attnproof.theorems.improved.symmetric_maps import agree, spectral_radius
 
 # A little above the best rate, (sqrt(kappa) - 1)/(sqrt(kappa) + 1), and never 0.

@@ -1,24 +1,8 @@
 """Where a function is strongly convex in a ball, the errors of inexact gradient descent do not add up."""
 
-from attnproof import (
-    Function,
-    Lemma,
-    Naturals,
-    Reals,
-    Script,
-    Term,
-    Vectors,
-    at,
-    exp,
-    forall,
-    function,
-    implies,
-    minimises,
-    norm,
-    positive,
-)
-from attnproof.theorems.bai23.convexity import Map, for_shares, hessian_between
-from attnproof.theorems.bai23.error_accumulation import (
+from attnproof import *
+from attnproof.theorems.bai23.descent.convexity import Map, for_shares, hessian_between
+from attnproof.theorems.bai23.descent.error_accumulation import (
     Lf,
     R,
     cocoercivity,
@@ -33,10 +17,10 @@ from attnproof.theorems.bai23.error_accumulation import (
     w_star,
     within,
 )
-from attnproof.theorems.bai23.setting import d
+from attnproof.theorems.bai23.prompts import d
 
 alpha, delta = positive("alpha delta")
-estimate: Function = function("estimate", shape=d)
+inexact: Function = function("estimate", shape=d)
 optimal = minimises(w_star, f)
 
 
@@ -44,8 +28,8 @@ def on_the_ball(body: Map) -> Term:
     return forall(Vectors(d), lambda u: implies(norm(u) <= R, body(u)))
 
 
-accurate = on_the_ball(lambda u: norm(estimate(u) - grad(u)) <= delta)
-w = descent("w_hat", lambda u: u - estimate(u) / Lf)
+accurate = on_the_ball(lambda u: norm(inexact(u) - grad(u)) <= delta)
+w = descent("w_hat", lambda u: u - inexact(u) / Lf)
 rho = 1 - alpha / Lf
 
 stays = forall(Naturals, lambda t: norm(w(t)) <= R)
@@ -104,8 +88,8 @@ def each_step_forgets_earlier_errors(p: Script) -> None:
         ],
     )
     step = p.have(
-        on_the_ball(lambda u: norm(u - estimate(u) / Lf - w_star) <= rho * norm(u - w_star) + delta / Lf),
-        using=lambda u: [at(nearer, u), at(accurate, u), at(triangle, moved(u) - w_star, estimate(u) - grad(u))],
+        on_the_ball(lambda u: norm(u - inexact(u) / Lf - w_star) <= rho * norm(u - w_star) + delta / Lf),
+        using=lambda u: [at(nearer, u), at(accurate, u), at(triangle, moved(u) - w_star, inexact(u) - grad(u))],
     )
     near = p.induct(
         forall(Naturals, lambda t: norm(w(t) - w_star) <= R / 2), using=lambda t: [norm(w(t)) <= R, at(step, w(t))]
@@ -130,5 +114,5 @@ stable_descent = Lemma(
     },
     claims={"bounded": stays, "error": nears},
     proof=each_step_forgets_earlier_errors,
-    instances=[quadratic | {estimate: lambda u: quadratic_gradient(u) + drift}],
+    instances=[quadratic | {inexact: lambda u: quadratic_gradient(u) + drift}],
 )

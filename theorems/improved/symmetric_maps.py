@@ -1,8 +1,8 @@
 """What the ridge solvers need of a symmetric map, proved without its eigenvectors."""
 
-from attnproof import Function, Lemma, Script, Term, Vectors, at, dot, equal, forall, function, norm, positive
-from attnproof.theorems.bai23.convexity import Map
-from attnproof.theorems.bai23.setting import d
+from attnproof import *
+from attnproof.theorems.bai23.descent.convexity import Map
+from attnproof.theorems.bai23.prompts import d
 
 q: Term = positive("q")
 Z: Function = function("Z", shape=d)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from attnproof import Lemma, Term, cited
+from attnproof import *
 
 BOUCHERON = 'Boucheron, Lugosi and Massart, "Concentration Inequalities"'
 DURRETT = 'Durrett, "Probability: Theory and Examples"'

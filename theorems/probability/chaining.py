@@ -2,27 +2,7 @@
 
 from collections.abc import Callable
 
-from attnproof import (
-    Lemma,
-    PositiveIntegers,
-    Reals,
-    Term,
-    ceil,
-    cited,
-    define,
-    equal,
-    exp,
-    expectation,
-    forall,
-    function,
-    gaussian,
-    implies,
-    nonnegative,
-    norm,
-    positive,
-    probability,
-    random_variables,
-)
+from attnproof import *
 from attnproof.theorems.probability import WAINWRIGHT
 
 D, t = positive("D"), nonnegative("t")

@@ -2,23 +2,7 @@
 
 from collections.abc import Callable
 
-from attnproof import (
-    Lemma,
-    Operand,
-    Outcomes,
-    Term,
-    exp,
-    expectation,
-    forall,
-    independent,
-    mean,
-    nonnegative,
-    ones,
-    positive,
-    probability,
-    real,
-    sqrt,
-)
+from attnproof import *
 from attnproof.theorems.probability import BOUCHERON, textbook
 from attnproof.theorems.probability.measure import V, X, n
 

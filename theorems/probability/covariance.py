@@ -2,34 +2,7 @@
 
 from collections.abc import Callable
 
-from attnproof import (
-    Lemma,
-    Operand,
-    Outcomes,
-    Script,
-    Term,
-    Vectors,
-    at,
-    dot,
-    equal,
-    exp,
-    expectation,
-    forall,
-    implies,
-    independent,
-    log,
-    mean,
-    nonnegative,
-    norm,
-    positive,
-    probability,
-    random_variables,
-    sizes,
-    sqrt,
-    term,
-    total,
-    vectors,
-)
+from attnproof import *
 from attnproof.theorems.probability import textbook
 from attnproof.theorems.probability.concentration import deviation, subexponential
 from attnproof.theorems.probability.events import covered, in_the_mean

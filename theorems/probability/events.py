@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from attnproof import Operand, Outcomes, Script, Term, forall, implies, indicator, probability, vector
+from attnproof import *
 from attnproof.theorems.probability.measure import monotone, split, union
 
 Event = Callable[[Term], Term]

@@ -1,6 +1,6 @@
 """Four independent parts of one outcome."""
 
-from attnproof import Term, equal, expectation, independent, random_variables
+from attnproof import *
 from attnproof.theorems.probability import DURRETT, textbook
 
 W = random_variables("W", arguments=4)

@@ -1,6 +1,6 @@
 """The entries of standard normal vectors and matrices."""
 
-from attnproof import Term, equal, exp, expectation, forall, function, gaussian, independent, probability, stack
+from attnproof import *
 from attnproof.theorems.probability import DURRETT, WAINWRIGHT, textbook
 from attnproof.theorems.probability.gaussians import d, n, t
 

@@ -1,27 +1,6 @@
 """The Gaussian integral, written as an expectation over a standard normal vector."""
 
-from attnproof import (
-    Lemma,
-    Outcomes,
-    Script,
-    Term,
-    at,
-    dot,
-    equal,
-    exp,
-    expectation,
-    forall,
-    gaussian,
-    implies,
-    log,
-    matrices,
-    norm,
-    positive,
-    real,
-    sizes,
-    total,
-    vectors,
-)
+from attnproof import *
 from attnproof.theorems.probability import DURRETT, textbook
 from attnproof.theorems.probability.events import Variable, in_the_mean
 from attnproof.theorems.probability.measure import G, X, Y

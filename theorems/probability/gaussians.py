@@ -3,33 +3,7 @@
 from collections.abc import Callable
 from operator import gt, lt
 
-from attnproof import (
-    Lemma,
-    Outcomes,
-    Reals,
-    Script,
-    Term,
-    Vectors,
-    at,
-    dot,
-    equal,
-    exp,
-    expectation,
-    forall,
-    gaussian,
-    implies,
-    independent,
-    indicator,
-    largest,
-    nonnegative,
-    norm,
-    positive,
-    probability,
-    sizes,
-    sqrt,
-    total,
-    vectors,
-)
+from attnproof import *
 from attnproof.theorems.probability import DURRETT, WAINWRIGHT, textbook
 from attnproof.theorems.probability.events import covered, union_bound
 from attnproof.theorems.probability.measure import same_law

@@ -1,6 +1,6 @@
 """Independent outcomes: the order of integration, copies, and the mean of a sample."""
 
-from attnproof import Lemma, Script, Term, equal, expectation, independent, mean, random_variables, sizes
+from attnproof import *
 from attnproof.theorems.probability import DURRETT, textbook
 from attnproof.theorems.probability.measure import X, Y, Z, n
 

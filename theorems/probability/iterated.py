@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from attnproof import Lemma, Operand, Outcomes, Script, Term, expectation, forall, random_variables
+from attnproof import *
 from attnproof.theorems.probability import DURRETT
 from attnproof.theorems.probability.measure import monotone
 

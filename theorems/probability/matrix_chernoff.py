@@ -1,24 +1,6 @@
 """The extreme eigenvalues of the second moments of a sample of bounded vectors."""
 
-from attnproof import (
-    Outcomes,
-    Term,
-    Vectors,
-    dot,
-    eigenvalues_at_least,
-    eigenvalues_at_most,
-    exp,
-    expectation,
-    forall,
-    independent,
-    mean,
-    norm,
-    outer,
-    positive,
-    probability,
-    random_variables,
-    sizes,
-)
+from attnproof import *
 from attnproof.theorems.probability import textbook
 
 TROPP = 'Tropp, "User-Friendly Tail Bounds for Sums of Random Matrices" (2012)'

@@ -1,24 +1,6 @@
 """What every probability measure obeys."""
 
-from attnproof import (
-    Lemma,
-    Outcomes,
-    Script,
-    Term,
-    equal,
-    expectation,
-    forall,
-    implies,
-    independent,
-    indicator,
-    nonnegative,
-    positive,
-    probability,
-    random_variables,
-    real,
-    sizes,
-    sqrt,
-)
+from attnproof import *
 from attnproof.theorems.probability import DURRETT, textbook
 
 X, Y, G = random_variables("X Y G")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from attnproof import Reals, Term, equal, exp, expectation, forall, function, gaussian, norm, positive
+from attnproof import *
 from attnproof.theorems.probability import textbook
 
 f, f_prime, C = function("f"), function("f_prime"), positive("C")

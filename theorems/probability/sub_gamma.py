@@ -2,29 +2,7 @@
 
 from collections.abc import Callable
 
-from attnproof import (
-    Reals,
-    Term,
-    dot,
-    equal,
-    exp,
-    expectation,
-    forall,
-    gaussian,
-    implies,
-    independent,
-    largest,
-    log,
-    mean,
-    nonnegative,
-    norm,
-    positive,
-    probability,
-    random_variables,
-    sizes,
-    sqrt,
-    vectors,
-)
+from attnproof import *
 from attnproof.theorems.probability import BOUCHERON, DURRETT, WAINWRIGHT, textbook
 from attnproof.theorems.probability.independence import apart, i, j
 

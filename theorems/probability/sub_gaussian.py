@@ -3,37 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from attnproof import (
-    Lemma,
-    Operand,
-    Outcomes,
-    Reals,
-    Script,
-    Term,
-    Vectors,
-    at,
-    dot,
-    equal,
-    exp,
-    expectation,
-    forall,
-    gaussian,
-    implies,
-    independent,
-    indicator,
-    log,
-    mean,
-    nonnegative,
-    norm,
-    positive,
-    probability,
-    random_variables,
-    real,
-    sizes,
-    sqrt,
-    term,
-    vectors,
-)
+from attnproof import *
 from attnproof.theorems.probability import BOUCHERON, VERSHYNIN, textbook
 from attnproof.theorems.probability.concentration import deviation, subexponential
 from attnproof.theorems.probability.covariance import for_directions, sub_gaussian

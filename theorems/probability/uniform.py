@@ -2,35 +2,7 @@
 
 from collections.abc import Callable
 
-from attnproof import (
-    Lemma,
-    Operand,
-    Outcomes,
-    Reals,
-    Script,
-    Term,
-    Vectors,
-    at,
-    define,
-    equal,
-    exp,
-    expectation,
-    forall,
-    function,
-    implies,
-    independent,
-    indicator,
-    log,
-    mean,
-    nonnegative,
-    positive,
-    probability,
-    random_variables,
-    real,
-    sizes,
-    sqrt,
-    vectors,
-)
+from attnproof import *
 from attnproof.theorems.probability import WAINWRIGHT, textbook
 from attnproof.theorems.probability.concentration import bernstein, deviation, hoeffding
 from attnproof.theorems.probability.events import covered, in_the_mean, likely

@@ -1,0 +1,1 @@
+"""Runs the checks and simulations of many results."""

@@ -1,0 +1,1 @@
+"""Trained transformers beside the constructed ones."""

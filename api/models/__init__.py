@@ -1,0 +1,1 @@
+"""Networks at given values, which can be run."""

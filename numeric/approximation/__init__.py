@@ -1,0 +1,1 @@
+"""Sums of ReLUs that approximate a smooth function."""

@@ -1,0 +1,1 @@
+"""Numerics that test a claim against the weights."""

@@ -1,0 +1,1 @@
+"""The forward passes. They see weights, and never a claim."""

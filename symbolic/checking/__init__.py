@@ -1,0 +1,1 @@
+"""From a result to its report: the proofs, the search for counterexamples, and what was found."""

@@ -1,0 +1,127 @@
+"""Which hints and steps a proof can do without. Each is left out in turn, and what rested on it is proved again."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..kernel.clock import work_limit
+from ..kernel.logic.terms import Term
+from ..kernel.rules import Proof
+from ..tactics.context import Context
+from .derivation import Derivation
+from .named_facts import Place
+from .records import Step
+
+SLACK, ALLOWANCE = 1.25, 15_000  # without the part, a proof may take this many times the work, and this much more
+
+
+class Spare(NamedTuple):
+    """A step of a proof, or one of its hints, and whether the proof holds without it."""
+
+    step: Step
+    hint: Place | None
+    is_needed: bool
+
+
+def spare_parts(derivation: Derivation, claims: Sequence[str]) -> Iterator[Spare]:
+    """For a proof whose steps were all shown. All that are not needed can be left out together."""
+    return _Trimmer(derivation, claims).parts()
+
+
+class _Trimmer:
+    def __init__(self, derivation: Derivation, claims: Sequence[str]) -> None:
+        self._derivation, self._script, self._claims = derivation, derivation.script, claims
+        self._kept = {step.number: step for step in self._script.steps}
+        self._shown = {step.proof: step.number for step in self._script.steps}
+        self._proofs = {step.number: step.proof for step in self._script.steps}
+        self._skipped: dict[int, frozenset[Place]] = dict.fromkeys(self._kept, frozenset())
+
+    def parts(self) -> Iterator[Spare]:
+        ends: Sequence[Proof] = self._ends(self._derivation) or ()
+        for step in reversed(self._script.steps):
+            if self._is_named(step) or (others := self._without(step, ends)) is None:
+                yield from (Spare(step, None, True), *self._hints(step))
+            else:
+                ends = others
+                yield Spare(step, None, False)
+
+    def _is_named(self, step: Step) -> bool:
+        hints = ((s.number, place, fact) for s in self._kept.values() for place, (fact, _) in s.hints.items())
+        return any(
+            n > step.number and fact is step.formula and place not in self._skipped[n] for n, place, fact in hints
+        )
+
+    def _facts(self, before: float, without: int = -1) -> list[Proof]:
+        earlier = (step.proof for n, step in self._kept.items() if n < before and n != without and step.proof)
+        return [*self._script.given.facts, *earlier]
+
+    def _again(self, step: Step, skipped: frozenset[Place], without: int = -1, more: float = 0) -> Proof | None:
+        """It must not need a premise that it did without."""
+        proof = None
+        with work_limit((SLACK * step.work + ALLOWANCE + more) / 1e6):
+            proof = self._script.again(step, self._facts(step.number, without), skipped)
+        return proof if proof and step.proof and proof.premises <= step.proof.premises else None
+
+    def _hints(self, step: Step) -> Iterator[Spare]:
+        lemmas = {earlier.formula: earlier.work for earlier in self._script.steps[: step.number]}
+        for link in dict.fromkeys(link for link, _ in step.hints):
+            own = [place for place in step.hints if place[0] == link]
+            for group in ([(link, 0), *own], *([place] for place in reversed(own))):
+                left = set(own) - self._skipped[step.number] - set(group)
+                skipped = self._skipped[step.number].union(group, [] if left else [(link, 0)])
+                saved = sum(lemmas.get(step.hints[place][0], 0) for place in group if place in step.hints)
+                is_new = skipped != self._skipped[step.number] and (left or len(group) > 1)
+                if is_new and (proof := self._again(step, skipped, more=min(saved, step.work))):
+                    self._skipped[step.number], self._proofs[step.number] = skipped, proof
+        return (Spare(step, place, place not in self._skipped[step.number]) for place in step.hints)
+
+    def _without(self, step: Step, ends: Sequence[Proof]) -> Sequence[Proof] | None:
+        """Drops the step if it can, and gives the proofs that the claims then have."""
+        redone = {}
+        for later in (s for n, s in self._kept.items() if n > step.number and self._rests_on(step, self._proofs[n])):
+            redone[later.number] = self._again(later, self._skipped[later.number], step.number, step.work)
+            if redone[later.number] is None:
+                return None
+        found: Sequence[Proof] | None = ends
+        if any(self._rests_on(step, end) for end in ends) or self._bounds_a_size(step.formula):
+            found = self._claims_from(self._facts(len(self._script.steps), step.number), step)
+        if found is not None:
+            del self._kept[step.number]
+            self._proofs |= redone
+        return found
+
+    def _bounds_a_size(self, formula: Term) -> bool:
+        return self._derivation.result.construction is not None and not formula.height
+
+    def _claims_from(self, facts: Sequence[Proof], dropped: Step) -> Sequence[Proof] | None:
+        script, other = copy.copy(self._script), Derivation(self._derivation.result)
+        script.context, script.steps = Context(facts), [s for s in self._kept.values() if s is not dropped]
+        vars(other).update(script=script, points=self._derivation.points, example=self._derivation.example)
+        found, before = None, self._derivation
+        with work_limit((SLACK * before.work_on_claims + ALLOWANCE + dropped.work) / 1e6):
+            found = self._ends(other)
+        premises = {premise for proof in self._ends(before) or () for premise in proof.premises}
+        return found if found is not None and all(proof.premises <= premises for proof in found) else None
+
+    def _ends(self, derivation: Derivation) -> list[Proof] | None:
+        """The proofs of the claims, and that every claim is defined."""
+        found: list[Proof] = []
+        for name, claim in derivation.result.claims.items():
+            defined, left = derivation.open_conditions(claim.formula)
+            if len(left) > len(self._derivation.open_conditions(claim.formula)[1]):
+                return None
+            if name in self._claims and ((attempt := derivation.attempt(name)).failure or derivation.failed_steps):
+                return None
+            found += (*defined, *(attempt.proofs if name in self._claims else ()))
+        return found
+
+    def _rests_on(self, step: Step, proof: Proof | None) -> bool:
+        """Directly, and not through another step."""
+        pending, seen = [] if proof is None else [proof], set[Proof]()
+        while pending:
+            if (each := pending.pop()) is step.proof:
+                return True
+            if each not in seen and (each is proof or self._shown.get(each) not in self._kept):
+                seen.add(each)
+                pending += each.parents
+        return False

@@ -1,0 +1,1 @@
+"""Results as their authors state them."""

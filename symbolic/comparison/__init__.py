@@ -1,0 +1,1 @@
+"""Whether one bound or statement is as strong as another."""

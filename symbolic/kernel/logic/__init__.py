@@ -1,0 +1,1 @@
+"""Terms, their normal forms, and the solver."""

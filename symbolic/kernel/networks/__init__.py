@@ -1,0 +1,1 @@
+"""What a transformer is, what it computes, and how large it is."""

@@ -1,0 +1,1 @@
+"""Certified values at a point."""

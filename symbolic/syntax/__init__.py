@@ -1,0 +1,1 @@
+"""How terms are written, read and printed."""

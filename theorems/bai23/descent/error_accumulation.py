@@ -1,0 +1,246 @@
+"""Lemmas H.1 and H.2: the errors of inexact (proximal) gradient descent on a convex function only add up."""
+
+from collections.abc import Callable
+
+from attnproof import *
+from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.descent.convexity import (
+    Map,
+    above_tangents,
+    for_shares,
+    h,
+    hessian_between,
+    in_ball,
+    no_penalty,
+    prox,
+    proximal_map,
+    regulariser,
+    shrink,
+    unchanged,
+    up_to,
+    weight_decay,
+)
+from attnproof.theorems.bai23.prompts import d, eta
+
+R, Lf = positive("R L_f")
+eps, alpha = nonnegative("eps alpha")
+L = naturals("L")
+f: Function = function("f")
+grad: Function = function("grad", shape=d)
+hessian: Function = function("A", arguments=2, shape=(d, d))
+w_star = vectors("w_star", d)
+
+S = matrices("S", d, d)
+centre = vectors("centre", d)
+
+
+def quadratic_gradient(v: Term) -> Term:
+    return S @ (S.T @ (v - centre))
+
+
+quadratic = {f: lambda v: norm(S.T @ (v - centre)) ** 2 / 2, grad: quadratic_gradient, hessian: lambda u, v: S @ S.T}
+
+# Between two points of the ball, the gradient changes by A (u - v), for a symmetric A with eigenvalues in [alpha, L_f].
+curved = hessian_between(alpha, Lf, grad, hessian, R)
+
+
+def within(body: Callable[[Term, Term], Term]) -> Term:
+    return forall(Vectors(d), lambda u, v: implies(in_ball(R, u, v), body(u, v)))
+
+
+def between_the_bounds(u: Term, v: Term) -> Term:
+    return dot(grad(u) - grad(v) - alpha * (u - v), Lf * (u - v) - (grad(u) - grad(v))) >= 0
+
+
+def both_factors_are_semidefinite(p: Script) -> None:
+    def change(u: Term, v: Term) -> Term:
+        return hessian(u, v) @ (u - v)
+
+    product = p.have(
+        forall(Vectors(d), lambda u, v: dot(change(u, v) - alpha * (u - v), Lf * (u - v) - change(u, v)) >= 0),
+        using=lambda u, v: [
+            at(curved["Hessian from below"], u, v, Lf * (u - v) - change(u, v)),
+            at(curved["Hessian from above"], u, v, change(u, v) - alpha * (u - v)),
+            at(curved["symmetric Hessian"], u, v, u - v, change(u, v)),
+        ],
+    )
+    p.have(cocoercive, using=lambda u, v: [at(product, u, v), at(curved["mean Hessian"], u, v)])
+
+
+cocoercive = within(between_the_bounds)
+cocoercivity = Lemma(
+    "bai23/lem-H.1/cocoercive",
+    title="Bounds on the Hessian in a ball make the gradient cocoercive there",
+    source=f"{PAPER}; step (i) in the proof of Lemma H.1, which cites a result on the whole space",
+    given={"order": alpha < Lf, **curved},
+    claims={"cocoercive": cocoercive},
+    proof=both_factors_are_semidefinite,
+    instances=[quadratic],
+)
+
+# The general form: any step that is within eps of the exact one on the ball.
+inexact: Function = function("step", arguments=2, shape=d)
+convex, optimal = above_tangents(f, grad), minimises(w_star, lambda v: f(v) + h(v))
+on_the_ball = hessian_between(0, Lf, grad, hessian, R)
+
+
+def exact(u: Term) -> Term:
+    return prox(u - eta * grad(u))
+
+
+def descent(name: str, step: Map) -> Map:
+    return sequence(name, start=zeros(d), step=lambda t, w: step(w))
+
+
+w = descent("w_GD", exact)
+w_hat = sequence("w_hat", start=zeros(d), step=lambda t, w: inexact(t, w))
+
+
+def within_eps_of(step: Map) -> Term:
+    def at_turn(t: Term) -> Term:
+        return forall(Vectors(d), lambda u: implies(norm(u) <= R, norm(inexact(t, u) - step(u)) <= eps))
+
+    return forall(L, lambda l: at_turn(l - 1))
+
+
+accurate = within_eps_of(exact)
+
+
+def the_minimiser_is_a_fixed_point(p: Script, cocoercive: Term) -> None:
+    """Otherwise the objective would fall on a short move towards the next iterate."""
+    variational, move = p.use(proximal_map, "variational"), exact(w_star) - w_star
+    steepens = p.have(
+        within(lambda u, v: eta * dot(grad(u) - grad(v), u - v) <= 2 * norm(u - v) ** 2),
+        using=lambda u, v: [at(cocoercive, u, v), norm(grad(u) - grad(v) - Lf * (u - v)) >= 0, norm(u - v) >= 0],
+    )
+    short = p.have(
+        for_shares(lambda s: implies(norm(s * move) <= R / 2, (1 - 2 * s) * norm(move) ** 2 <= 0)),
+        using=lambda s: [
+            norm(w_star + s * move) <= R,
+            at(steepens, w_star + s * move, w_star),
+            at(convex, w_star + s * move, w_star),
+            at(regulariser["convex regulariser"], w_star, exact(w_star), s),
+            at(optimal, w_star + s * move),
+            at(variational, w_star - eta * grad(w_star), w_star),
+        ],
+    )
+    share = R / (3 * R + 2 * norm(move))
+    vanishes = p.have(forall(Reals, lambda m, s: implies((3 * s <= 1) & ((1 - 2 * s) * m**2 <= 0), m <= 0)))
+    p.have(
+        norm(move) <= 0,
+        using=[
+            (share > 0) & (3 * share <= 1),
+            norm(share * move) <= R / 2,
+            at(short, share),
+            at(vanishes, norm(move), share),
+        ],
+    )
+
+
+def steps_do_not_expand(p: Script) -> None:
+    cocoercive = p.use(cocoercivity.at(alpha=0))
+    the_minimiser_is_a_fixed_point(p, cocoercive)
+    prox_contracts = p.use(proximal_map, "nonexpansive")
+    contracts = p.have(
+        within(lambda u, v: norm(exact(u) - exact(v)) <= norm(u - v)),
+        using=lambda u, v: [
+            at(cocoercive, u, v),
+            norm(grad(u) - grad(v)) >= 0,
+            norm(u - eta * grad(u) - (v - eta * grad(v))) <= norm(u - v),
+            at(prox_contracts, u - eta * grad(u), v - eta * grad(v)),
+        ],
+    )
+    near = p.induct(
+        forall(Naturals, lambda t: norm(w(t) - w_star) <= norm(w_star)),
+        using=lambda t: [norm(w(t)) <= R, at(contracts, w(t), w_star)],
+    )
+    inside = p.have(forall(Naturals, lambda t: norm(w(t)) <= 2 * norm(w_star)), using=lambda t: [at(near, t)])
+    gap = p.induct(
+        up_to(L, lambda t: norm(w_hat(t) - w(t)) <= t * eps),
+        using=lambda t: [
+            at(inside, t),
+            norm(w_hat(t)) <= R,
+            at(contracts, w_hat(t), w(t)),
+            at(accurate, t + 1, w_hat(t)),
+        ],
+    )
+    p.have(up_to(L, lambda t: norm(w_hat(t)) <= R / 2 + t * eps), using=lambda t: [at(inside, t), at(gap, t)])
+
+
+step_size, few_steps = eta <= 2 / Lf, L * eps <= R / 2
+drift = vectors("drift", d)
+accumulation = Lemma(
+    "bai23/lem-H.2/general",
+    title="Errors of inexact proximal gradient descent add up",
+    source=f"{PAPER}; the repaired Lemma H.2, for errors that depend on the iterate",
+    given={
+        "convex": convex,
+        **regulariser,
+        **on_the_ball,
+        "minimiser": optimal,
+        "radius": R >= 4 * norm(w_star),
+        "step size": step_size,
+        "few steps": few_steps,
+        "accurate": accurate,
+    },
+    claims={
+        "gap": up_to(L, lambda t: norm(w_hat(t) - w(t)) <= t * eps),
+        "bound": up_to(L, lambda t: norm(w_hat(t)) <= R / 2 + t * eps),
+        "fixed point": norm(exact(w_star) - w_star) <= 0,
+    },
+    proof=steps_do_not_expand,
+    instances=[
+        quadratic
+        | weight_decay
+        | {inexact: lambda t, u: (u - eta * quadratic_gradient(u)) / (1 + eta * shrink) + drift}
+    ],
+)
+
+errors = family("e", L, shape=d)
+lipschitz = within(lambda u, v: norm(grad(u) - grad(v)) ** 2 <= Lf**2 * norm(u - v) ** 2)
+past_the_wall = {"d": 1, "R": 2, "L_f": 1, "eta": 2, "eps": 0.01, "L": 2, "w_star": [1], "e": [[0.01], [0.01]]} | {
+    "f": lambda v: (v[1] - 1) ** 2 / 2 + 50 * relu(v[1] - 2) ** 2,
+    "grad": lambda v: v - 1 + 100 * relu(v - 2),
+}
+
+
+def composition(id: str, title: str, h: Map, prox: Map, assumed: dict[str, Term], point: dict[str, Map]) -> list[Lemma]:
+    def step(u: Term) -> Term:
+        return prox(u - eta * grad(u))
+
+    w, w_hat = descent("w_GD", step), sequence("w_hat", start=zeros(d), step=lambda t, w: step(w) + errors(t + 1))
+    given = {
+        "convex": convex,
+        **assumed,
+        "minimiser": minimises(w_star, lambda v: f(v) + h(v)),
+        "step size": step_size,
+        "few steps": few_steps,
+        "small errors": forall(L, lambda l: norm(errors(l)) <= eps),
+    }
+    general = accumulation.at(h=h, prox=prox, step=lambda t, u: step(u) + errors(t + 1))
+    lead = "The induction bounds the distance to the minimiser, so an iterate can leave the ball where f is smooth."
+    printed = Lemma(
+        id,
+        title=title,
+        source=f"{PAPER}, Lemma {id.removeprefix('bai23/lem-')}",
+        given=given | {"radius": R >= 2 * norm(w_star), "smooth on the ball": lipschitz},
+        claims={"gap": norm(w_hat(L) - w(L)) <= L * eps, "bound": norm(w_hat(L)) <= R / 2 + L * eps},
+        instances=[quadratic | weight_decay],
+        points=[past_the_wall | point],
+        errata={"gap": lead, "bound": lead},
+        notes=["The regulariser takes finite values."] if assumed else [],
+    )
+    repaired = printed.repaired(
+        given=given | {"radius": R >= 4 * norm(w_star), **on_the_ball},
+        proof=lambda p: [
+            p.have(printed.claims[name].formula, using=[at(p.use(general, name), L)]) for name in printed.claims
+        ],
+        notes="The ball is twice as large, and smoothness is a bound on the Hessian there. The conclusions stand.",
+    )
+    return [printed, repaired]
+
+
+gradient_errors = composition("bai23/lem-H.1", "Composition of error for convex GD", no_penalty, unchanged, {}, {})
+proximal_errors = composition(
+    "bai23/lem-H.2", "Composition of error for convex PGD", h, prox, regulariser, {"h": no_penalty, "prox": unchanged}
+)

@@ -1,0 +1,1 @@
+"""The risks of in-context least squares and ridge regression."""

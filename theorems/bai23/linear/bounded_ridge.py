@@ -1,0 +1,93 @@
+"""Lemma J.1: on the good events of the Bayesian linear model, the ridge solution is short."""
+
+from attnproof import *
+from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.lasso.recovery import H, energy
+from attnproof.theorems.bai23.prompts import N, d
+
+sigma, gamma, delta, B_star = positive("sigma gamma delta B_star")
+w_star, w_ridge = vectors("w_star w_ridge", d)
+Sigma = define("Sigma", mean(H.train, lambda j: outer(j.x, j.x)))
+alpha = define("alpha", Max(0, term(1) / 2 - sqrt(d / N)) ** 2)
+residuals = define("RSS", lambda w: total(H.train, lambda j: (dot(w, j.x) - j.y) ** 2))
+
+
+def solves_ridge(w: Term, lam: Term) -> Term:
+    return minimises(w, lambda v: residuals(v) / (2 * N) + lam / 2 * norm(v) ** 2)
+
+
+def good_events(bound: Term, gamma: Term) -> dict[str, Term]:
+    return {
+        "short truth": norm(w_star) <= bound,
+        "small noise": residuals(w_star) <= 4 * N * sigma**2,
+        "smallest eigenvalue": eigenvalues_at_least(alpha, Sigma),
+        "largest eigenvalue": eigenvalues_at_most(25, Sigma),
+        "ridge solution": solves_ridge(w_ridge, d * gamma / N),
+    }
+
+
+events = good_events(B_star, gamma)
+
+
+def compare_with_the_truth(p: Script) -> None:
+    length, truth, error = norm(w_ridge), norm(w_star), w_ridge - w_star
+    p.have(
+        residuals(w_ridge) + d * gamma * length**2 <= 4 * N * sigma**2 + d * gamma * truth**2,
+        using=[at(events["ridge solution"], w_star)],
+    )
+    p.have(residuals(w_ridge) >= 0)
+    penalty = p.have(
+        forall(
+            Reals,
+            lambda u, v: implies(
+                (N <= 36 * d) & (v >= 0) & (d * gamma * u**2 <= 4 * N * sigma**2 + d * gamma * v**2),
+                u <= v + 12 * sigma / sqrt(gamma),
+            ),
+        ),
+        using=lambda u, v: [gamma * u**2 <= 144 * sigma**2 + gamma * v**2],
+    )
+    p.have(implies(N <= 36 * d, length <= truth + 12 * sigma / sqrt(gamma)), using=[at(penalty, length, truth)])
+    p.have(N * energy(error) <= 2 * residuals(w_ridge) + 2 * residuals(w_star))
+    p.have(implies(N >= 36 * d, 9 * alpha >= 1))
+    p.have(
+        implies((N >= 36 * d) & (truth <= length), norm(error) <= 12 * sigma),
+        using=[
+            d * gamma * truth**2 <= d * gamma * length**2,
+            energy(error) <= 16 * sigma**2,
+            at(events["smallest eigenvalue"], error),
+            norm(error) ** 2 <= 9 * alpha * norm(error) ** 2,
+            norm(error) ** 2 <= 144 * sigma**2,
+        ],
+    )
+    p.have(length <= truth + norm(error))
+
+
+any_ridge = Lemma(
+    "bai23/lem-J.1/any-ridge",
+    on=H,
+    title="The length of the ridge solution, for any regularisation",
+    source=f"{PAPER}, inequality (29)",
+    given=events,
+    claims={"bound": norm(w_ridge) <= B_star + 100 * sigma * (1 + 1 / sqrt(gamma))},
+    proof=compare_with_the_truth,
+    notes="The proof compares the ridge loss at the solution and at the truth, in place of the paper's SVD.",
+)
+
+radius = define("B_w_star", 1 + sqrt(log(4 / delta) / d))
+
+
+def the_radius_is_at_least_one(p: Script) -> None:
+    p.use(any_ridge.at(gamma=sigma**2, B_star=radius))
+
+
+short_ridge = Lemma(
+    "bai23/lem-J.1",
+    on=H,
+    title="The ridge solution is short",
+    source=f"{PAPER}, Lemma J.1",
+    given=good_events(radius, sigma**2),
+    implicit={"real radius": delta <= 4},
+    claims={"bound": norm(w_ridge) <= 101 * (radius + sigma)},
+    proof=the_radius_is_at_least_one,
+    notes="The constant in O(.) is 101, which is what inequality (29) gives.",
+)

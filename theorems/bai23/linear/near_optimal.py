@@ -1,0 +1,308 @@
+"""Corollary C.1: the transformer of Theorem C.1 has the excess risk of least squares."""
+
+from collections.abc import Callable
+from typing import Any
+
+from attnproof import *
+from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.descent.ridge import ridge
+from attnproof.theorems.bai23.linear.least_squares import best, clipped_loss, repaired_least_squares
+from attnproof.theorems.bai23.linear.simulations import excess_rate, excess_risk
+from attnproof.theorems.bai23.linear.tasks import (
+    READING,
+    B_star,
+    K,
+    Task,
+    assumption_A,
+    clip,
+    lam_max,
+    lam_min,
+    radius,
+    sigma,
+    task,
+)
+from attnproof.theorems.bai23.prompts import Bx, By, N, d
+from attnproof.theorems.probability.covariance import enough_for_covariance
+from attnproof.theorems.probability.iterated import in_the_double_mean
+
+Predictor = Callable[[Term, Term], Term]
+A, y_hat = assumption_A, random_variables("y_hat", arguments=2)
+rate = d * sigma**2 / N
+delta = define("delta", Min(rate / By**2, 1))
+Bw = define("B_w", 2 * radius(delta))
+eps = define("eps", Min(By * delta, Bx * Bw / 4))
+enough_examples = {"sample size": N >= enough_for_covariance(K, delta / 20)}
+
+
+def parameters(eps: Term) -> dict[str, Any]:
+    return {"lam": 0, "alpha": lam_min / 2, "beta": 2 * lam_max, "Bw": Bw, "eps": eps}
+
+
+def on_prompt(task: Task, o: Term, q: Term, eps: Term = eps) -> Any:
+    """Theorem C.1 on the sample o and the query q."""
+    return ridge.at(
+        **parameters(eps),
+        x=lambda j: task.x(independent(o, j)),
+        y=lambda j: task.y(independent(o, j)),
+        x_query=task.x(q),
+        w_ridge=task.w_LS(o),
+    )
+
+
+def runs(eps: Term) -> Any:
+    return guarantee(lambda o, q: on_prompt(task, o, q, eps), "error", lambda o, q: {"y": y_hat(o, q)})
+
+
+def network_loss(o: Term, q: Term) -> Term:
+    return (clip(y_hat(o, q), By) - task.y(q)) ** 2
+
+
+def linear(o: Term, q: Term) -> Term:
+    return dot(task.w_LS(o), task.x(q))
+
+
+def good(o: Term, task: Task = task) -> Term:
+    return task.E_cov(o) & task.E_w(o, delta)
+
+
+def spectrum(o: Term) -> Term:
+    Sigma = mean(N, lambda j: outer(task.x(independent(o, j)), task.x(independent(o, j))))
+    return eigenvalues_at_least(lam_min / 2, Sigma) & eigenvalues_at_most(2 * lam_max, Sigma)
+
+
+def solved(o: Term) -> Term:
+    return minimises(task.w_LS(o), lambda v: mean(N, lambda j: task.residual(v, independent(o, j)) ** 2) / 2)
+
+
+def bounded(o: Term) -> Term:
+    covariates = forall(N, lambda j: norm(task.x(independent(o, j))) <= Bx)
+    return covariates & forall(N, lambda j: abs(task.y(independent(o, j))) <= By)
+
+
+def near_least_squares(task: Task, o: Term, q: Term, prediction: Term) -> Term:
+    return ~good(o, task) | (abs(prediction - dot(task.w_LS(o), task.x(q))) <= By * delta)
+
+
+network = runs(eps)
+accurate = forall(Outcomes, lambda o, q: near_least_squares(task, o, q, y_hat(o, q)))
+EXAMPLE = dict.fromkeys(("d", "K", "B_x", "B_y", "B_star", "lam_min", "lam_max"), 1) | {"sigma": 30, "N": 900}
+ONE_TASK = [EXAMPLE | {"S": [[1]], "w_star": [0]}]
+
+
+def the_good_event_meets_the_theorem(p: Script) -> None:
+    p.use(repaired_least_squares.at(R=By, delta=delta), "b")
+    conditioned = p.have(
+        forall(Outcomes, lambda o: implies(task.E_cov(o), spectrum(o))),
+        using=lambda o, v: [at(task.E_cov(o), v), at(A["smallest eigenvalue"], v), at(A["largest eigenvalue"], v)],
+    )
+    solution = p.have(
+        forall(Outcomes, solved),
+        using=lambda o, v: [
+            at(A["least squares"], o, v - task.w_LS(o)),
+            task.sample_variance(o, v - task.w_LS(o)) >= 0,
+        ],
+    )
+    data = p.have(
+        forall(Outcomes, bounded),
+        using=lambda o, j: [at(A[name], independent(o, j)) for name in ("covariates", "labels")],
+    )
+    p.have((eps > 0) & (eps <= By * delta) & (eps < Bx * Bw / 2))
+    p.have(
+        accurate,
+        using=lambda o, q: [
+            *(at(fact, o) for fact in (conditioned, solution, data)),
+            *(at(A[name], q) for name in ("covariates", "labels")),
+            at(network.formula, o, q),
+        ],
+    )
+
+
+accuracy = Lemma(
+    "bai23/cor-C.1/accuracy",
+    title="On the good event, the network is near least squares",
+    source=f"{PAPER}, inequality (27)",
+    given=A | enough_examples | {"network": network},
+    claims={"bound": accurate & (probability(lambda o: good(o)) >= 1 - delta / 10)},
+    proof=the_good_event_meets_the_theorem,
+    points=ONE_TASK,
+)
+C, R = positive("C R")
+L_star, least_squares_risk = nonnegative("L_star risk")
+split = Lemma(
+    "bai23/cor-C.1/split",
+    title="From the risk of least squares to that of the transformer",
+    source=f"{PAPER}; step (i) in the proof of Corollary C.1",
+    given={"least squares": least_squares_risk <= 2 * L_star + rate},
+    claims={"bound": proof_step(2 * rate + 2 * least_squares_risk <= 2 * L_star + C * rate)},
+    points=[{"C": 100, "d": 1, "sigma": 1, "N": 1000, "L_star": 0.5, "risk": 1}],
+    errata={
+        "bound": "Splitting the square doubles the risk of least squares, so for every C a large N breaks the step."
+    },
+    notes="L_star is L_P(w_star), which has the factor 1/2. The point is that of independent signs x and y.",
+)
+
+
+def clipping_gap(a: Term, b: Term, t: Term) -> Term:
+    more = (clip(a, R) - t) ** 2 - (clip(b, R) - t) ** 2
+    return implies(abs(t) <= R, (more <= 4 * R * abs(a - b)) & (more <= 4 * R**2))
+
+
+def a_difference_of_squares(p: Script) -> None:
+    product = p.have(forall(Reals, lambda s, t, m: implies((abs(s) <= 4 * R) & (abs(t) <= m), s * t <= 4 * R * m)))
+    square = p.have(forall(Reals, lambda s: implies(abs(s) <= 2 * R, s**2 <= 4 * R**2)))
+    p.have(
+        forall(Reals, clipping_gap),
+        using=lambda a, b, t: [
+            at(product, clip(a, R) + clip(b, R) - 2 * t, clip(a, R) - clip(b, R), abs(a - b)),
+            at(square, clip(a, R) - t),
+            (clip(b, R) - t) ** 2 >= 0,
+        ],
+    )
+
+
+repaired_split = split.repaired(
+    given={},
+    claims={"bound": proof_step(forall(Reals, clipping_gap))},
+    proof=a_difference_of_squares,
+    notes="Clipped losses differ by at most 4 R times the predictions. This asks for an accuracy of d sigma^2/(N B_y).",
+)
+
+
+def compare_with_least_squares(p: Script) -> None:
+    def excess(o: Term, q: Term) -> Term:
+        return network_loss(o, q) - 2 * clipped_loss(task.w_LS(o), q, By)
+
+    for part in "ab":
+        p.use(repaired_least_squares.at(R=By, delta=delta), part)
+    gap = p.use(repaired_split.at(R=By))
+    cases = p.have(
+        forall(
+            Reals,
+            lambda s, gap, i: implies(
+                (s <= 4 * By * gap) & (s <= 4 * By**2) & (i >= 0) & ((gap <= By * delta) | (i >= 1)),
+                s <= 4 * By**2 * (delta + i),
+            ),
+        )
+    )
+
+    def bound(o: Term, q: Term) -> Term:
+        return 2 * clipped_loss(task.w_LS(o), q, By) + 4 * By**2 * (delta + 1 - indicator(good(o)))
+
+    p.have(
+        forall(Outcomes, lambda o, q: network_loss(o, q) <= bound(o, q)),
+        using=lambda o, q: [
+            at(accurate, o, q),
+            at(A["labels"], q),
+            at(gap, y_hat(o, q), linear(o, q), task.y(q)),
+            at(cases, excess(o, q), abs(y_hat(o, q) - linear(o, q)), 1 - indicator(good(o))),
+        ],
+    )
+    in_the_double_mean(p, network_loss, bound)
+    p.have(By**2 * delta <= rate)
+    p.have(By**2 * (1 - probability(lambda o: good(o))) <= By**2 * delta / 10)
+
+
+transfer = Lemma(
+    "bai23/cor-C.1/transfer",
+    title="The risk of a predictor that is near least squares on the good event",
+    source=f"{PAPER}, section J.3",
+    given=A | enough_examples | {"near least squares": accurate},
+    claims={"bound": expectation(network_loss) <= 2 * best + 9 * rate},
+    proof=compare_with_least_squares,
+    points=ONE_TASK,
+)
+
+
+def the_network_is_such_a_predictor(p: Script) -> None:
+    p.use(accuracy)
+    p.use(transfer)
+
+
+CLIPPED = (
+    "y_hat is the prediction of the network of Theorem C.1, and is clipped at B_y as in section J.3. "
+    "The infimum is attained at w_star, by bai23/prop-J.1/fixed-predictor."
+)
+near_optimal = Corollary(
+    "bai23/cor-C.1",
+    title="Near-optimal linear regression",
+    source=f"{PAPER}, Corollary C.1",
+    given=A | enough_examples | {"network": runs(sqrt(rate))},
+    claims={"risk": expectation(network_loss) <= 2 * best + C * rate},
+    unknown={
+        "risk": "The proof doubles the risk of least squares; see bai23/cor-C.1/split. No counterexample is known."
+    },
+    notes=[READING, CLIPPED, "C is the constant of the O(.). The network has the accuracy sqrt(d sigma^2/N) of (26)."],
+)
+repaired_near_optimal = near_optimal.repaired(
+    given=A | enough_examples | {"network": network},
+    claims={"risk": expectation(network_loss) <= 2 * best + 9 * rate},
+    proof=the_network_is_such_a_predictor,
+    points=ONE_TASK,
+    simulations=[excess_risk, excess_rate],
+    notes=[
+        READING,
+        CLIPPED,
+        "The network has the accuracy d sigma^2/(N B_y), in place of (26). The constants are ours. "
+        "The depth is in bai23/cor-C.1/sizes.",
+    ],
+)
+
+c = positive("c")
+kappa = define("kappa", lam_max / lam_min)
+built = ridge.at(**parameters(eps)).sizes
+canonical = {
+    "constant": c >= 1,
+    "order": lam_min <= lam_max,
+    "B_x": Bx <= c * sqrt(d),
+    "B_y": (1 / c <= By) & (By <= c),
+    "B_star": B_star <= c,
+    "sigma": sigma <= c,
+    "lam_max": lam_max >= 1 / c,
+    "enough examples": d <= N,
+}
+depth = 16 * kappa * log(4 * c**3 * kappa * N / sigma) + 2
+token_bound = define("R_clip", Bx + By + Bw + Bx * Bw + 2)  # on the length of a token in any layer
+weight = 100 * c**3 * sqrt(kappa * d)
+
+
+def each_factor_is_canonical(p: Script) -> None:
+    scale = 4 * c**3 * kappa * N / sigma
+    radius_R, root = Max(Bx * Bw, By, 1), c**3 * sqrt(kappa * d)
+    layer = p.have(built["norm"] <= 4 * radius_R + 4 / lam_max)
+    p.have(built["heads"] <= 3)
+    p.have((kappa >= 1) & (1 / lam_min <= c * kappa))
+    p.have(rate / delta <= c**2, using=[sigma**2 <= c**2, By**2 <= c**2, rate <= sigma**2])
+    p.have(
+        80 * d * sigma**2 / (delta * N * lam_min) <= 81 * c**4 * kappa, using=[rate / delta / lam_min <= c**3 * kappa]
+    )
+    p.have(
+        Bw <= 20 * c**2 * sqrt(kappa), using=[radius(delta) - B_star <= 9 * c**2 * sqrt(kappa), c <= c**2 * sqrt(kappa)]
+    )
+    p.have(Bx * Bw <= 20 * c**3 * sqrt(kappa * d))
+    p.have(1 / (By * delta) <= c**3 / rate, using=[rate <= c**2, By <= c**3, rate <= c**3 * By])
+    p.have(Bx * Bw / (2 * By * delta) <= 10 * c**6 * sqrt(kappa * d) / rate)
+    p.have(10 * c**6 * sqrt(kappa * d) / rate <= scale**2, using=[sqrt(kappa * d) <= kappa * d])
+    p.have(scale >= 4)
+    p.have(Bx * Bw / (2 * eps) <= scale**2)
+    p.have(log(Bx * Bw / (2 * eps)) <= 2 * log(scale))
+    p.have(built["layers"] <= depth)
+    p.have((c <= root) & (Bx <= root) & (Bw <= 20 * root), using=[sqrt(kappa * d) >= 1])
+    p.have(built["norm"] <= weight, using=[layer, radius_R <= 20 * root, 1 / lam_max <= c])
+
+
+canonical_sizes = Lemma(
+    "bai23/cor-C.1/sizes",
+    title="The size of the least squares network, for canonical parameters",
+    source=f"{PAPER}, inequalities (28)",
+    given=canonical,
+    claims={
+        "depth": built["layers"] <= depth,
+        "head count": built["heads"] <= 3,
+        "weights": built["norm"] <= weight,
+        "tokens": token_bound <= weight,
+    },
+    proof=each_factor_is_canonical,
+    points=[dict.fromkeys(("c", "d", "N", "B_x", "B_y", "B_star", "sigma", "lam_min", "lam_max"), 1)],
+    notes="The network is that of the repaired corollary, and c bounds the constants in (18). The depth has kappa "
+    "in the logarithm, as (28) has; the corollary's O(kappa log(N/sigma)) leaves it out.",
+)

@@ -1,0 +1,1 @@
+"""Ridge regression under an unknown noise level."""

@@ -1,0 +1,1 @@
+"""The excess loss of pretrained transformers."""

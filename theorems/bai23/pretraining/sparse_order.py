@@ -1,0 +1,48 @@
+"""The order of the generalisation bound in Theorem E.3."""
+
+from attnproof import *
+from attnproof.theorems.bai23.lasso.descent import B as B_star
+from attnproof.theorems.bai23.lasso.model import sigma
+from attnproof.theorems.bai23.lasso.regression import depth, iota
+from attnproof.theorems.bai23.linear.near_optimal import c
+from attnproof.theorems.bai23.pretraining.arbitrary_weights import B, R
+from attnproof.theorems.bai23.pretraining.clipped_class import parameter_count
+from attnproof.theorems.bai23.pretraining.lipschitz_network import L
+from attnproof.theorems.bai23.pretraining.regression_order import gap, order, small_class
+from attnproof.theorems.bai23.pretraining.sparse_tasks import SOURCE
+from attnproof.theorems.bai23.prompts import N, d
+from attnproof.theorems.probability.measure import n
+from attnproof.theorems.probability.uniform import P, xi
+
+m = positive("m")
+kappa = define("kappa", 25_000 * (1 + d / N) * (1 + B_star**2 / sigma**2))
+
+
+def the_class_is_small(p: Script) -> None:
+    p.have(iota >= 1, using=[log(N) >= 0, log(1 + d / N) >= 0, log(1 + B_star**2 / sigma**2) >= 0])
+    p.have((log(m) >= 1) & (log(m * n) >= 1))
+    p.have(
+        L <= 16 * kappa * log(m),
+        using=[B_star**2 / sigma**2 + iota <= (1 + B_star**2 / sigma**2) * log(m), depth <= 16 * kappa * log(m)],
+    )
+    p.have(P <= 225 * L * d**2, using=[parameter_count(1, 2, 2 * d + 3, 4 * d) <= 225 * d**2])
+    p.use(order.at(s=m, kappa=kappa, ell=log(m * n)))
+
+
+sparse_order = Lemma(
+    "bai23/thm-E.3/order",
+    title="The order of the generalisation bound for the class of the Lasso network",
+    source=SOURCE,
+    given={name: small_class[name] for name in ("labels", "confidence")}
+    | {
+        "depth": L <= depth,
+        "coordinates": P <= parameter_count(L, 2, 2 * d + 3, 4 * d),
+        "scale": (c >= 1) & (m >= 4 * c**2) & (log(m) >= iota),
+        "radii": (B <= 7 * m**2) & (R <= 7 * m**2),
+    },
+    claims={"bound": gap <= 6000 * c**2 * sqrt((kappa**2 * d**2 * log(m * n) ** 3 + log(4 / xi)) / n)},
+    proof=the_class_is_small,
+    points=[dict.fromkeys(("c", "B_y", "L", "P", "d", "N", "B", "R", "xi", "n", "B_star", "sigma"), 1) | {"m": 10**6}],
+    notes="The depth is that of bai23/thm-C.3/layers. m is any number that passes the bounds shown, so it can be taken "
+    "polynomial in the parameters. For canonical ones, c is a logarithm and kappa has the order (1 + d/N)/sigma^2.",
+)

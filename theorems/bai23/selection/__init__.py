@@ -1,0 +1,1 @@
+"""Selecting among predictors by their validation loss."""

@@ -1,0 +1,1 @@
+"""Testing the data before choosing an algorithm."""

@@ -1,0 +1,1 @@
+"""Appendix F: concentration, approximation, and layers in parallel."""

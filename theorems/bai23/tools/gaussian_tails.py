@@ -1,0 +1,103 @@
+"""Lemmas F.1, F.2 and F.4: the tails of Gaussian vectors and matrices."""
+
+from collections.abc import Callable
+from operator import gt, lt
+
+from attnproof import *
+from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.prompts import N, d
+from attnproof.theorems.probability.events import covered, in_the_mean
+from attnproof.theorems.probability.gaussians import length_tail, maximum, n, singular_values, stretches
+from attnproof.theorems.probability.measure import monotone
+
+delta = nonnegative("delta")
+SIGN = "The statement does not say that delta is at least 0, which is evidently meant."
+
+
+def long(o: Term) -> Term:
+    return norm(gaussian(o, d) / sqrt(d)) ** 2 >= (1 + delta) ** 2
+
+
+def scale_the_length(p: Script) -> None:
+    def unscaled(o: Term) -> Term:
+        return norm(gaussian(o, d)) >= sqrt(d) + sqrt(d) * delta
+
+    roots = p.have(
+        forall(Reals, lambda a: implies((a >= 0) & (a**2 / d >= (1 + delta) ** 2), a >= sqrt(d) * (1 + delta)))
+    )
+    p.have(forall(Outcomes, lambda o: implies(long(o), unscaled(o))), using=lambda o: [at(roots, norm(gaussian(o, d)))])
+    covered(p, long, unscaled)
+    p.use(length_tail.at(t=sqrt(d) * delta))
+
+
+length = Lemma(
+    "bai23/lem-F.1",
+    title="The length of a Gaussian vector",
+    source=f"{PAPER}, Lemma F.1",
+    claims={"bound": probability(long) <= exp(-d * delta**2 / 2)},
+    proof=scale_the_length,
+    notes=SIGN,
+)
+
+
+def scaled(o: Term, compare: Callable[[Term, Term], Term], level: Term) -> Term:
+    """Every singular value of X / sqrt(n) compares in this way with the level."""
+    return stretches(o, compare, sqrt(n) * level)
+
+
+above, below = 1 + sqrt(d) / sqrt(n) + delta, 1 - sqrt(d) / sqrt(n) - delta
+matrix = Lemma(
+    "bai23/lem-F.2",
+    title="The singular values of a Gaussian matrix",
+    source=f"{PAPER}, Lemma F.2",
+    claims={
+        "largest": probability(lambda o: ~scaled(o, lt, above)) <= exp(-n * delta**2 / 2),
+        "smallest": probability(lambda o: ~scaled(o, gt, below)) <= exp(-n * delta**2 / 2),
+    },
+    proof=lambda p: p.use(singular_values.at(t=sqrt(n) * delta)),
+    notes=[
+        SIGN,
+        "The singular values are the extremes of |Xv|/|v|. The statement names sigma_min twice, an evident typo.",
+    ],
+)
+
+sigma, chance = positive("sigma"), positive("delta")
+level = sqrt(8 * N * sigma**2 * log(2 * d / chance))
+
+
+def correlated(o: Term, q: Term) -> Term:
+    """The noise comes from o, and the columns of X from q."""
+    return largest(d, lambda k: abs(dot(sigma * gaussian(o, N), gaussian(independent(q, k), N)))) >= level
+
+
+def condition_on_the_noise(p: Script) -> None:
+    def loud(o: Term) -> Term:
+        return norm(gaussian(o, N)) >= sqrt(N) + sqrt(N)
+
+    def given_noise(o: Term) -> Term:
+        return probability(lambda q: correlated(o, q))
+
+    s = 2 * sigma * sqrt(N)
+    p.have(log(2 * d / chance) >= 0)
+    p.have(equal(level**2 / (2 * s**2), log(2 * d / chance)))
+    p.have(2 * d * exp(-(level**2) / (2 * s**2)) <= chance)
+    quiet = p.use(
+        lambda o: maximum.at(n=d, d=N, v=sigma * gaussian(o, N), s=s, t=level), over=Outcomes, when=lambda o: ~loud(o)
+    )
+    always = p.use(lambda o: monotone.at(X=lambda q: indicator(correlated(o, q)), Y=lambda q: 1), over=Outcomes)
+    p.have(
+        forall(Outcomes, lambda o: given_noise(o) <= chance + indicator(loud(o))),
+        using=lambda o: [at(quiet, o), at(always, o)],
+    )
+    in_the_mean(p, given_noise, lambda o: chance + indicator(loud(o)))
+    p.use(length_tail.at(d=N, t=sqrt(N)))
+
+
+correlation = Lemma(
+    "bai23/lem-F.4",
+    title="The correlation of a Gaussian design with Gaussian noise",
+    source=f"{PAPER}, Lemma F.4",
+    implicit={"real root": chance <= 2 * d},
+    claims={"bound": probability(correlated) <= chance + exp(-N / 2)},
+    proof=condition_on_the_noise,
+)

@@ -1,0 +1,177 @@
+"""Lemma K.2: norms and eigenvalues from a net of the sphere."""
+
+from collections.abc import Callable
+from typing import Any
+
+from attnproof import *
+from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.descent.convexity import Map
+from attnproof.theorems.bai23.prompts import d
+
+n, eps = sizes("n"), nonnegative("eps")
+v, A = family("v", n, shape=d), matrices("A", d, d)
+x, top = vectors("x u_top", d)
+
+
+def smallest(body: Map) -> Term:
+    return -largest(n, lambda k: -body(k))
+
+
+def on_the_sphere(body: Map) -> Term:
+    return forall(Vectors(d), lambda u: implies(equal(norm(u), 1), body(u)))
+
+
+def form(u: Term) -> Term:
+    return dot(u, A @ u)
+
+
+distance = define("dist", lambda u: smallest(lambda k: norm(u - v(k))))
+highest = define("q_max", largest(n, lambda k: abs(form(v(k)))))
+lowest = define("q_min", smallest(lambda k: form(v(k))))
+longest = define("x_max", largest(n, lambda k: abs(dot(v(k), x))))
+net = {
+    "unit vectors": forall(n, lambda k: equal(norm(v(k)), 1)),
+    "covering": on_the_sphere(lambda u: distance(u) <= eps),
+}
+symmetric = forall(Vectors(d), lambda y, z: equal(dot(y, A @ z), dot(z, A @ y)))
+matrix = {"symmetric": symmetric, "attained norm": equal(norm(top), 1) & equal(norm(A @ top), norm(A))}
+
+reach = define("T", highest + 2 * eps * norm(A))
+eigenvalue = on_the_sphere(lambda u: form(u) >= lowest - 2 * eps * norm(A))
+everywhere = forall(Vectors(d), lambda u: (form(u) <= reach * norm(u) ** 2) & (-form(u) <= reach * norm(u) ** 2))
+TWO_POINTS = {"d": 1, "n": 2, "v": [[1], [-1]], "eps": 0.75}
+WITH_DATA = TWO_POINTS | {"A": [[1]], "u_top": [1], "x": [1]}
+
+
+def from_the_nearest_point(
+    p: Script, value: Map, bound: Term, slope: Term, using: Callable[[Term, Term], list[Any]]
+) -> Term:
+    each = p.have(on_the_sphere(lambda u: forall(n, lambda k: value(u) <= bound + slope * norm(u - v(k)))), using)
+    best = p.have(on_the_sphere(lambda u: value(u) <= bound + slope * distance(u)), using=lambda u: [at(each, u)])
+    return p.have(
+        on_the_sphere(lambda u: value(u) <= bound + slope * eps), using=lambda u: [at(best, u), at(net["covering"], u)]
+    )
+
+
+def the_length(p: Script) -> None:
+    along = from_the_nearest_point(
+        p,
+        lambda u: dot(u, x),
+        longest,
+        norm(x),
+        using=lambda u, k: [abs(dot(v(k), x)) <= longest, abs(dot(u - v(k), x)) <= norm(u - v(k)) * norm(x)],
+    )
+    direction = x / norm(x)
+    p.have(
+        implies(norm(x) > 0, norm(x) <= longest + eps * norm(x)),
+        using=[equal(norm(direction), 1), at(along, direction), equal(dot(direction, x), norm(x))],
+    )
+    p.have(norm(x) <= longest + eps * norm(x), using=[longest >= 0])
+
+
+lengths = Lemma(
+    "bai23/lem-K.2/length",
+    title="A vector's length from its inner products with a net",
+    source=f"{PAPER}; part 2 of Lemma K.2 without its denominator",
+    given=net,
+    claims={"bound": norm(x) <= longest + eps * norm(x)},
+    proof=the_length,
+    points=[TWO_POINTS | {"x": [1]}],
+)
+
+
+def the_quadratic_form(p: Script) -> None:
+    inner = p.have(forall(Vectors(d), lambda y, z: abs(dot(y, A @ z)) <= norm(A) * norm(y) * norm(z)))
+    moves = p.have(
+        on_the_sphere(lambda u: forall(n, lambda k: abs(form(u) - form(v(k))) <= 2 * norm(A) * norm(u - v(k)))),
+        using=lambda u, k: [at(net["unit vectors"], k), at(inner, u - v(k), u), at(inner, v(k), u - v(k))],
+    )
+    low = from_the_nearest_point(
+        p, lambda u: -form(u), -lowest, 2 * norm(A), using=lambda u, k: [at(moves, u, k), lowest <= form(v(k))]
+    )
+    p.have(eigenvalue, using=lambda u: [at(low, u)])
+    high = from_the_nearest_point(
+        p,
+        lambda u: abs(form(u)),
+        highest,
+        2 * norm(A),
+        using=lambda u, k: [at(moves, u, k), abs(form(v(k))) <= highest],
+    )
+    scaled = p.have(
+        forall(Vectors(d), lambda u: implies(norm(u) > 0, abs(form(u)) <= reach * norm(u) ** 2)),
+        using=lambda u: [equal(norm(u / norm(u)), 1), at(high, u / norm(u))],
+    )
+    p.have(everywhere, using=lambda u: [at(scaled, u), at(inner, u, u)])
+
+
+forms = Lemma(
+    "bai23/lem-K.2/form",
+    title="A quadratic form from its values on a net",
+    source=f"{PAPER}; the estimate behind part 1 of Lemma K.2",
+    given=net,
+    claims={"eigenvalue": eigenvalue, "size": everywhere},
+    proof=the_quadratic_form,
+    points=[TWO_POINTS | {"A": [[1]]}],
+)
+
+
+def polarise(p: Script) -> None:
+    every = p.use(forms, "size")
+    polarised = p.have(
+        forall(Vectors(d), lambda y, z: 2 * dot(y, A @ z) <= reach * (norm(y) ** 2 + norm(z) ** 2)),
+        using=lambda y, z: [at(every, y + z), at(every, y - z), at(symmetric, y, z)],
+    )
+    p.have(
+        norm(A) <= reach,
+        using=[
+            at(polarised, A @ top, norm(A) * top),
+            equal(norm(top) ** 2, 1),
+            equal(norm(A @ top) ** 2, norm(A) ** 2),
+            norm(A) ** 3 <= reach * norm(A) ** 2,
+        ],
+    )
+
+
+READING = (
+    "The net is a finite set of unit vectors. The least eigenvalue is the least value of the form on the sphere. "
+    "u_top is a unit vector at which the operator norm is attained; every matrix has one."
+)
+operators = Lemma(
+    "bai23/lem-K.2/operator",
+    title="The norm of a symmetric matrix from a net",
+    source=f"{PAPER}; part 1 of Lemma K.2 without its denominator",
+    given=net | matrix,
+    claims={"bound": norm(A) <= reach},
+    proof=polarise,
+    points=[TWO_POINTS | {"A": [[1]], "u_top": [1]}],
+    notes=READING,
+)
+
+
+def rearrange(p: Script) -> None:
+    p.use(operators)
+    p.use(forms, "eigenvalue")
+    p.use(lengths)
+
+
+operator_norm = norm(A) <= 1 / (1 - 2 * eps) * highest
+claims = {"1": operator_norm, "eigenvalue": eigenvalue, "2": norm(x) <= 1 / (1 - eps) * longest}
+nets = Lemma(
+    "bai23/lem-K.2",
+    title="Norms and eigenvalues from a net of the sphere",
+    source=f"{PAPER}, Lemma K.2",
+    given=net | matrix | {"radius": eps < 1},
+    implicit={"finite factor": ~equal(2 * eps, 1)},
+    claims=claims,
+    proof=rearrange,
+    points=[WITH_DATA],
+    errata={"1": "For eps above 1/2 the factor 1/(1 - 2 eps) is negative."},
+    notes=READING,
+)
+
+repaired_nets = nets.repaired(
+    implicit={},
+    claims=claims | {"1": implies(2 * eps < 1, operator_norm)},
+    points=[WITH_DATA | {"eps": 0.25}],
+    notes=[READING, "The bound on the operator norm asks for eps below 1/2."],
+)
