@@ -13,6 +13,7 @@ from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.networks.composition import Parallel, Repeat, Stated, Transformer
 from attnproof.symbolic.networks.layers import MLP, Attention, Head, Layer, heads
 from attnproof.symbolic.networks.tokens import Constant, Position, Rows, Scalar, SlotKind, Token, Tokens, Vector
+from attnproof.symbolic.syntax.functions import ceil, cos, exp, floor, log, relu, sin, sqrt, tanh
 from attnproof.symbolic.syntax.language import (
     Function,
     Matrices,
@@ -22,20 +23,15 @@ from attnproof.symbolic.syntax.language import (
     PositiveIntegers,
     Reals,
     Vectors,
-    ceil,
-    cos,
     define,
     dot,
     eigenvalues_at_least,
     eigenvalues_at_most,
-    exp,
     family,
-    floor,
     forall,
     function,
     identity,
     largest,
-    log,
     matrices,
     mean,
     minimises,
@@ -47,11 +43,8 @@ from attnproof.symbolic.syntax.language import (
     pi,
     positive,
     real,
-    relu,
     sequence,
-    sin,
     sizes,
-    sqrt,
     stack,
     total,
     vector,
@@ -185,6 +178,7 @@ __all__ = [
     "sqrt",
     "stack",
     "sum_of_relus",
+    "tanh",
     "term",
     "total",
     "trace",

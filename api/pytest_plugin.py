@@ -59,6 +59,13 @@ def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> Itera
                 warnings.warn(f"pytest does not enter {folder}; name it to check its results", PassedOver, stacklevel=1)
 
 
+def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.Item]) -> None:
+    """A lock that is named is tested even where no theorem file is left."""
+    lock: Path | None = session.config.getoption("attnproof_lock")
+    if lock is not None and lock.resolve() not in session.config.stash.get(_lock_holders, {}):
+        items.append(LockItem.from_parent(session, name=f"nothing in {lock.name} has vanished", lock=lock.resolve()))
+
+
 def pytest_collection_finish(session: pytest.Session) -> None:
     stash, named = session.config.stash, set(_named(session.config))
     doubtful = {file for file, seen in stash.get(_sightings, {}).items() if seen.is_doubtful}

@@ -11,7 +11,8 @@ import numpy as np
 import torch
 
 from attnproof.numeric.forward.reference import visible
-from attnproof.numeric.weights import Layer, Weights
+from attnproof.numeric.weights import Attention, Layer, Weights
+from attnproof.symbolic.kernel.networks.activations import RELU
 
 MOST_SCORES = 1 << 26  # held at once when the heads are stacked
 
@@ -31,14 +32,17 @@ def best_time(run: Callable[[], Any], device: str = "cpu") -> float:
 def dense_layer(weights: Weights, layer: Layer, like: Any, group: int) -> Callable[[Any], Any]:
     """On tokens (batch, N, D), with `group` heads in each product."""
     Q, K, V = (like.new_tensor(np.array([getattr(h, name).dense(float).T for h in layer.heads])) for name in "QKV")
-    mask = visible(weights, layer).T
-    divisors = np.array([layer.divisor] if isinstance(layer.divisor, Fraction) else layer.divisor, float)
+    kind = next((each for each in layer.sublayers if isinstance(each, Attention)), Attention(()))
+    mask = visible(weights, kind).T
+    divisors = np.array([kind.divisor] if isinstance(kind.divisor, Fraction) else kind.divisor, float)
     kept, scale = None if mask.all() else like.new_tensor(mask), like.new_tensor(1 / divisors[:, None])
-    mlp = [like.new_tensor(matrix.dense(float).T) for matrix in layer.mlp or ()]
+    mlp = [
+        like.new_tensor(matrix.dense(float).T) for each in layer.sublayers if each is not kind for matrix in each.summed
+    ]
 
     def attended(H: Any, heads: int | slice) -> Any:
         scores = (H @ Q[heads]) @ (H @ K[heads]).mT
-        scores = scores.relu_() if layer.activation == "relu" else scores
+        scores = scores.relu_() if kind.activation is RELU else scores
         return (scores if kept is None else scores.mul_(kept)) @ (H @ V[heads])
 
     def update(H: Any, first: int) -> Any:

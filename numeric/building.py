@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
+from attnproof.symbolic.kernel.balls import Undecided, is_exact
 from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.evaluate import Evaluator, Point, leaves, precision
 from attnproof.symbolic.kernel.logic.polynomials import to_fraction
 from attnproof.symbolic.kernel.logic.terms import Term
 from attnproof.symbolic.kernel.networks import concrete
 from attnproof.symbolic.kernel.networks.blocks import Family, Matrix
+from attnproof.symbolic.kernel.networks.layout import POSITION
 from attnproof.symbolic.kernel.networks.measures import depth, head_count
 from attnproof.symbolic.kernel.networks.network import (
-    POSITION,
     LayerWeights,
     Loop,
     Network,
@@ -25,12 +27,11 @@ from attnproof.symbolic.kernel.networks.network import (
     weight_terms,
     whole_layers,
 )
-from attnproof.symbolic.kernel.points.balls import Undecided, is_exact
-from attnproof.symbolic.kernel.points.evaluate import Evaluator, Point, leaves, precision
+from attnproof.symbolic.kernel.networks.sublayers import AttentionWeights, PerceptronWeights, SubLayer
 from attnproof.symbolic.networks.tokens import Input
 from attnproof.symbolic.syntax.printing import plain_name
 
-from .weights import Data, Fixed, Group, Head, Layer, Perceptron, Slot, Sparse, Weights
+from .weights import Attention, Data, Fixed, Group, Head, Layer, Perceptron, Slot, Sparse, Weights
 
 IRRATIONAL_BITS = 1024  # about 300 digits
 MOST_BINARY_EXPONENT = 100_000  # exp(10**9) is quick as a ball, and endless as a fraction
@@ -133,21 +134,25 @@ class _Builder:
 
     def _layer(self, layer: LayerWeights, at: Evaluator) -> Layer:
         _within_limit("heads", at.value(head_count(layer)))
-        D = at.count(self._layout.dimension)
-        heads = tuple(
-            Head(_sparse(head.Q, scope, D), _sparse(head.K, scope, D), _sparse(head.V, scope, D), head.merged)
-            for head, scope in concrete.each_head(layer, at)
-        )
-        mlp = None
-        if layer.mlp:
-            W1, W2 = _sparse(layer.mlp.W1, at), _sparse(layer.mlp.W2, at)
-            mlp = Perceptron(W1, W2, _column(layer.mlp.b1, at, W1.shape[0]), _column(layer.mlp.b2, at, D))
-        names, architecture = [kind.name for kind in self._layout.classes], layer.architecture
-        hidden = frozenset((names.index(query), names.index(key)) for query, key in architecture.hidden)
-        return Layer(heads, mlp, architecture.activation, self._divisor(layer, at), architecture.causal, hidden)
+        return Layer(tuple(self._sublayer(each, at) for each in layer.sublayers))
 
-    def _divisor(self, layer: LayerWeights, at: Evaluator) -> Fraction | Sequence[Fraction | int]:
-        tokens, normaliser = self._layout.tokens, layer.architecture.normaliser
+    def _sublayer(self, written: SubLayer, at: Evaluator) -> Attention | Perceptron:
+        D, names = at.count(self._layout.dimension), [kind.name for kind in self._layout.classes]
+        match written:
+            case AttentionWeights(heads, kind):
+                members = ((head, scope) for head in heads for scope in concrete.each_member(head.families, at))
+                built = (Head(_sparse(h.Q, s, D), _sparse(h.K, s, D), _sparse(h.V, s, D), h.merged) for h, s in members)
+                hidden = frozenset((names.index(query), names.index(key)) for query, key in kind.hidden)
+                return Attention(tuple(built), kind.activation, self._divisor(kind.normaliser, at), kind.causal, hidden)
+            case PerceptronWeights(W1, W2, b1, b2, _, activation):
+                first = _sparse(W1, at)
+                return Perceptron(
+                    first, _sparse(W2, at), _column(b1, at, first.shape[0]), _column(b2, at, D), activation
+                )
+        raise NotImplementedError(type(written))
+
+    def _divisor(self, normaliser: Term | str, at: Evaluator) -> Fraction | Sequence[Fraction | int]:
+        tokens = self._layout.tokens
         if normaliser is POSITION:
             return range(1, at.count(tokens) + 1)
         divisor = normaliser if isinstance(normaliser, Term) else tokens

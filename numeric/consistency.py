@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
-from .weights import Activation
+from attnproof.symbolic.kernel.networks.activations import ACTIVATIONS
 
 Document = Mapping[str, Any]
 
@@ -80,11 +80,11 @@ def _require_contents(classes: Sequence[Document], slots: Sequence[Document]) ->
 
 
 def _require_architecture(layer: Document, tokens: int, name: str) -> None:
-    _require(layer["activation"] in get_args(Activation), f"{name} has an unknown activation")
+    _require(layer["activation"] in ACTIVATIONS, f"{name} has an unknown activation")
     flags = (layer["causal"], *layer["merged"])
     _require(all(type(flag) is bool for flag in flags), f"{name} has a flag that is neither true nor false")
     divisor = layer["divisor"]
-    if layer["activation"] != "softmax" and divisor != "position":
+    if not ACTIVATIONS[layer["activation"]].normalises and divisor != "position":
         each, count = (divisor, tokens) if isinstance(divisor, list) else ([divisor], 1)
         _require(len(each) == count and all(map(Fraction, each)), f"{name} has a divisor of 0, or not one a token")
 

@@ -2,19 +2,20 @@
 
 import itertools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.networks.activations import ACTIVATIONS, RELU
 
 from .consistency import require_consistent, slot_shape
-from .weights import Data, Group, Head, Layer, Perceptron, Slot, Sparse, Weights
+from .weights import Attention, Data, Group, Head, Layer, Perceptron, Slot, Sparse, SubLayer, Weights
 
 FORMAT, VERSION = "attnproof-weights", 2
 DOCUMENTS = ("schedule", "layout", "architecture", "read_out")
@@ -22,23 +23,18 @@ MOST_BYTES, MOST_LAYERS = 4 * 2**30, 10_000_000
 
 
 def write(weights: Weights, about: Mapping[str, str], path: Path) -> None:
-    matrices = [
-        m for layer in weights.layers for m in (*(m for head in layer.heads for m in head[:3]), *(layer.mlp or ()))
-    ]
+    matrices = [matrix for each in weights.sublayers() for matrix in (*each.scoring, *each.summed)]
     if sum(8 * matrix.shape[0] * matrix.shape[1] for matrix in matrices) > MOST_BYTES or weights.depth > MOST_LAYERS:
         raise InputError(
             f"an exported network has at most {MOST_BYTES >> 30} GiB of weights and {MOST_LAYERS:,} layers"
         )
-    tensors = {}
     try:
-        for k, layer in enumerate(weights.layers):
-            for name in "QKV" if layer.heads else "":
-                tensors[f"layers.{k}.{name}"] = _stacked([getattr(head, name) for head in layer.heads])
-            for name, matrix in layer.mlp._asdict().items() if layer.mlp else ():
-                if name[0] == "W" or matrix.entries:
-                    tensors[f"layers.{k}.{name}"] = np.ascontiguousarray(
-                        matrix.dense(np.float64)[:, 0 if name[0] == "b" else slice(None)]
-                    )
+        tensors = {
+            f"layers.{k}.{name}": tensor
+            for k, layer in enumerate(weights.layers)
+            for each in layer.sublayers
+            for name, tensor in _tensors(each)
+        }
     except OverflowError:
         raise InputError("a weight is too large for float64") from None
     read_out = weights.read_out and {
@@ -56,6 +52,17 @@ def write(weights: Weights, about: Mapping[str, str], path: Path) -> None:
         safetensors.numpy.save_file(tensors, path, {"format": FORMAT, "version": str(VERSION), **about, **metadata})
     except safetensors.SafetensorError as error:
         raise OSError(0, str(error)) from None
+
+
+def _tensors(sublayer: SubLayer) -> Iterator[tuple[str, np.ndarray]]:
+    match sublayer:
+        case Attention(heads):
+            yield from ((name, _stacked([getattr(head, name) for head in heads])) for name in "QKV" if heads)
+        case Perceptron(W1, W2, b1, b2):
+            yield from (("W1", W1.dense(np.float64)), ("W2", W2.dense(np.float64)))
+            yield from ((name, b.dense(np.float64)[:, 0].copy()) for name, b in (("b1", b1), ("b2", b2)) if b.entries)
+        case _:
+            assert_never(sublayer)
 
 
 def _stacked(matrices: Sequence[Sparse]) -> np.ndarray:
@@ -88,16 +95,25 @@ def _layout(weights: Weights) -> dict[str, Any]:
     }  # fmt: skip
 
 
-def _architecture(layer: Layer, weights: Weights) -> dict[str, Any]:
+def _architecture(whole: Layer, weights: Weights) -> dict[str, Any]:
+    """This format holds attention and then a ReLU MLP, either of which may be absent."""
+    first, *rest = whole.sublayers or (None,)
+    layer = first if isinstance(first, Attention) else Attention((), divisor=Fraction(weights.tokens))
+    mlps = rest if layer is first or first is None else whole.sublayers
+    named = ACTIVATIONS.get(layer.activation.name) is layer.activation
+    if not named or len(mlps) > 1 or not all(isinstance(each, Perceptron) and each.activation is RELU for each in mlps):
+        raise InputError(f"version {VERSION} of the weights format cannot hold this layer")
+    divisor = layer.divisor
+    stored = (
+        "position"
+        if isinstance(divisor, range)
+        else str(divisor)
+        if isinstance(divisor, Fraction)
+        else [*map(str, divisor)]
+    )
     return {
-        "activation": layer.activation,
-        "divisor": None
-        if layer.activation == "softmax"
-        else "position"
-        if isinstance(layer.divisor, range)
-        else str(layer.divisor)
-        if isinstance(layer.divisor, Fraction)
-        else list(map(str, layer.divisor)),
+        "activation": layer.activation.name,
+        "divisor": None if layer.activation.normalises else stored,
         "causal": layer.causal,
         "masked": [[weights.groups[c].name for c in pair] for pair in sorted(layer.hidden)],
         "merged": [head.merged for head in layer.heads],
@@ -163,16 +179,16 @@ def _weights(documents: Mapping[str, Any], tensors: Mapping[str, np.ndarray]) ->
             Head(*(Sparse.of(tensors[f"layers.{k}.{name}"][m]) for name in "QKV"), merged)  # type: ignore[call-arg,arg-type]
             for m, merged in enumerate(each["merged"])
         )
-        mlp = None
+        mlp: tuple[Perceptron, ...] = ()
         if f"layers.{k}.W1" in tensors:
             W1, W2 = (tensors[f"layers.{k}.{name}"] for name in ("W1", "W2"))
             b1, b2 = (
                 tensors.get(f"layers.{k}.{name}", np.zeros(len(W)))[:, None] for name, W in (("b1", W1), ("b2", W2))
             )
-            mlp = Perceptron(*map(Sparse.of, (W1, W2, b1, b2)))
+            mlp = (Perceptron(Sparse.of(W1), Sparse.of(W2), Sparse.of(b1), Sparse.of(b2)),)
         divisor = _divisor(each["divisor"], groups[-1].columns.stop)
         hidden = frozenset((names.index(query), names.index(key)) for query, key in each["masked"])
-        layers.append(Layer(heads, mlp, each["activation"], divisor, each["causal"], hidden))
+        layers.append(Layer((Attention(heads, ACTIVATIONS[each["activation"]], divisor, each["causal"], hidden), *mlp)))
     schedule = tuple(((k,), len(list(run))) for k, run in itertools.groupby(documents["schedule"]))
     row = read_out and Sparse((1, layout["dimension"]), {(0, int(c)): Fraction(v) for c, v in read_out["rows"].items()})
     return Weights(slots, groups, cells, tuple(layers), schedule, row)

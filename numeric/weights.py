@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-Activation = Literal["relu", "linear", "softmax"]
+from attnproof.symbolic.kernel.networks.activations import RELU, Activation
 
 
 @dataclass(frozen=True)
@@ -36,23 +36,55 @@ class Head(NamedTuple):
     merged: bool = False
 
 
-class Perceptron(NamedTuple):
+@dataclass(frozen=True)
+class Attention:
+    heads: tuple[Head, ...]
+    activation: Activation = RELU
+    divisor: Fraction | Sequence[Fraction | int] = Fraction(1)  # for all tokens, or for each
+    causal: bool = False
+    hidden: frozenset[tuple[int, int]] = frozenset()  # (query class, key class)
+    width = 0
+
+    @property
+    def scoring(self) -> list[Sparse]:
+        """The largest of their norms counts in the layer's."""
+        return [matrix for head in self.heads for matrix in (head.Q, head.K)[: 1 if head.merged else 2]]
+
+    @property
+    def summed(self) -> list[Sparse]:
+        return [head.V for head in self.heads]
+
+
+@dataclass(frozen=True)
+class Perceptron:
     """The biases are columns."""
 
     W1: Sparse
     W2: Sparse
     b1: Sparse
     b2: Sparse
+    activation: Activation = RELU
+    heads = scoring = ()
+
+    @property
+    def width(self) -> int:
+        return self.W1.shape[0]
+
+    @property
+    def summed(self) -> list[Sparse]:
+        return [self.W1, self.W2, self.b1, self.b2]
+
+
+SubLayer = Attention | Perceptron
 
 
 @dataclass(frozen=True)
 class Layer:
-    heads: tuple[Head, ...] = ()
-    mlp: Perceptron | None = None
-    activation: Activation = "relu"
-    divisor: Fraction | Sequence[Fraction | int] = Fraction(1)  # for all tokens, or for each
-    causal: bool = False
-    hidden: frozenset[tuple[int, int]] = frozenset()  # (query class, key class)
+    sublayers: tuple[SubLayer, ...] = ()
+
+    @property
+    def heads(self) -> list[Head]:
+        return [head for each in self.sublayers for head in each.heads]
 
 
 class Slot(NamedTuple):
@@ -98,6 +130,9 @@ class Weights:
     @property
     def depth(self) -> int:
         return sum(len(run) * times for run, times in self.schedule)
+
+    def sublayers(self) -> Iterator[SubLayer]:
+        return (each for layer in self.layers for each in layer.sublayers)
 
     def order(self) -> Iterator[int]:
         return (k for run, times in self.schedule for _ in range(times) for k in run)

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from attnproof.numeric.checks.intervals import interval_of, slope_of
+from attnproof.numeric.forward.transformer import is_tensor
 from attnproof.symbolic.checking.records import Interval, Simulated
 from attnproof.symbolic.claims.simulation import Simulation
 from attnproof.symbolic.kernel.errors import InputError, WorkerError
@@ -35,7 +36,13 @@ class Batch(NamedTuple):
     seed: tuple[int, ...]
 
     def run(self) -> np.ndarray:
-        return np.array(self.draw(np.random.default_rng(self.seed), **self.setting), float).ravel()
+        drawn = self.draw(np.random.default_rng(self.seed), **self.setting)
+        if np.ma.is_masked(drawn):
+            raise InputError("a simulation's draw returned masked values; return those that count, with .compressed()")
+        try:
+            return np.array(drawn.detach().cpu() if is_tensor(drawn) else drawn, float).ravel()
+        except (TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"a simulation's draw must return an array of numbers: {error}") from None
 
 
 def _batches_of(simulation: Simulation) -> list[list[Batch]]:

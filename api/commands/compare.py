@@ -20,13 +20,15 @@ from attnproof.reports.display.values import point_json, point_text, printable
 from attnproof.symbolic.checking.derivation import derivation_of, explorer_for
 from attnproof.symbolic.claims.results import Result
 from attnproof.symbolic.comparison.bounds import contradicts, follows
+from attnproof.symbolic.kernel.balls import Undecided
 from attnproof.symbolic.kernel.clock import work_limit
 from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.evaluate import Evaluator, Point, holds, precision
 from attnproof.symbolic.kernel.logic.chance import is_random
+from attnproof.symbolic.kernel.logic.operators import FOLDS
 from attnproof.symbolic.kernel.logic.substitution import substitute, with_args
 from attnproof.symbolic.kernel.logic.terms import (
     FALSE,
-    FOLDS,
     Domain,
     Symbol,
     Term,
@@ -37,8 +39,6 @@ from attnproof.symbolic.kernel.logic.terms import (
     use,
     variable,
 )
-from attnproof.symbolic.kernel.points.balls import Undecided
-from attnproof.symbolic.kernel.points.evaluate import Evaluator, Point, holds, precision
 from attnproof.symbolic.sampling.explorer import Explorer
 from attnproof.symbolic.sampling.floats import to_float
 from attnproof.symbolic.sampling.limits import conjuncts

@@ -64,9 +64,13 @@ def _leftovers(files: Mapping[str, str], folder: Path) -> dict[Path, bool]:
     return found
 
 
+def _is_whole(pdf: Path) -> bool:
+    return pdf.is_file() and pdf.read_bytes().rstrip().endswith(b"%%EOF")
+
+
 def stale_files(files: Mapping[str, str], folder: Path, pdf: bool = False) -> list[str]:
     stale = [name for name, tex in files.items() if not (folder / name).is_file() or read_text(folder / name) != tex]
-    missing = ["appendix.pdf"] * (pdf and not (folder / "appendix.pdf").is_file())
+    missing = ["appendix.pdf"] * (pdf and not _is_whole(folder / "appendix.pdf"))
     return [*stale, *(path.name for path in _leftovers(files, folder)), *missing]
 
 
@@ -145,6 +149,8 @@ def reproductions(report: Report, folder: Path) -> tuple[list[Path], list[str]]:
             notes.append(f"no script for {key}: {error}")
     if files:
         write_all(folder, files, MARK)
+    earlier = (path for path in sorted(folder.glob("refute-*.py")) if path.name not in files)
+    notes += (f"{path} is from an earlier run, and this one refutes no such claim" for path in earlier)
     return [folder / name for name in files], notes
 
 

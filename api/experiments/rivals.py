@@ -12,7 +12,7 @@ import numpy as np
 
 from attnproof.numeric.approximation.relu_sums import sum_of_relus
 from attnproof.numeric.training import baselines
-from attnproof.symbolic.syntax.language import exp
+from attnproof.symbolic.syntax.functions import exp
 
 from ..models.model import build
 

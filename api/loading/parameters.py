@@ -12,12 +12,12 @@ import numpy as np
 from attnproof.numeric.forward.arrays import to_fraction
 from attnproof.symbolic.claims.results import Result
 from attnproof.symbolic.comparison.bounds import contradicts
+from attnproof.symbolic.kernel.balls import Undecided
 from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.evaluate import Evaluator, holds
 from attnproof.symbolic.kernel.logic.normal import canonical
 from attnproof.symbolic.kernel.logic.substitution import apply, substitute
 from attnproof.symbolic.kernel.logic.terms import Lambda, Symbol, Term, conjunction, term, use
-from attnproof.symbolic.kernel.points.balls import Undecided
-from attnproof.symbolic.kernel.points.evaluate import Evaluator, holds
 from attnproof.symbolic.sampling.limits import conjuncts
 from attnproof.symbolic.syntax.language import parameter_names
 from attnproof.symbolic.syntax.parser import Parser

@@ -36,6 +36,8 @@ def rare_collections() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # these two make all objects old, so that none is walked at once
+        gc.unfreeze()
         gc.set_threshold(*before)
 
 

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.evaluate import Point, holds, index_limit
 from attnproof.symbolic.kernel.logic.chance import is_random
+from attnproof.symbolic.kernel.logic.operators import RELATIONS
 from attnproof.symbolic.kernel.logic.substitution import substitute
-from attnproof.symbolic.kernel.logic.terms import RELATIONS, Symbol, Term, free_symbols, make
-from attnproof.symbolic.kernel.points.evaluate import Point, holds, index_limit
+from attnproof.symbolic.kernel.logic.terms import Symbol, Term, free_symbols, make
 from attnproof.symbolic.networks.instances import Hypothesis
 from attnproof.symbolic.sampling.floats import Array, Cloud, Floats, under_real_quantifiers
 from attnproof.symbolic.sampling.limits import conjuncts, limits

@@ -18,10 +18,10 @@ from attnproof.numeric.forward.transformer import Precision, Runnable, is_tensor
 from attnproof.numeric.weights import Weights
 from attnproof.reports.display.values import point_json
 from attnproof.symbolic.claims.results import Result
+from attnproof.symbolic.kernel.balls import Undecided
 from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.evaluate import Evaluator, Point
 from attnproof.symbolic.kernel.networks.network import weight_terms
-from attnproof.symbolic.kernel.points.balls import Undecided
-from attnproof.symbolic.kernel.points.evaluate import Evaluator, Point
 from attnproof.symbolic.syntax.printing import plain_name
 
 from ..loading.parameters import point_from

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.evaluate import holds
 from attnproof.symbolic.kernel.logic.substitution import substitute
 from attnproof.symbolic.kernel.logic.terms import Term, subterms, term
-from attnproof.symbolic.kernel.points.evaluate import holds
 from attnproof.symbolic.syntax.language import sizes
 
 from ..loading.parameters import exact_number

@@ -13,8 +13,8 @@ from attnproof.symbolic.checking.derivation import explorer_for
 from attnproof.symbolic.claims.results import Result
 from attnproof.symbolic.kernel.clock import work_limit
 from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.evaluate import Point, holds
 from attnproof.symbolic.kernel.logic.terms import Symbol, equal, term, use
-from attnproof.symbolic.kernel.points.evaluate import Point, holds
 
 from ..loading.parameters import point_from
 from ..loading.targets import Target, resolve_network

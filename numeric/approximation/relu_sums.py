@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from flint import arb, arb_poly, fmpq_poly
 
+from attnproof.symbolic.kernel.balls import Undecided, ball, rational
 from attnproof.symbolic.kernel.errors import InputError, RuleError
+from attnproof.symbolic.kernel.evaluate import Evaluator, precision
 from attnproof.symbolic.kernel.logic import polynomials as P
 from attnproof.symbolic.kernel.logic.calculus import derivative
 from attnproof.symbolic.kernel.logic.substitution import expand
 from attnproof.symbolic.kernel.logic.terms import Operand, Symbol, Term, add, term, use, variable
-from attnproof.symbolic.kernel.points.balls import Undecided, ball, rational
-from attnproof.symbolic.kernel.points.evaluate import Evaluator, precision
 from attnproof.symbolic.syntax.language import parameter_names
 
 from .ridges import Direction, ridges

@@ -17,10 +17,11 @@ import numpy as np
 from flint import acb, arb, arb_poly, fmpq_poly
 from numpy.polynomial.chebyshev import cheb2poly, chebvander
 
+from attnproof.symbolic.kernel.balls import ball, rational
 from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.evaluate import Evaluator
 from attnproof.symbolic.kernel.logic.terms import Symbol, Term
-from attnproof.symbolic.kernel.points.balls import ball, rational
-from attnproof.symbolic.kernel.points.evaluate import Evaluator
+from attnproof.symbolic.syntax.functions import ELEMENTARY
 
 Direction = tuple[Fraction, ...]  # of l1 norm 1
 DEGREES = {2: (2, 3, 4, 6, 8, 11, 14, 18, 24, 32, 40), 3: (2, 3, 4, 6, 8, 10, 12, 14, 16)}
@@ -124,6 +125,6 @@ def _analytic(node: Term, point: Mapping[Symbol, acb]) -> Any:
             return (args[0].log(analytic=True) * args[1]).exp()
         case "sqrt" | "log":
             return getattr(args[0], node.op)(analytic=True)
-        case "exp" | "sin" | "cos":
+        case op if op in ELEMENTARY:
             return getattr(args[0], node.op)()
     raise InputError(f"{node!r} must be smooth; write a piecewise linear function with relu directly")

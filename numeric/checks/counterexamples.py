@@ -5,22 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from attnproof.symbolic.kernel.clock import charge
+from attnproof.symbolic.kernel.evaluate import Point
 from attnproof.symbolic.kernel.logic.substitution import Bindings, substitute
 from attnproof.symbolic.kernel.logic.terms import Term
 from attnproof.symbolic.kernel.networks.concrete import MOST_LAYERS_RUN
+from attnproof.symbolic.kernel.networks.layout import State, cell_symbol, generic_state
 from attnproof.symbolic.kernel.networks.measures import depth
-from attnproof.symbolic.kernel.networks.network import (
-    LayerWeights,
-    Loop,
-    Network,
-    Part,
-    State,
-    cell_symbol,
-    forward,
-    generic_state,
-)
+from attnproof.symbolic.kernel.networks.network import LayerWeights, Loop, Network, Part, forward
 from attnproof.symbolic.kernel.networks.outline import substitute_state
-from attnproof.symbolic.kernel.points.evaluate import Point
 from attnproof.symbolic.kernel.verdicts import Problem
 from attnproof.symbolic.sampling.floats import Cloud, Floats
 from attnproof.symbolic.sampling.hunt import DEPTHS, Hunt

@@ -17,14 +17,14 @@ from attnproof.symbolic.checking.derivation import derivation_of
 from attnproof.symbolic.checking.explain import closest_sides
 from attnproof.symbolic.checking.records import ClaimReport, Measurement, ResultReport
 from attnproof.symbolic.claims.results import Result
+from attnproof.symbolic.kernel.balls import Undecided, ball, rational
 from attnproof.symbolic.kernel.errors import InputError, InternalError
+from attnproof.symbolic.kernel.evaluate import Evaluator, Point, each, holds, precision
 from attnproof.symbolic.kernel.logic.terms import Symbol, use
 from attnproof.symbolic.kernel.networks import concrete
+from attnproof.symbolic.kernel.networks.layout import Layout, cell_symbol
 from attnproof.symbolic.kernel.networks.measures import SIZES, measures
-from attnproof.symbolic.kernel.networks.network import Layout, cell_symbol
 from attnproof.symbolic.kernel.networks.outline import obligations
-from attnproof.symbolic.kernel.points.balls import Undecided, ball, rational
-from attnproof.symbolic.kernel.points.evaluate import Evaluator, Point, each, holds, precision
 from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.sampling.examples import wide_kind
 from attnproof.symbolic.sampling.explorer import is_rich
@@ -84,8 +84,8 @@ def operator_norm(matrix: Sparse) -> Any:
 
 
 def _layer_norm(layer: Layer) -> Any:
-    scoring = [operator_norm(m) for head in layer.heads for m in ((head.Q,) if head.merged else (head.Q, head.K))]
-    return max(scoring, default=0) + sum(map(operator_norm, (*(head.V for head in layer.heads), *(layer.mlp or ()))))
+    scoring = [operator_norm(matrix) for each in layer.sublayers for matrix in each.scoring]
+    return max(scoring, default=0) + sum(operator_norm(matrix) for each in layer.sublayers for matrix in each.summed)
 
 
 def measured_sizes(weights: Weights) -> dict[str, Any]:
@@ -93,7 +93,7 @@ def measured_sizes(weights: Weights) -> dict[str, Any]:
         return {
             "layers": weights.depth,
             "heads": max((len(layer.heads) for layer in weights.layers), default=0),
-            "width": max((layer.mlp.W1.shape[0] for layer in weights.layers if layer.mlp), default=0),
+            "width": max((each.width for each in weights.sublayers()), default=0),
             "dimension": weights.dimension,
             "norm": max(map(_layer_norm, weights.layers), default=mpmath.mpf(0)),
         }
@@ -107,9 +107,7 @@ def _blurred(value: Any, radius: Any) -> Any:
 
 
 def _matrices(weights: Weights) -> Iterator[Sparse]:
-    for layer in weights.layers:
-        yield from (matrix for head in layer.heads for matrix in (head.Q, head.K, head.V))
-        yield from layer.mlp or ()
+    return (matrix for each in weights.sublayers() for matrix in (*each.scoring, *each.summed))
 
 
 def _size_symbols(weights: Weights) -> dict[Symbol, Any]:
@@ -362,7 +360,7 @@ def _replay(result: Result, claim: ClaimReport) -> None:
         if _fits_floats(weights):
             H, how = _in_floats(model, data, Arrays(), literal=True), how + "in float64"
             found = False if _is_moderate(H) and truth(H, FLOAT) is False else None
-    elif weights.depth <= 4 and all(layer.activation != "softmax" for layer in weights.layers):
+    elif weights.depth <= 4 and all(each.activation.is_homogeneous for each in weights.sublayers()):
         found, how = truth(model.forward(precision="exact", literal=True, **data)[0]), how + "in rationals"
         found = in_balls() if found else found  # irrational weights were rounded
     else:

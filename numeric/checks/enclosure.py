@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from flint import arb
 
-from attnproof.symbolic.kernel.points import balls
+from attnproof.symbolic.kernel import balls
 
 from ..forward import reference
 from ..forward.arrays import RationalArrays, to_fraction

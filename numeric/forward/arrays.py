@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.networks.activations import Activation
 
 
 class BeyondFloats(InputError):
@@ -54,6 +55,10 @@ class Arrays:
 
     def active(self) -> AbstractContextManager[Any]:
         return np.errstate(all="ignore")  # data that breaks the hypotheses may overflow, as the weights would
+
+    def activated(self, activation: Activation, values: Any) -> Any:
+        """Each operator that an activation applies is a method."""
+        return values if activation.function is None else getattr(self, activation.function)(values)
 
     def relu(self, values: Any) -> Any:
         return np.maximum(values, 0)

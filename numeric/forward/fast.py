@@ -44,7 +44,10 @@ class Executor(Operations):
                 mixed = self.features(own, term.value)
             elif isinstance(term, Rectify):
                 mixed = self.arrays.join(
-                    [self.arrays.relu(self.times(term.first, self.features(own, term.read))), self.one]
+                    [
+                        self.arrays.activated(term.activation, self.times(term.first, self.features(own, term.read))),
+                        self.one,
+                    ]
                 )
             else:
                 queries = self.times(term.score, self.features(own, term.query))

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from attnproof.symbolic.kernel.networks.activations import LINEAR, RELU
+
 from ..weights import Sparse, Weights
 from .arrays import Arrays
 from .plan import ONE, Attend, Features, Stage, Update
-from .reference import softmax
+from .reference import weighed
 
 # For each class, for each slot: an array (batch, tokens, rows). An axis of length 1 stands for all.
 Tokens = list[list[Any]]
@@ -87,7 +89,7 @@ class Operations:
             for c in term.keys:
                 count = len(self.weights.groups[c].columns)
                 keys, values = self.features(tokens[c], term.key), self.features(tokens[c], term.value)
-                if keys.shape[1] == 1 and term.activation != "softmax" and not term.causal:
+                if keys.shape[1] == 1 and not term.activation.normalises and not term.causal:
                     values = values.sum(1)[:, None] if values.shape[1] > 1 else values * count if count > 1 else values
                     count = 1
                 parts.append([self._with_tokens(part, count) for part in (keys, values)])
@@ -105,12 +107,12 @@ class Operations:
         stacked = queries.reshape(len(queries), rows * term.heads, width)
         through_scores, mixed = rows * term.heads * n * (width + values.shape[2]), None
         if (
-            term.activation == "linear"
+            term.activation is LINEAR
             and not term.causal
             and width * values.shape[2] * (n + rows * term.heads) < through_scores
         ):
             mixed = stacked @ (transposed @ values)
-        elif term.activation == "relu" and not term.causal:
+        elif term.activation is RELU and not term.causal:
             mixed = self.arrays.fused(stacked, keys, values)
         if mixed is None:
             mixed = self.arrays.join(list(self._by_chunks(term, stacked, transposed, values)), 1)
@@ -126,7 +128,7 @@ class Operations:
         for start in range(0, rows, chunk):
             queries, first = stacked[:, start * term.heads : (start + chunk) * term.heads], n - rows + start
             reach = min(first + chunk, n) if term.causal else n
-            if term.causal and term.activation == "linear" and first:
+            if term.causal and term.activation is LINEAR and first:
                 more = transposed[..., summed:first] @ values[:, summed:first]
                 summed, past = first, more if past is None else past + more
             scores = queries @ transposed[..., summed:reach]
@@ -135,11 +137,14 @@ class Operations:
 
     def _activated(self, term: Attend, scores: Any, first: int) -> Any:
         """`first` is the place of the first query among the keys."""
-        arrays = self.arrays
-        scores = arrays.rectify(scores) if term.activation == "relu" else scores
-        if not term.causal and term.activation != "softmax":
-            return scores
+        arrays, activation = self.arrays, term.activation
+        if not activation.normalises:
+            scores = arrays.rectify(scores) if activation is RELU else arrays.activated(activation, scores)
+            if not term.causal:
+                return scores
         own = arrays.arange(scores.shape[1])[:, None] // term.heads
-        if term.activation == "softmax":
-            return softmax(arrays, scores, (arrays.arange(scores.shape[2]) <= own + first) | (not term.causal))
+        if activation.normalises:
+            return weighed(
+                arrays, activation, scores, (arrays.arange(scores.shape[2]) <= own + first) | (not term.causal)
+            )
         return arrays.hide(scores, first, arrays.arange(scores.shape[2] - first) > own)

@@ -15,9 +15,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
-from ..weights import Data, Head, Layer, Sparse, Weights
+from attnproof.symbolic.kernel.networks.activations import LINEAR, RELU, Activation
+
+from ..weights import Attention, Data, Head, Layer, Perceptron, Sparse, Weights
 
 ONE = -1  # stands for the constant 1 among rows and slots
 Entries = dict[tuple[int, int], Fraction]
@@ -43,7 +45,7 @@ class Attend(NamedTuple):
     heads: int
     score: Sparse
     write: Sparse
-    activation: str
+    activation: Activation
     causal: bool
 
 
@@ -58,6 +60,7 @@ class Rectify(NamedTuple):
     read: Features
     first: Sparse
     write: Sparse  # reads the hidden units and ONE
+    activation: Activation
 
 
 class Update(NamedTuple):
@@ -120,10 +123,14 @@ class _Compiler:
         return len(found) == 1 and Varies.BY_TOKEN not in found
 
     def layer(self, layer: Layer) -> Iterable[tuple[Update, ...]]:
-        if layer.heads:
-            yield self._record(self._attention(layer))
-        if layer.mlp:
-            yield self._record(self._perceptron(layer))
+        for each in layer.sublayers:
+            match each:
+                case Attention():
+                    yield from [self._record(self._attention(each))] if each.heads else ()
+                case Perceptron():
+                    yield self._record(self._perceptron(each))
+                case _:
+                    assert_never(each)
 
     def _record(self, found: Iterable[Update]) -> tuple[Update, ...]:
         updates = tuple(update for update in found if update.terms)
@@ -157,8 +164,8 @@ class _Compiler:
         rows = (row for slot in features for row in ((ONE,) if slot == ONE else self._weights.slots[slot].rows))
         return {row: place for place, row in enumerate(rows)}
 
-    def _attention(self, layer: Layer) -> Iterable[Update]:
-        alike = not layer.causal and (isinstance(layer.divisor, Fraction) or layer.activation == "softmax")
+    def _attention(self, layer: Attention) -> Iterable[Update]:
+        alike = not layer.causal and (isinstance(layer.divisor, Fraction) or layer.activation.normalises)
         alike = alike and len({frozenset(k for q, k in layer.hidden if q == c) for c in self._groups}) == 1
         heads = [(_scores(head), dict(head.V.entries)) for head in layer.heads]
         uniform = [alike and all(map(self.is_shared, self._slots(row for row, _ in scores))) for scores, _ in heads]
@@ -166,15 +173,16 @@ class _Compiler:
         for group in self._groups:
             yield self._update(layer, group, [head for head, same in zip(heads, uniform, strict=True) if not same])
 
-    def _update(self, layer: Layer, group: int | None, heads: Sequence[tuple[Entries, Entries]]) -> Update:
+    def _update(self, layer: Attention, group: int | None, heads: Sequence[tuple[Entries, Entries]]) -> Update:
         query = group or 0
         keys = tuple(k for k in self._groups if (query, k) not in layer.hidden and (k <= query or not layer.causal))
         heads = [(self._fold(scores, 0, query), values) for scores, values in heads]
-        found: list[tuple[tuple[int, ...], str, Entries, Entries]] = []
-        if layer.activation == "softmax":
-            found += ((keys, "softmax", scores, values) for scores, values in heads if values)
+        found: list[tuple[tuple[int, ...], Activation, Entries, Entries]] = []
+        scale = 1 / layer.divisor if isinstance(layer.divisor, Fraction) and not layer.activation.normalises else 1
+        if not layer.activation.is_homogeneous:
+            scaled = ((scores, {place: value * scale for place, value in values.items()}) for scores, values in heads)
+            found += ((keys, layer.activation, scores, values) for scores, values in scaled if values and keys)
         else:
-            scale = 1 / layer.divisor if isinstance(layer.divisor, Fraction) else Fraction(1)
             for k in keys:
                 folded = [(self._fold(scores, 1, k), self._fold(values, 1, k)) for scores, values in heads]
                 for activation, scores, values in _merged(folded, layer.activation):
@@ -182,16 +190,11 @@ class _Compiler:
         written = self._slots(row for *_, values in found for row, _ in values)
         direct: Entries = {}
         stacks: dict[
-            tuple[tuple[int, ...], Features, Features, Features, str, bool], list[tuple[Entries, Entries]]
+            tuple[tuple[int, ...], Features, Features, Features, Activation, bool], list[tuple[Entries, Entries]]
         ] = {}
         for classes, activation, scores, values in found:
             causal, reads = layer.causal and query in classes, self._slots(column for _, column in values)
-            if (
-                activation == "linear"
-                and set(scores) == {(ONE, ONE)}
-                and not causal
-                and all(map(self.is_shared, reads))
-            ):
+            if activation is LINEAR and set(scores) == {(ONE, ONE)} and not causal and all(map(self.is_shared, reads)):
                 _added(direct, values, scores[ONE, ONE] * len(self._weights.groups[classes[0]].columns))
             else:
                 sides = (self._slots(place[axis] for place in scores) or (ONE,) for axis in (0, 1))
@@ -211,12 +214,11 @@ class _Compiler:
         if direct := _nonzero(direct):
             reads = self._slots(column for _, column in direct)
             terms.append(Direct(reads, _side_by_side([direct], self._places(written), self._places(reads), 1)))
-        divisors = () if isinstance(layer.divisor, Fraction) or layer.activation == "softmax" else layer.divisor
+        divisors = () if isinstance(layer.divisor, Fraction) or layer.activation.normalises else layer.divisor
         return Update(group, written, tuple(terms), divisors)
 
-    def _perceptron(self, layer: Layer) -> Iterable[Update]:
-        assert layer.mlp is not None
-        W1, W2, b1, b2 = layer.mlp
+    def _perceptron(self, mlp: Perceptron) -> Iterable[Update]:
+        W1, W2, b1, b2 = mlp.summed
         first = {**W1.entries, **{(row, ONE): value for (row, _), value in b1.entries.items()}}
         second = {**W2.entries, **{(row, ONE): value for (row, _), value in b2.entries.items()}}
         units = {unit: unit for unit in range(W1.shape[0])}
@@ -226,7 +228,11 @@ class _Compiler:
             folded = self._fold(first, 1, group or 0)
             read = self._slots(column for _, column in folded) or (ONE,)
             write = _side_by_side([second], self._places(written), units | {ONE: len(units)}, 1)
-            yield Update(group, written, (Rectify(read, _side_by_side([folded], units, self._places(read), 1), write),))
+            yield Update(
+                group,
+                written,
+                (Rectify(read, _side_by_side([folded], units, self._places(read), 1), write, mlp.activation),),
+            )
 
 
 def _scores(head: Head) -> Entries:
@@ -241,28 +247,30 @@ def _scores(head: Head) -> Entries:
     return _nonzero(product)
 
 
-def _merged(heads: Iterable[tuple[Entries, Entries]], activation: str) -> Iterable[tuple[str, Entries, Entries]]:
+def _merged(
+    heads: Iterable[tuple[Entries, Entries]], activation: Activation
+) -> Iterable[tuple[Activation, Entries, Entries]]:
     """Heads whose scores are multiples of one u, as V+ relu(u) + V- relu(-u), or as V u where V- = -V+."""
     alike: dict[frozenset[tuple[tuple[int, int], Fraction]], tuple[Entries, Entries]] = {}
     for scores, values in heads:
         if scores and values:
             leading = scores[min(scores)]
             rising, falling = alike.setdefault(frozenset((place, v / leading) for place, v in scores.items()), ({}, {}))
-            if activation == "linear":
+            if activation is LINEAR:
                 _added(rising, values, leading)
             else:
                 _added(rising if leading > 0 else falling, values, abs(leading))
     for unit, (rising, falling) in alike.items():
         scores, rising, falling = dict(sorted(unit)), _nonzero(rising), _nonzero(falling)
         if (
-            activation == "linear"
-            or set(scores) == {(ONE, ONE)}
-            or rising == {place: -v for place, v in falling.items()}
+            activation is LINEAR
+            or (activation is RELU and set(scores) == {(ONE, ONE)})
+            or (activation is RELU and rising == {place: -v for place, v in falling.items()})
         ):
-            yield from [("linear", scores, rising)] if rising else []
+            yield from [(LINEAR, scores, rising)] if rising else []
         else:
             opposite = {place: -value for place, value in scores.items()}
-            yield from (("relu", u, values) for u, values in ((scores, rising), (opposite, falling)) if values)
+            yield from ((activation, u, values) for u, values in ((scores, rising), (opposite, falling)) if values)
 
 
 def _side_by_side(parts: Sequence[Entries], rows: Mapping[int, int], columns: Mapping[int, int], axis: int) -> Sparse:

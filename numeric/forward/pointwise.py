@@ -7,6 +7,8 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from attnproof.symbolic.kernel.networks.activations import RELU
+
 from .arrays import Arrays
 from .plan import ONE, Rectify, Update
 
@@ -24,6 +26,7 @@ class Pointwise(NamedTuple):
         if (
             len(update.terms) > 1
             or not isinstance(term, Rectify)
+            or term.activation is not RELU
             or term.read not in (update.written, (*update.written, ONE))
         ):
             return None

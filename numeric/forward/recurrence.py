@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from attnproof.symbolic.kernel.networks.activations import LINEAR, RELU
+
 from .operations import Operations, Tokens
 from .plan import ONE, Attend, Direct, Features, Rectify, Stage, Update
 from .pointwise import Pointwise
@@ -41,19 +43,25 @@ class Recurrence:
         size = sum(len(weights.slots[slot].rows) for slot in written) + 1
         units, plain, setup = [0] * len(updates), 0, 0
         for place, term in ((place, term) for place, update in enumerate(updates) for term in update.terms):
+            if (
+                not isinstance(term, Direct)
+                and term.activation is not RELU
+                and not (isinstance(term, Attend) and term.activation is LINEAR)
+            ):
+                return None
             if isinstance(term, Rectify):
                 units[place] += term.first.shape[0]
                 plain += len(term.first.entries) + len(term.write.entries)
                 setup += term.first.shape[0] * size**2
             elif isinstance(term, Attend):
-                if term.activation == "softmax" or {*term.key, *term.value} & {*written}:
+                if {*term.key, *term.value} & {*written}:
                     return None
                 count = len(weights.groups[term.keys[0]].columns)
                 key, value = term.score.shape[0] // term.heads, term.write.shape[1] // term.heads
-                units[place] += term.heads * count * (term.activation == "relu")
+                units[place] += term.heads * count * (term.activation is RELU)
                 plain += term.heads * count * (key + value)
                 linear = key * value * (count + size * term.heads)
-                setup += linear if term.activation == "linear" else 2 * size * term.heads * count * key
+                setup += linear if term.activation is LINEAR else 2 * size * term.heads * count * key
         pointwise = tuple(map(Pointwise.of, updates))
         fits = max(units) <= 4 * size + 16
         return cls(executor, updates, stage.times, size, tuple(units), plain, setup, pointwise) if fits else None
@@ -144,7 +152,7 @@ class Recurrence:
                 continue
             queries = executor.times(term.score, self._basis(tokens, term.query, identity))
             keys, values = executor.keys_and_values(term, tokens, {})
-            if term.activation == "linear":
+            if term.activation is LINEAR:
                 change = change + executor.times(term.write, executor.attend(term, 0, queries, keys, values))
                 continue
             (_, count, width), heads = keys.shape, term.heads

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any
+from typing import Any, assert_never
 
 import numpy as np
 
-from ..weights import Layer, Weights
+from attnproof.symbolic.kernel.networks.activations import Activation
+
+from ..weights import Attention, Perceptron, Weights
 from .arrays import Arrays
 
 
-def visible(weights: Weights, layer: Layer) -> np.ndarray:
+def visible(weights: Weights, layer: Attention) -> np.ndarray:
     """Whether key j (row) reaches query i (column)."""
     group = np.repeat(np.arange(len(weights.groups)), [len(g.columns) for g in weights.groups])
     mask = np.array(
@@ -29,29 +31,30 @@ def states(weights: Weights, H: Any, arrays: Arrays) -> Iterator[Any]:
         return dense[id(sparse)]
 
     for layer in map(weights.layers.__getitem__, weights.order()):
-        mask, update = arrays.index(visible(weights, layer)), 0
-        divisors = arrays.convert([layer.divisor] if isinstance(layer.divisor, Fraction) else layer.divisor)
-        for Q, K, V, _ in layer.heads:
-            scores = (matrix(K) @ H).swapaxes(-1, -2) @ (matrix(Q) @ H)
-            if layer.activation == "softmax":
-                attention = softmax(arrays, scores.swapaxes(-1, -2), mask.T).swapaxes(-1, -2)
-            else:
-                attention = (
-                    arrays.xp.where(mask, arrays.relu(scores) if layer.activation == "relu" else scores, 0) / divisors
-                )
-            update = update + matrix(V) @ H @ attention
-        H = H + update
-        if layer.mlp:
-            W1, W2, b1, b2 = map(matrix, layer.mlp)
-            H = H + W2 @ arrays.relu(W1 @ H + b1) + b2
+        for each in layer.sublayers:
+            match each:
+                case Attention(heads, activation, divisor):
+                    mask, update = arrays.index(visible(weights, each).T), 0
+                    divisors = arrays.convert([divisor] if isinstance(divisor, Fraction) else divisor)
+                    for Q, K, V, _ in heads:
+                        scores = (matrix(Q) @ H).swapaxes(-1, -2) @ (matrix(K) @ H)
+                        attention = weighed(arrays, activation, scores, mask).swapaxes(-1, -2)
+                        update = update + matrix(V) @ H @ (attention if activation.normalises else attention / divisors)
+                    H = H + update
+                case Perceptron(W1, W2, b1, b2, activation):
+                    H = H + matrix(W2) @ arrays.activated(activation, matrix(W1) @ H + matrix(b1)) + matrix(b2)
+                case _:
+                    assert_never(each)
         yield H
 
 
-def softmax(arrays: Arrays, scores: Any, mask: Any) -> Any:
-    """Over the last axis, among the places that the mask keeps."""
+def weighed(arrays: Arrays, activation: Activation, scores: Any, mask: Any) -> Any:
+    """The weights of the keys, which are the last axis. Those that the mask hides get 0."""
     xp = arrays.xp
+    if not activation.normalises:
+        return xp.where(mask, arrays.activated(activation, scores), 0)
     kept = xp.where(mask, scores, xp.amin(scores, -1)[..., None])
-    weights = xp.where(mask, arrays.exp(kept - xp.amax(kept, -1)[..., None]), 0)
+    weights = xp.where(mask, arrays.activated(activation, kept - xp.amax(kept, -1)[..., None]), 0)
     return weights / weights.sum(-1)[..., None]
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from attnproof.symbolic.checking.records import Gate, ResultReport, Witness
 from attnproof.symbolic.claims.results import Result
+from attnproof.symbolic.kernel.evaluate import Point
 from attnproof.symbolic.kernel.logic.normal import same
 from attnproof.symbolic.kernel.logic.substitution import renamed, substitute, with_args
 from attnproof.symbolic.kernel.logic.terms import ZERO, Symbol, Term, add, free_symbols, make, use
-from attnproof.symbolic.kernel.networks.network import Slot, TokenClass
-from attnproof.symbolic.kernel.points.evaluate import Point
+from attnproof.symbolic.kernel.networks.layout import Slot, TokenClass
 from attnproof.symbolic.kernel.rules import Premise
 from attnproof.symbolic.networks.instances import Hypothesis
 from attnproof.symbolic.syntax.language import extents, index

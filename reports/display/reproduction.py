@@ -9,11 +9,12 @@ from typing import Any
 
 from attnproof.symbolic.checking.records import ClaimReport
 from attnproof.symbolic.claims.results import Result
+from attnproof.symbolic.kernel.evaluate import Point, index_limit
 from attnproof.symbolic.kernel.logic.chance import is_random_symbol
+from attnproof.symbolic.kernel.logic.operators import OPERATORS, RELATIONS, Sign
 from attnproof.symbolic.kernel.logic.substitution import meaning
-from attnproof.symbolic.kernel.logic.terms import RELATIONS, Domain, Lambda, Sign, Symbol, Term, fill, free_symbols
+from attnproof.symbolic.kernel.logic.terms import Domain, Lambda, Symbol, Term, applied, fill, free_symbols
 from attnproof.symbolic.kernel.networks.measures import SIZES
-from attnproof.symbolic.kernel.points.evaluate import Point, index_limit
 from attnproof.symbolic.kernel.verdicts import is_output
 from attnproof.symbolic.syntax.naming import is_local
 from attnproof.symbolic.syntax.printing import Level, Piece, Printer, Source, Text, plain_name
@@ -27,8 +28,8 @@ DIGITS, MOST_DIGITS = 700, 6000  # the kernel decides with about 620, or exactly
 _UNDEFINED = "_undefined()", Level.ATOM
 _MEASURES = {
     "layers": "_F(len(_SCHEDULE))",
-    "heads": "_F(max([0, *(len(_LAYERS[_k]['heads']) for _k in _SCHEDULE)]))",
-    "width": "_F(max([0, *(len(_LAYERS[_k]['mlp'][0]) for _k in _SCHEDULE if _LAYERS[_k]['mlp'])]))",
+    "heads": "_F(max([0, *(_sum((len(_s.heads) for _s in _LAYERS[_k]), 0) for _k in _SCHEDULE)]))",
+    "width": "_F(max([0, *(_s.width for _k in _SCHEDULE for _s in _LAYERS[_k])]))",
     "dimension": "_F(len(_TOKENS[0]))",
     "norm": "_max(_F(0), *(_layer_norm(_LAYERS[_k]) for _k in {*_SCHEDULE}))",
 }
@@ -62,6 +63,10 @@ class _Python(Printer):
         if type(value) is tuple:
             return f"_Array([{', '.join(map(self.value, value))}])"
         return self.show(value) if isinstance(value, Term) else f"_F({exact_value(value)!r})"
+
+    def piece(self, node: Term) -> Piece:
+        means = OPERATORS[node.op].means
+        return super().piece(node if means is None else means(node, applied))
 
     def _function(self, parameters: Sequence[Term], body: str) -> str:
         return f"lambda {', '.join(map(self.show, parameters))}: {body}"
@@ -180,15 +185,14 @@ def _sparse(matrix: Any) -> str:
     return f"_matrix({matrix.shape[0]}, {matrix.shape[1]}, {entries})"
 
 
-def _layer(layer: Any) -> str:
-    heads = "".join("\n        (" + ",\n         ".join(map(_sparse, head[:3])) + ")," for head in layer.heads)
-    mlp = layer.mlp and f"({', '.join(map(_sparse, layer.mlp))})"
-    divisors = layer.divisor if isinstance(layer.divisor, Sequence) else [layer.divisor]
-    settings = {
-        "activation": layer.activation, "divisor": list(map(str, divisors)), "causal": layer.causal,
-        "masked": sorted(map(list, layer.hidden)), "merged": [head.merged for head in layer.heads],
-    }  # fmt: skip
-    return f"{repr(settings)[:-1]}, 'mlp': {mlp}, 'heads': [{heads}\n    ]}}"
+def _sublayer(each: Any) -> str:
+    function = f"_{each.activation.function}" if each.activation.function else "lambda s: s"
+    if each.summed and not each.heads:
+        return f"_Mlp({function}, {', '.join(map(_sparse, each.summed))})"
+    heads = "".join("\n        (" + ",\n         ".join(map(_sparse, h[:3])) + f", {h.merged})," for h in each.heads)
+    divisors = each.divisor if isinstance(each.divisor, Sequence) else [each.divisor]
+    settings = (None if each.activation.normalises else list(map(str, divisors)), each.causal, sorted(each.hidden))
+    return f"_Attention({function}, {', '.join(map(repr, settings))}, [{heads}\n    ])"
 
 
 def script(result: Result, claim: ClaimReport, weights: Any = None, tokens: Sequence[Sequence[Any]] = ()) -> str:
@@ -198,7 +202,7 @@ def script(result: Result, claim: ClaimReport, weights: Any = None, tokens: Sequ
     python = _Python(point)
     if weights is not None:
         network = {
-            "layers": list(map(_layer, weights.layers)),
+            "layers": [f"[{', '.join(map(_sublayer, layer.sublayers))}]" for layer in weights.layers],
             "schedule": list(weights.order()),
             "classes": [number for number, group in enumerate(weights.groups) for _ in group.columns],
             "tokens": [list(map(str, token)) for token in tokens],

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from attnproof.symbolic.checking.records import ClaimReport, Failure, ResultReport, Witness
 from attnproof.symbolic.claims.results import Result
 from attnproof.symbolic.kernel.logic.terms import Symbol, Term, mul
-from attnproof.symbolic.kernel.networks.network import State
+from attnproof.symbolic.kernel.networks.layout import State
 from attnproof.symbolic.kernel.rules import Premise
 from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.networks.tokens import placeholder
@@ -120,8 +120,9 @@ def premise_text(text: Text, result: Result, premise: Premise) -> str:
     """A result's own premise is taken where its hypotheses hold. One that is lent has that result's in it."""
     fixed, exists, every, moves_definitions = quantifiers(premise)
     with text.names.scope():
+        named = [text.name(s) if s in result.parameters else _declared(text, [s]) for s in fixed]
         parts = [
-            f"with {', '.join(map(text.name, fixed))} fixed" * bool(fixed),
+            f"with {', '.join(named)} fixed" * bool(fixed),
             f"for some {_declared(text, exists)}" * bool(exists),
             f"for all {_declared(text, every)}" * bool(every) + ", with the definitions at these" * moves_definitions,
             "under the hypotheses" * (bool(result.hypotheses) and premise.citation is None),
@@ -149,7 +150,10 @@ def claim_notes(text: Text, result: Result, claim: ClaimReport, only_named: Coll
     yield from failure_lines(text, claim.failure) if claim.failure else ()
     yield from witness_lines(text, claim.witness) if claim.witness else ()
     if sampling := claim.sampling:
-        sizes, cut = _sizes_tried(sampling.sizes), "; the time ran out before the search was done" * sampling.cut_short
+        sizes, cut = (
+            _sizes_tried(sampling.sizes),
+            "; the search reached its limit before it was done" * sampling.cut_short,
+        )
         yield f"no proof, and no violation from {sampling.draws} draws (seed {sampling.seed}{sizes}){cut}"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from attnproof.symbolic.kernel.points.evaluate import Point
+from attnproof.symbolic.kernel.evaluate import Point
 
 from .notebook import table_html
 from .terminal import aligned

@@ -8,9 +8,9 @@ from typing import Any
 
 from flint import arb, fmpq
 
+from attnproof.symbolic.kernel.balls import rational
+from attnproof.symbolic.kernel.evaluate import Point, each, leaves, precision
 from attnproof.symbolic.kernel.logic.terms import Lambda, Symbol, Term
-from attnproof.symbolic.kernel.points.balls import rational
-from attnproof.symbolic.kernel.points.evaluate import Point, each, leaves, precision
 from attnproof.symbolic.syntax.naming import any_use, is_local, with_local_parameters
 from attnproof.symbolic.syntax.printing import Text, plain_name, source
 

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from attnproof.symbolic.checking.records import ClaimReport, ResultReport
-from attnproof.symbolic.kernel.networks.blocks import Matrix
 from attnproof.symbolic.kernel.networks.measures import head_count
-from attnproof.symbolic.kernel.networks.network import Loop, Part
+from attnproof.symbolic.kernel.networks.network import LayerWeights, Loop, Part
 from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.syntax.tidy import readable
 
@@ -75,9 +74,6 @@ def dependencies(graph: Any, root: str, verdicts: Mapping[str, Verdict], wide: f
 def _rows(page: Page, parts: Sequence[Part], repeats: str = "") -> Iterator[tuple[str, str, set[int], set[int]]]:
     """For each sub-layer: its name, how often it runs, and the slots that it reads and writes."""
 
-    def places(matrices: Sequence[Matrix], axis: int) -> set[int]:
-        return {place[axis] for matrix in matrices for place in matrix.blocks}
-
     def short(count: Any) -> str:
         tex = breakable(page.tex(readable(count)))
         return tex if width(tex, small=True) <= 4.5 else r"\cdots"
@@ -86,17 +82,9 @@ def _rows(page: Page, parts: Sequence[Part], repeats: str = "") -> Iterator[tupl
         if isinstance(part, Loop):
             yield from _rows(page, part.body, f"{repeats}\\times {short(part.times)}")
             continue
-        if part.heads:
-            read = [m for head in part.heads for m in ((head.Q, head.V) if head.merged else (head.Q, head.K, head.V))]
-            count = short(head_count(part))
-            yield (
-                f"${count}$ head{'s' * (count != '1')}",
-                repeats,
-                places(read, 1),
-                places([h.V for h in part.heads], 0),
-            )
-        if part.mlp:
-            yield "MLP", repeats, places([part.mlp.W1], 1), places([part.mlp.W2], 0)
+        for each in (each for each in part.sublayers if each.heads or each.summed):
+            count = short(head_count(LayerWeights((each,))))
+            yield f"${count}$ head{'s' * (count != '1')}" if each.heads else "MLP", repeats, each.read(), each.written()
 
 
 def layer_diagram(page: Page, report: ResultReport, wide: float) -> str:

@@ -1,14 +1,16 @@
 """Terms as LaTeX, in the author's symbols and order, with marks where a line may break."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
 
 from flint import fmpz
 
+from attnproof.symbolic.kernel.evaluate import index_limit
 from attnproof.symbolic.kernel.logic.chance import COPY, GAUSS, is_random_symbol
-from attnproof.symbolic.kernel.logic.terms import ONE, ZERO, Domain, Shape, Sign, Term, subterms, variable
-from attnproof.symbolic.kernel.points.evaluate import index_limit
+from attnproof.symbolic.kernel.logic.operators import Sign
+from attnproof.symbolic.kernel.logic.terms import ONE, ZERO, Domain, Shape, Term, subterms, variable
+from attnproof.symbolic.syntax.functions import ELEMENTARY, FORMS
 from attnproof.symbolic.syntax.language import index
 from attnproof.symbolic.syntax.naming import locals_of
 from attnproof.symbolic.syntax.printing import (
@@ -63,7 +65,7 @@ class Latex(Readable):
         "not": r"\neg ", "true": r"\text{true}", "false": r"\text{false}", "pi": r"\pi ",
         "zeros": r"\mathbf{0}",
     }  # fmt: skip
-    calls = {}  # noqa: RUF012
+    calls = {op: FORMS[op].latex for op in ELEMENTARY}  # noqa: RUF012
 
     def __init__(self, notation: Notation, room: float, relu: str = r"\sigma") -> None:
         super().__init__(notation)
@@ -142,7 +144,7 @@ class Latex(Readable):
 
     def raised(self, base: Term, exponent: str) -> str:
         tex = self.within(base, Level.ATOM)
-        if base.op in ("exp", "log", "sin", "cos", "sqrt", "expect") or re.search(r"\^\{[^{}]*\}$", tex):
+        if base.op in (*ELEMENTARY, "sqrt", "expect") or re.search(r"\^\{[^{}]*\}$", tex):
             tex = self.bracket(tex)
         return f"{tex.rstrip()}^{{{exponent}}}"
 
@@ -162,11 +164,11 @@ class Latex(Readable):
 
     _norm = _floor = _ceil = _abs
 
-    def _exp(self, node: Term) -> Piece:
-        name = self.relu if node.op == "relu" else f"\\{node.op}"
-        return name + self.bracket(self.show(node.args[0])), Level.ATOM
+    def call(self, form: str, args: Sequence[Term]) -> str:
+        return form + self.bracket(self._listed(*args))
 
-    _log = _sin = _cos = _relu = _exp
+    def _relu(self, node: Term) -> Piece:
+        return self.call(self.relu, node.args), Level.ATOM
 
     def _max(self, node: Term) -> Piece:
         name = r"\mathbf{1}" if node.op == "indicator" else f"\\{node.op}"

@@ -6,8 +6,15 @@ from attnproof.symbolic.kernel.logic.normal import same
 from attnproof.symbolic.kernel.logic.substitution import substitute
 from attnproof.symbolic.kernel.logic.terms import ONE, ZERO, Term, add, is_zero, subterms, variable
 from attnproof.symbolic.kernel.networks.blocks import Block, Family, Matrix
+from attnproof.symbolic.kernel.networks.layout import POSITION, Layout
 from attnproof.symbolic.kernel.networks.measures import operator_norm
-from attnproof.symbolic.kernel.networks.network import POSITION, Architecture, HeadWeights, Layout, PerceptronWeights
+from attnproof.symbolic.kernel.networks.sublayers import (
+    Architecture,
+    AttentionWeights,
+    HeadWeights,
+    PerceptronWeights,
+    SubLayer,
+)
 from attnproof.symbolic.networks.tokens import placeholder
 from attnproof.symbolic.syntax.printing import Level
 from attnproof.symbolic.syntax.tidy import readable, tidy
@@ -23,13 +30,24 @@ MOST_COLUMNS = 10  # amsmath's limit
 _RELATION = {True: "=", False: r"\le"}
 
 
-def architecture(page: Page, settings: Architecture, layout: Layout) -> str:
+def sublayer(page: Page, weights: SubLayer, layout: Layout) -> tuple[str, Iterator[str]]:
+    """What it is, in words; and the paragraphs that give its weights."""
+    match weights:
+        case AttentionWeights(heads, settings):
+            paragraphs = (head(page, each, number, layout) for number, each in enumerate(heads, 1))
+            return _architecture(page, settings, layout) if heads else "", paragraphs
+        case PerceptronWeights():
+            return "an MLP", (perceptron(page, each, layout) for each in [weights])
+    raise NotImplementedError(type(weights))
+
+
+def _architecture(page: Page, settings: Architecture, layout: Layout) -> str:
     divisor = layout.tokens if settings.normaliser == "tokens" else settings.normaliser
-    kind = {"relu": "ReLU", "linear": "linear", "softmax": "softmax"}[settings.activation]
+    kind = settings.activation.title
     masks = ["a causal mask"] * settings.causal + [
         escape(f"{q} tokens blind to {k} tokens") for q, k in sorted(settings.hidden)
     ]
-    divided = isinstance(divisor, Term) and divisor is not ONE and kind != "softmax"
+    divided = isinstance(divisor, Term) and divisor is not ONE and not settings.activation.normalises
     shown = substitute(divisor, {POSITION.data: QUERY_TOKEN}) if isinstance(divisor, Term) else ONE
     return f"{kind} attention" + f" divided by {page.inline(shown)}" * divided + f", with {listed(masks)}" * bool(masks)
 

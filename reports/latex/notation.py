@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from itertools import count, starmap
 
 from attnproof.symbolic.kernel.logic.terms import Symbol, Term
+from attnproof.symbolic.syntax.functions import ELEMENTARY
 from attnproof.symbolic.syntax.naming import ANY_INDEX, Look, Names, locals_of
 from attnproof.symbolic.syntax.printing import plain_name
 
@@ -13,7 +14,7 @@ from .text import GREEK_NAMES, escape, with_curly_quotes, word
 _ACCENTS = {"hat": r"\widehat", "bar": r"\overline", "tilde": r"\widetilde"}
 _LETTER, _MARK = "|".join(GREEK_NAMES), "_[A-Za-z0-9]+"
 _SYMBOL = re.compile(rf"(?<![\w.\\])((?:{_LETTER})(?:{_MARK})*|[A-Za-z](?:{_MARK})+)(?![\w-]|\.\w)")
-_OPERATORS = ("exp", "log", "sin", "cos", "max", "min", "relu")
+_OPERATORS = (*ELEMENTARY, "max", "min", "relu")
 
 
 def conventional(name: str, bold: bool = False) -> tuple[str, list[str], str]:

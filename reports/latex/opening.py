@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from attnproof.symbolic.checking.records import ResultReport
 from attnproof.symbolic.claims.results import Result
 from attnproof.symbolic.kernel.logic.chance import COPY, GAUSS
+from attnproof.symbolic.kernel.logic.operators import COORDINATEWISE
 from attnproof.symbolic.kernel.logic.substitution import expand
-from attnproof.symbolic.kernel.logic.terms import COORDINATEWISE, Symbol, Term, free_symbols, subterms, use
+from attnproof.symbolic.kernel.logic.terms import Symbol, Term, free_symbols, subterms, use
 from attnproof.symbolic.syntax.language import index
 from attnproof.symbolic.syntax.naming import any_use
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from attnproof.symbolic.claims.results import Result
+from attnproof.symbolic.kernel.evaluate import index_limit
 from attnproof.symbolic.kernel.logic.substitution import expand
 from attnproof.symbolic.kernel.logic.terms import Term, subterms
-from attnproof.symbolic.kernel.networks.network import Slot, layers_of
-from attnproof.symbolic.kernel.points.evaluate import index_limit
+from attnproof.symbolic.kernel.networks.layout import Slot
+from attnproof.symbolic.kernel.networks.network import layers_of
 from attnproof.symbolic.networks.tokens import placeholder
 from attnproof.symbolic.sampling.limits import conjuncts
 from attnproof.symbolic.syntax.naming import Thing, any_use

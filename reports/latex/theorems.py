@@ -9,9 +9,9 @@ from flint import arb, fmpq
 
 from attnproof.symbolic.checking.records import ClaimReport, ResultReport, Step, Witness
 from attnproof.symbolic.claims.results import Result
+from attnproof.symbolic.kernel.balls import rational
 from attnproof.symbolic.kernel.logic.terms import ONE, Lambda, Term, term, use
 from attnproof.symbolic.kernel.networks.measures import SIZES
-from attnproof.symbolic.kernel.points.balls import rational
 from attnproof.symbolic.kernel.rules import Premise
 from attnproof.symbolic.kernel.verdicts import Verdict, is_output
 from attnproof.symbolic.sampling.limits import conjuncts
@@ -97,9 +97,12 @@ def _quantifiers(page: Page, result: Result, premise: Premise) -> str:
     """A result's own premise is taken where its hypotheses hold. One that is lent has that result's in it."""
     fixed, exists, every, moves_definitions = quantifiers(premise)
     guards = page.cited(h.formula for h in result.hypotheses) if premise.citation is None else ""
+    named = [
+        page.inline(page.notation.of(any_use(s))) if s in result.parameters else declarations(page, [s]) for s in fixed
+    ]
     parts = [
-        f"with {listed(page.inline(page.notation.of(any_use(symbol))) for symbol in fixed)} fixed" * bool(fixed),
-        f"for some {declarations(page, exists)}" * bool(exists),
+        f"with {listed(named)} fixed" * bool(fixed),
+        f"for some {declarations(page, exists).removeprefix('a ')}" * bool(exists),
         f"for every choice of {declarations(page, every)}" * bool(every),
         "with the definitions taken at these" * moves_definitions,
         f"under {guards}" * bool(guards),
@@ -211,7 +214,8 @@ def failure(page: Page, report: ResultReport, claim: ClaimReport, repair: Result
         f"The claim ``{escape(claim.name)}'' says:{statement(page, result, claim)}",
         _SCOPES.get(claim.scope or "", ""),
     ]
-    parts.append(page.notation.prose(claim.erratum or claim.declared_unknown or ""))
+    reason = (claim.erratum or claim.declared_unknown or "").strip()
+    parts.append(page.notation.prose(reason + "." * (reason[-1:] not in ".!?")))
     if witness is not None:
         bodies = [with_local_parameters(value).body for value in witness.point.values() if isinstance(value, Lambda)]
         parts.append(definitions(page, bodies))
@@ -228,6 +232,7 @@ def failure(page: Page, report: ResultReport, claim: ClaimReport, repair: Result
         )
     if claim.sampling is not None:
         parts.append(f"No violation was found in {claim.sampling.draws} draws with seed {claim.sampling.seed}.")
+        parts.append("The search reached its limit before it was done." * claim.sampling.cut_short)
     if repair is not None:
         parts.append(f"The repair in {page.link(repair.id)} is {repair.verdict}.")
     heading = _HEADINGS.get(claim.scope or "") or {Verdict.ILL_POSED: "An ill-posed claim"}.get(

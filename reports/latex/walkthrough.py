@@ -5,7 +5,8 @@ from typing import Any
 
 from attnproof.symbolic.checking.records import Gate, ResultReport, Update
 from attnproof.symbolic.kernel.logic.terms import ONE, Lambda, Term, use
-from attnproof.symbolic.kernel.networks.network import LayerWeights, Loop, Network, Part, Slot, layers_of
+from attnproof.symbolic.kernel.networks.layout import Slot
+from attnproof.symbolic.kernel.networks.network import LayerWeights, Loop, Network, Part, layers_of
 from attnproof.symbolic.networks.construction import Construction
 from attnproof.symbolic.networks.instances import Instance
 from attnproof.symbolic.networks.tokens import placeholder
@@ -100,13 +101,11 @@ def _borrowed(page: Page, lent: Instance[Any], stages: int) -> str:
 def _layer(page: Page, report: ResultReport, layer: LayerWeights, path: tuple[int, ...], title: str) -> Iterator[str]:
     assert report.result.construction is not None
     layout = report.result.construction.network.layout
-    kinds = [matrices.architecture(page, layer.architecture, layout)] * bool(layer.heads) + ["an MLP"] * bool(layer.mlp)
+    described = [matrices.sublayer(page, each, layout) for each in layer.sublayers]
+    kinds = [words for words, _ in described if words]
     opening = "The same layer ends with " if layer.completes else "The layer is "
     yield f"{title}{opening + ', and then '.join(kinds) if kinds else 'The layer does nothing'}."
-    for number, head in enumerate(layer.heads, 1):
-        yield matrices.head(page, head, number, layout)
-    if layer.mlp:
-        yield matrices.perceptron(page, layer.mlp, layout)
+    yield from (paragraph for _, paragraphs in described for paragraph in paragraphs)
     yield from _gates(page, [gate for gate in report.gates if gate.path == path and gate.sign is not None])
     yield from _updates(page, [update for update in report.updates if update.path == path])
 

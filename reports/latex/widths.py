@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from attnproof.symbolic.syntax.functions import ELEMENTARY, FORMS
+
 _TOKEN = re.compile(r"\\[A-Za-z]+\*?|\\.|\S")
 _GROUPS = {
     0.0: r"\displaystyle \textstyle \allowbreak \left \right \! \mathopen \mathclose \mathstrut",
@@ -10,9 +12,10 @@ _GROUPS = {
     0.45: r", \lfloor \rfloor \lceil \rceil b c", 0.5: r"0 1 2 3 4 5 6 7 8 9 / \{ \} \| \lVert \rVert \star e j o r s",
     0.73: r"\colon \cdot w \mathbb", 0.8: r"\top \bot \nabla", 0.92: r"m H K N X", 1.0: r"\quad", 1.09: r"M W",
     1.23: r"+ - \odot \oslash \times \ldots", 1.34: r"= < > \le \ge \ne \in", 1.56: r"\Rightarrow \mapsto \gets",
-    1.6: r"\exp \log \sin \cos", 2.0: r"\qquad \max \min", 1.8: r"\apWeights", 0.66: r"\apRelu",
+    2.0: r"\qquad \max \min", 1.8: r"\apWeights", 0.66: r"\apRelu",
 }  # fmt: skip
 _WIDTHS = {token: width for width, tokens in _GROUPS.items() for token in tokens.split()} | {"\\ ": 0.34}
+_WIDTHS |= {FORMS[op].latex: 0.1 + 0.5 * len(op) for op in ELEMENTARY}
 _SPACED = r"+ - = < > \le \ge \ne \in \times"
 _DELIMITER_GROWTH = {"big": 0.08, "Big": 0.22, "bigg": 0.36, "Bigg": 0.42}
 _SCALES = {r"\boldsymbol": 1.17, r"\mathbf": 1.17, r"\widehat": 1.0, r"\widetilde": 1.0, r"\overline": 1.0}

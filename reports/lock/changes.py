@@ -13,11 +13,12 @@ from attnproof.symbolic.claims.results import bound_in, with_bound
 from attnproof.symbolic.comparison.bounds import Outcome, Relation, compare_bounds, follows
 from attnproof.symbolic.comparison.strength import compare_statements
 from attnproof.symbolic.kernel.errors import InputError, RuleError
+from attnproof.symbolic.kernel.evaluate import Point
 from attnproof.symbolic.kernel.logic.normal import same
+from attnproof.symbolic.kernel.logic.operators import Sign
 from attnproof.symbolic.kernel.logic.substitution import substitute
-from attnproof.symbolic.kernel.logic.terms import TRUE, Domain, Sign, Symbol, Term, conjunction, use, variable
+from attnproof.symbolic.kernel.logic.terms import TRUE, Domain, Symbol, Term, conjunction, use, variable
 from attnproof.symbolic.kernel.networks.measures import SIZES
-from attnproof.symbolic.kernel.points.evaluate import Point
 from attnproof.symbolic.kernel.rules import Premise
 from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.sampling.limits import conjuncts

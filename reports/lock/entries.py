@@ -9,17 +9,11 @@ from attnproof.symbolic.claims.results import Result
 from attnproof.symbolic.kernel.logic.chance import COPY, GAUSS
 from attnproof.symbolic.kernel.logic.substitution import apply
 from attnproof.symbolic.kernel.logic.terms import ONE, Lambda, Symbol, Term, conjunction, free_symbols, make
+from attnproof.symbolic.kernel.networks.layout import Layout, Slot, State, TokenClass, generic_state
 from attnproof.symbolic.kernel.networks.measures import SIZES
-from attnproof.symbolic.kernel.networks.network import (
-    Layout,
-    Slot,
-    State,
-    TokenClass,
-    generic_state,
-    layers_of,
-    weight_terms,
-)
+from attnproof.symbolic.kernel.networks.network import layers_of, weight_terms
 from attnproof.symbolic.kernel.networks.outline import for_each_token
+from attnproof.symbolic.kernel.networks.sublayers import AttentionWeights
 from attnproof.symbolic.kernel.rules import Premise
 from attnproof.symbolic.run import remembered
 from attnproof.symbolic.sampling.limits import conjuncts
@@ -79,9 +73,8 @@ def _network(result: Result) -> Entry:
     if result.construction is None:
         return {}
     parts = result.construction.network.parts
-    kinds = {
-        a.activation + " causal" * a.causal for layer in layers_of(parts) if layer.heads for a in [layer.architecture]
-    }
+    attention = (each for layer in layers_of(parts) for each in layer.sublayers if isinstance(each, AttentionWeights))
+    kinds = {a.activation.name + " causal" * a.causal for each in attention if each.heads for a in [each.architecture]}
     mentioned = [symbol for symbol in free_symbols(*weight_terms(parts)) if symbol in result.symbols]
     return {"attention": sorted(kinds), "parameters": " ".join(map(stored_name, mentioned))}
 
@@ -141,7 +134,7 @@ class Reading:
         ):
             name = stored_name(content.body.data)
             symbol = self._parser.symbols.setdefault(
-                name, Symbol(name, shape=slot.shape, ranges=(kind.size,), role="out")
+                name, Symbol(name, shape=slot.shape, ranges=(kind.size,), origin="output")
             )
             self._outputs[kind.name, slot.name] = Lambda((TOKEN,), make("var", TOKEN, data=symbol, shape=symbol.shape))
 

@@ -14,10 +14,10 @@ import numpy as np
 from ..kernel import rules
 from ..kernel.clock import remaining, time_limit, work_limit
 from ..kernel.errors import RuleError
+from ..kernel.evaluate import Point
 from ..kernel.logic.definedness import Condition
 from ..kernel.logic.terms import FALSE, ONE, Term, conjunction, free_symbols, make, use
 from ..kernel.order import OrderEvidence, OrderProblem, Path, judge_order
-from ..kernel.points.evaluate import Point
 from ..kernel.rules import NotShown, Proof
 from ..kernel.verdicts import Evidence, Problem, Verdict, judge
 from ..prover import constants, paths

@@ -12,6 +12,7 @@ from ..claims.results import Result
 from ..kernel import rules
 from ..kernel.clock import spent, unmetered, work_limit
 from ..kernel.errors import InputError, RuleError
+from ..kernel.evaluate import Point, holds
 from ..kernel.logic.chance import is_random
 from ..kernel.logic.definedness import Condition
 from ..kernel.logic.normal import same
@@ -19,7 +20,6 @@ from ..kernel.logic.substitution import expand, with_args
 from ..kernel.logic.terms import FALSE, Symbol, Term, conjunction, implies, subterms
 from ..kernel.networks.measures import measures
 from ..kernel.networks.network import Loop, Part
-from ..kernel.points.evaluate import Point, holds
 from ..kernel.provided import misuse
 from ..kernel.rules import Premise, Proof
 from ..prover.inference import restate, steps_of

@@ -9,14 +9,14 @@ from typing import Any
 
 from flint import fmpq
 
+from ..kernel.balls import Number, Undecided, extreme
 from ..kernel.clock import charge, work_limit
 from ..kernel.errors import InternalError
+from ..kernel.evaluate import Evaluator, Point, precision
 from ..kernel.logic.terms import Term, conjunction
 from ..kernel.networks import concrete
 from ..kernel.networks.measures import SIZES
 from ..kernel.networks.network import LayerWeights, Network, Part, weight_terms, whole_layers
-from ..kernel.points.balls import Number, Undecided, extreme
-from ..kernel.points.evaluate import Evaluator, Point, precision
 from ..kernel.verdicts import Problem
 
 TRIALS, SECONDS = 3, 10.0
@@ -67,7 +67,7 @@ def _size(name: str, network: Network, at: Evaluator) -> Number:
         if name == "heads":
             return fmpq(len(list(concrete.each_head(layer, scope))))
         if name == "width":
-            return fmpq(concrete.offsets(layer.mlp.W1.rows, scope)[-1] if layer.mlp else 0)
+            return fmpq(max((concrete.offsets(each.units, scope)[-1] for each in layer.sublayers), default=0))
         return concrete.norm_in_full(replace(network, parts=(layer,)), scope)
 
     return reduce(partial(extreme, "max"), (of_layer(layer, scope) for layer, scope, _ in layers), fmpq(0))

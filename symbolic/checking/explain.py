@@ -6,9 +6,10 @@ from contextlib import suppress
 
 from flint import fmpq
 
-from ..kernel.logic.terms import RELATIONS, Sign, Term
-from ..kernel.points.balls import Undecided
-from ..kernel.points.evaluate import Evaluator, Point, index_limit, precision
+from ..kernel.balls import Undecided
+from ..kernel.evaluate import Evaluator, Point, index_limit, precision
+from ..kernel.logic.operators import RELATIONS, Sign
+from ..kernel.logic.terms import Term
 from .records import Witness
 
 

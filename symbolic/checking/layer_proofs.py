@@ -8,9 +8,11 @@ from dataclasses import dataclass, field, replace
 from ..claims.results import Result
 from ..kernel import rules
 from ..kernel.logic.terms import FALSE, ONE, Term, implies, universal
+from ..kernel.networks.layout import State, token
 from ..kernel.networks.measures import depth
-from ..kernel.networks.network import LayerWeights, Loop, Part, State, score, token
+from ..kernel.networks.network import LayerWeights, Loop, Part
 from ..kernel.networks.outline import Obligation, Stage, obligations, substitute_state
+from ..kernel.networks.sublayers import AttentionWeights, PerceptronWeights, score
 from ..kernel.rules import Proof
 from ..networks.construction import Construction
 from ..networks.long_outlines import is_unstated
@@ -176,12 +178,16 @@ class LayerProver:
             return
         layout = self._construction.network.layout
         query = token(layout, state, step.kind, ONE if step.kind.single else index("i"))
+        heads = [
+            (h, each.architecture) for each in layer.sublayers if isinstance(each, AttentionWeights) for h in each.heads
+        ]
+        mlps = [each for each in layer.sublayers if isinstance(each, PerceptronWeights)]
         scores = {
             (number, keys.name): blurred(
                 score(head, query, token(layout, state, keys, ONE if keys.single else index("j")))
             )
-            for number, head in enumerate(layer.heads, 1)
-            for keys in layer.architecture.keys(layout, step.kind)
+            for number, (head, architecture) in enumerate(heads, 1)
+            for keys in architecture.keys(layout, step.kind)
         }
         for written, proof in met:
             gate = Gate(self._name(step.path), None, step.kind.name, "", tidy(written), None, "", step.path)
@@ -192,8 +198,8 @@ class LayerProver:
                 )
             places = [place for place, pattern in scores.items() if pattern is blurred(written)]
             yield from (replace(gate, head=n, key=key, source=layer.heads[n - 1].source) for n, key in places)
-            if not places and layer.mlp:
-                yield replace(gate, source=layer.mlp.source)
+            if not places and mlps:
+                yield replace(gate, source=mlps[0].source)
 
     def _failure(self, step: Obligation, goal: Term, trail: Trail, gates: list[Gate]) -> Failure:
         part, _, _ = self._place(step.path)

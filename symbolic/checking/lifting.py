@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from ..kernel.clock import work_limit
+from ..kernel.evaluate import index_limit
 from ..kernel.logic.chance import is_random
+from ..kernel.logic.operators import CONNECTIVES, COORDINATEWISE, RELATIONS
 from ..kernel.logic.substitution import expand, open_binder, with_args
-from ..kernel.logic.terms import CONNECTIVES, COORDINATEWISE, RELATIONS, Domain, Symbol, Term, fresh, subterms, use
-from ..kernel.points.evaluate import index_limit
+from ..kernel.logic.terms import Domain, Symbol, Term, fresh, subterms, use
 from ..kernel.verdicts import Problem, speaks_of_network
 from ..sampling.hunt import Lead
 from ..sampling.limits import conjuncts

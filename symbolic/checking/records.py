@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ..claims.results import Result
+from ..kernel.evaluate import Point
 from ..kernel.logic.terms import Term
-from ..kernel.points.evaluate import Point
 from ..kernel.rules import Premise, Proof
 from ..kernel.verdicts import Verdict
 

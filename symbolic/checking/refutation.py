@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from ..kernel.clock import work_limit
+from ..kernel.evaluate import Point
 from ..kernel.logic.definedness import Condition
 from ..kernel.logic.terms import Term, conjunction
-from ..kernel.points.evaluate import Point
 from ..kernel.verdicts import Problem, is_undefined_at, speaks_of_network
 from ..sampling.hunt import SECONDS, Hunt
 from ..sampling.samples import guessing

@@ -9,8 +9,9 @@ from ..claims.results import Result
 from ..kernel import rules
 from ..kernel.clock import spent, work_limit
 from ..kernel.errors import InputError
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.substitution import substitute
-from ..kernel.logic.terms import ONE, Sign, Term, implies, term
+from ..kernel.logic.terms import ONE, Term, implies, term
 from ..kernel.rules import Proof
 from ..kernel.verdicts import speaks_of_network
 from ..networks.instances import Instance

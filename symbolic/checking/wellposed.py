@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from ..kernel import rules
+from ..kernel.evaluate import Point
 from ..kernel.logic.definedness import Condition, conditions
 from ..kernel.logic.terms import FALSE, Term, equal
-from ..kernel.points.evaluate import Point
 from ..kernel.rules import Proof
 from ..kernel.verdicts import is_undefined_at
 from ..prover.inference import restate

@@ -7,7 +7,8 @@ from collections.abc import Callable, Collection, Mapping
 from ..kernel.errors import InputError
 from ..kernel.logic.substitution import substitute, unfold
 from ..kernel.logic.terms import Lambda, Operand, Symbol, Term, conjunction, implies, term
-from ..kernel.networks.network import cell_symbol, weight_terms
+from ..kernel.networks.layout import cell_symbol
+from ..kernel.networks.network import weight_terms
 from ..kernel.verdicts import speaks_of_network
 from ..networks.instances import Instance
 from ..syntax.language import forall, index

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
+from functools import partial, singledispatch
 from typing import Any, NamedTuple
 
 from ..kernel.logic.normal import canonical, normal
 from ..kernel.logic.terms import ONE
 from ..kernel.networks.blocks import Matrix
-from ..kernel.networks.network import LayerWeights, Loop, Network, Part, token
-from ..syntax.language import ceil
+from ..kernel.networks.layout import token
+from ..kernel.networks.network import LayerWeights, Loop, Network, Part
+from ..kernel.networks.sublayers import AttentionWeights, PerceptronWeights, SubLayer
+from ..syntax.functions import ceil
 from ..syntax.printing import text
 from .results import Result, bound_in, with_bound
 
@@ -103,10 +105,26 @@ def _gates(name: str, matrix: Matrix, network: Network, result: Result) -> Itera
 
 
 def _layers(layer: LayerWeights, network: Network, result: Result) -> Iterator[tuple[str, str, Part]]:
+    for place, each in enumerate(layer.sublayers):
+        for kind, description, changed in _twins(each, network, result):
+            yield (
+                kind,
+                description,
+                replace(layer, sublayers=(*layer.sublayers[:place], changed, *layer.sublayers[place + 1 :])),
+            )
+
+
+@singledispatch
+def _twins(sublayer: SubLayer, network: Network, result: Result) -> Iterator[tuple[str, str, SubLayer]]:
+    raise NotImplementedError
+
+
+@_twins.register
+def _of_attention(layer: AttentionWeights, network: Network, result: Result) -> Iterator[tuple[str, str, SubLayer]]:
     slots = [slot.name for slot in network.layout.slots]
     for number, head in enumerate(layer.heads):
 
-        def with_heads(*heads: Any, number: int = number) -> LayerWeights:
+        def with_heads(*heads: Any, number: int = number) -> AttentionWeights:
             return replace(layer, heads=(*layer.heads[:number], *heads, *layer.heads[number + 1 :]))
 
         yield "head", f"head {number + 1} dropped", with_heads()
@@ -115,13 +133,15 @@ def _layers(layer: LayerWeights, network: Network, result: Result) -> Iterator[t
             changes = (*_blocks(name, matrix, slots), *(_gates(name, matrix, network, result) if name != "V" else ()))
             for kind, description, changed in changes:
                 yield kind, f"head {number + 1}, {description}", with_heads(replace(head, **{name: changed}))  # type: ignore[arg-type]
-    if layer.mlp:
-        units = [f"unit {n + 1}" for n in range(len(layer.mlp.W1.rows))]
-        for name, columns in (("W1", slots), ("W2", units)):
-            for kind, description, changed in _blocks(name, getattr(layer.mlp, name), columns):
-                yield kind, description, replace(layer, mlp=replace(layer.mlp, **{name: changed}))  # type: ignore[arg-type]
-        for name in ("b1", "b2"):
-            if (bias := getattr(layer.mlp, name)) is not None:
-                for kind, factor in (("sign", -1), ("constant", NUDGE)):
-                    scaled: Any = {name: tuple(factor * part for part in bias)}
-                    yield kind, f"{name} times {factor}", replace(layer, mlp=replace(layer.mlp, **scaled))
+
+
+@_twins.register
+def _of_mlp(mlp: PerceptronWeights, network: Network, result: Result) -> Iterator[tuple[str, str, SubLayer]]:
+    slots, units = [slot.name for slot in network.layout.slots], [f"unit {n + 1}" for n in range(len(mlp.units))]
+    for name, columns in (("W1", slots), ("W2", units)):
+        for kind, description, changed in _blocks(name, getattr(mlp, name), columns):
+            yield kind, description, replace(mlp, **{name: changed})  # type: ignore[arg-type]
+    for name in ("b1", "b2"):
+        for kind, factor in (("sign", -1), ("constant", NUDGE)) if getattr(mlp, name) is not None else ():
+            scaled: Any = {name: tuple(factor * part for part in getattr(mlp, name))}
+            yield kind, f"{name} times {factor}", replace(mlp, **scaled)

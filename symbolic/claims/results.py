@@ -29,8 +29,9 @@ from ..kernel.logic.terms import (
     variable,
 )
 from ..kernel.networks.blocks import Matrix
+from ..kernel.networks.layout import State
 from ..kernel.networks.measures import SIZES
-from ..kernel.networks.network import Network, State, weight_terms
+from ..kernel.networks.network import Network, weight_terms
 from ..kernel.networks.outline import for_each_token
 from ..kernel.rules import Premise
 from ..kernel.verdicts import Problem, is_output, is_size

@@ -1,7 +1,9 @@
 """A Monte Carlo experiment that goes with a result. It never changes a verdict."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any
 
 from ..kernel.errors import InputError
@@ -25,8 +27,22 @@ class Simulation:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if not isinstance(self.settings, Sequence) or not isinstance(self.seed, int) or self.seed < 0:
-            raise InputError(f"simulation '{self.name}' needs a list of settings, and a seed from 0")
+        dicts = isinstance(self.settings, Sequence) and all(
+            isinstance(s, Mapping) for s in (*self.settings, self.control)
+        )
+        if not dicts or not all(isinstance(number, Integral) and number >= 0 for number in (self.seed, self.batches)):
+            raise InputError(
+                f"simulation '{self.name}' needs dicts as settings and control, and whole batches and seed"
+            )
+        for setting in (*self.settings, *({**setting, **self.control} for setting in self.settings)):
+            try:
+                inspect.signature(self.draw, follow_wrapped=False).bind(None, **setting)
+            except TypeError as error:
+                raise InputError(
+                    f"simulation '{self.name}' cannot call draw(rng, **{dict(setting)}): {error}"
+                ) from None
+            except ValueError:  # it does not say what it takes
+                break
         if self.slope is not None and not all(self.slope in setting for setting in self.settings):
             raise InputError(f"simulation '{self.name}' needs {self.slope} in each of its settings")
         if not self.control or not self.settings or self.batches < 1 or not self.within[0] < self.within[1]:

@@ -6,13 +6,13 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from ..kernel import rules
+from ..kernel.balls import Undecided
 from ..kernel.clock import work_limit
 from ..kernel.errors import RuleError
+from ..kernel.evaluate import Point
 from ..kernel.logic.normal import same
 from ..kernel.logic.substitution import Bindings
 from ..kernel.logic.terms import FALSE, Term
-from ..kernel.points.balls import Undecided
-from ..kernel.points.evaluate import Point
 from ..kernel.verdicts import Problem
 from ..prover.strategies import EFFORTS
 from ..sampling.explorer import LARGE_SIZES, SMALL_SIZES, Explorer

@@ -10,11 +10,12 @@ from itertools import islice, permutations
 from typing import NamedTuple
 
 from ..kernel.errors import InputError, RuleError
+from ..kernel.evaluate import Point
 from ..kernel.logic import polynomials as P
 from ..kernel.logic.normal import canonical, normal, same
+from ..kernel.logic.operators import RELATIONS
 from ..kernel.logic.substitution import expand, open_binder, substitute, with_args
-from ..kernel.logic.terms import RELATIONS, Domain, Symbol, Term, equal, fresh, make, subterms, variable
-from ..kernel.points.evaluate import Point
+from ..kernel.logic.terms import Domain, Symbol, Term, equal, fresh, make, subterms, variable
 from ..sampling.limits import conjuncts
 from .bounds import Outcome, Relation, relation
 

@@ -9,8 +9,9 @@ from types import MappingProxyType
 
 from .errors import InternalError
 from .logic.definedness import conditions
+from .logic.operators import Sign
 from .logic.substitution import substitute
-from .logic.terms import ONE, ZERO, Domain, Sign, Symbol, Term, conjunction, make, mul, variable
+from .logic.terms import ONE, ZERO, Domain, Symbol, Term, conjunction, make, mul, variable
 from .rules import Proof
 from .verdicts import Evidence, Problem, Verdict, judge
 

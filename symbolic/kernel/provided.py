@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from .evaluate import index_limit
+from .logic.operators import Sign
 from .logic.substitution import unfold
-from .logic.terms import Sign, Symbol, Term, subterms
-from .points.evaluate import index_limit
+from .logic.terms import Symbol, Term, subterms
 from .rules import Premise
 
 

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Literal, NoReturn
 
+from .balls import ball, rational
 from .clock import charge
 from .errors import InputError, RuleError
+from .evaluate import Evaluator, precision
 from .logic.calculus import mean_value_statement
 from .logic.facts import ARRAY_FACTS, FACTS
 from .logic.normal import canonical, coordinatewise, same
+from .logic.operators import Sign
 from .logic.smt import Query
 from .logic.solver import METHODS, solve
 from .logic.substitution import Bindings, open_binder, reads_within_range, substitute
-from .logic.terms import TRUE, ZERO, Domain, Lambda, Sign, Symbol, Term, conjunction, equal, implies, make, universal
-from .points.balls import ball, rational
-from .points.evaluate import Evaluator, precision
+from .logic.terms import TRUE, ZERO, Domain, Lambda, Symbol, Term, conjunction, equal, implies, make, universal
 
 
 @dataclass(frozen=True)
@@ -113,8 +114,8 @@ def arithmetic(
         return _conclude("identity", goal, facts)
     if method not in METHODS:
         raise RuleError(f"unknown method {method}")
-    query = Query(goal, (fact.statement for fact in facts), linear=method == "linear", opaque=opaque)
-    answer = solve(query.text, method, seconds, model=True)
+    query = Query(goal, (fact.statement for fact in facts), linear=method in ("linear", "simplex"), opaque=opaque)
+    answer = solve(query.text, method, seconds, model=method != "linear")
     if answer.status != "unsat":
         raise NotShown(answer.model if answer.status == "sat" else None, query.names)
     return _conclude("arithmetic", goal, facts, detail=query.text)

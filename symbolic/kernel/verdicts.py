@@ -8,7 +8,9 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property, partial
 
+from .balls import Undecided
 from .errors import InputError, InternalError
+from .evaluate import Evaluator, Point, holds, precision
 from .logic.chance import is_random
 from .logic.definedness import Condition, conditions
 from .logic.substitution import substitute
@@ -16,11 +18,10 @@ from .logic.terms import FALSE, Symbol, Term, conjunction, implies, universal
 from .memo import kept
 from .networks import concrete
 from .networks.blocks import Family, length
+from .networks.layout import POSITION, cell_symbol
 from .networks.measures import SIZES, measures
-from .networks.network import POSITION, Loop, Network, Part, cell_symbol, layers_of, weight_terms
+from .networks.network import Loop, Network, Part, layers_of, weight_terms
 from .networks.outline import Stage, during, obligations
-from .points.balls import Undecided
-from .points.evaluate import Evaluator, Point, holds, precision
 from .provided import misuse
 from .rules import Premise, Proof
 
@@ -211,7 +212,7 @@ def judge(problem: Problem, evidence: Evidence) -> tuple[Verdict, frozenset[Prem
     if not well_posed or evidence.example is None or not checkable.admits(evidence.example):
         return Verdict.UNKNOWN, frozenset()
     layers = layers_of(problem.network.parts) if problem.network and problem.about_output else ()
-    if proved and all(layer.architecture.activation != "softmax" for layer in layers):
+    if proved and all(each.is_provable for layer in layers for each in layer.sublayers):
         return Verdict.CONDITIONAL if premises else Verdict.PROVED, premises
     return Verdict.TESTED if evidence.draws else Verdict.UNKNOWN, frozenset()
 

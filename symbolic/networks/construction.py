@@ -10,7 +10,8 @@ from typing import Any
 from ..kernel.errors import InputError
 from ..kernel.logic.substitution import apply
 from ..kernel.logic.terms import ONE, Domain, Lambda, Symbol, Term, use
-from ..kernel.networks.network import LayerWeights, Loop, Network, Part, State, forward
+from ..kernel.networks.layout import State
+from ..kernel.networks.network import LayerWeights, Loop, Network, Part, forward
 from ..kernel.networks.outline import Stage, substitute_state
 from ..syntax.language import parameter_names
 from .composition import Repeat, Stated

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from ..kernel.errors import InputError
+from ..kernel.evaluate import index_limit
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.substitution import Bindings, open_binder, substitute
-from ..kernel.logic.terms import ONE, Domain, Lambda, Sign, Symbol, Term, conjunction, fresh, member, use
-from ..kernel.networks.blocks import Block, Family, Matrix, Strand
+from ..kernel.logic.terms import ONE, Domain, Lambda, Symbol, Term, conjunction, fresh, member, use
+from ..kernel.networks.layout import Layout, Slot, State, TokenClass
 from ..kernel.networks.measures import measures
-from ..kernel.networks.network import Layout, Loop, Network, Part, Slot, State, TokenClass
+from ..kernel.networks.network import Loop, Network, Part
 from ..kernel.networks.outline import Stage, substitute_state
-from ..kernel.points.evaluate import index_limit
 from ..syntax.printing import plain_name
 from .tokens import Datum, Tokens
 
@@ -160,35 +161,7 @@ def distinctly_named(pairs: list[tuple[str, Term]]) -> list[tuple[str, Term]]:
 
 def substitute_part(part: Part, bindings: Bindings) -> Part:
     """The same layer or loop at other values of its parameters."""
-
-    def value(node: Term) -> Term:
-        return substitute(node, bindings)
-
-    def values(nodes: tuple[Term, ...] | None) -> tuple[Term, ...] | None:
-        return None if nodes is None else tuple(map(value, nodes))
-
-    def families(old: tuple[Family, ...]) -> tuple[Family, ...]:
-        return tuple(Family(index, value(size)) for index, size in old)
-
-    def strand(old: Strand) -> Strand:
-        return Strand(families(old.loops), tuple(map(value, old.row)), tuple(map(value, old.column)), value(old.value))
-
-    def matrix(old: Matrix) -> Matrix:
-        blocks = {
-            at: Block(value(b.scale), None if b.dense is None else value(b.dense), tuple(map(strand, b.strands)))
-            for at, b in old.blocks.items()
-        }
-        rows, columns = (tuple(tuple(map(value, shape)) for shape in shapes) for shapes in (old.rows, old.columns))
-        return Matrix(rows, columns, blocks)
-
+    change = partial(substitute, bindings=bindings)
     if isinstance(part, Loop):
-        return Loop(tuple(substitute_part(inner, bindings) for inner in part.body), value(part.times), part.counter)
-    new_heads = tuple(
-        replace(h, Q=matrix(h.Q), K=matrix(h.K), V=matrix(h.V), families=families(h.families)) for h in part.heads
-    )
-    mlp = part.mlp and replace(
-        part.mlp, W1=matrix(part.mlp.W1), W2=matrix(part.mlp.W2), b1=values(part.mlp.b1), b2=values(part.mlp.b2)
-    )
-    divisor = part.architecture.normaliser
-    architecture = replace(part.architecture, normaliser=value(divisor) if isinstance(divisor, Term) else divisor)
-    return replace(part, heads=new_heads, mlp=mlp, architecture=architecture)
+        return Loop(tuple(substitute_part(inner, bindings) for inner in part.body), change(part.times), part.counter)
+    return replace(part, sublayers=tuple(each.changed(change) for each in part.sublayers))

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from ..kernel.errors import InputError
 from ..kernel.logic.normal import same
 from ..kernel.logic.terms import Term, add, conjunction
-from ..kernel.networks.network import Architecture, Layout
+from ..kernel.networks.layout import Layout
+from ..kernel.networks.sublayers import Architecture
 from .composition import Parallel, Repeat, Stated, Transformer
 from .instances import Instance
 from .layers import MLP, Attention, Layer, located

@@ -10,8 +10,11 @@ from typing import Any, Literal
 
 from ..kernel.errors import InputError
 from ..kernel.logic.terms import ONE, ZERO, Domain, Operand, Term, describe, fill, fresh, term
+from ..kernel.networks.activations import ACTIVATIONS, Activation
 from ..kernel.networks.blocks import Family
-from ..kernel.networks.network import POSITION, Architecture, HeadWeights, LayerWeights, Layout, PerceptronWeights
+from ..kernel.networks.layout import POSITION, Layout
+from ..kernel.networks.network import LayerWeights
+from ..kernel.networks.sublayers import Architecture, AttentionWeights, HeadWeights, PerceptronWeights
 from ..syntax.language import only_parameter
 from ..syntax.location import here
 from .actions import Action, affine, linear
@@ -147,17 +150,17 @@ class Attention:
     def __init__(
         self,
         *members: Head | Iterable[Head],
-        activation: Literal["relu", "linear", "softmax"] = "relu",
+        activation: str | Activation = "relu",
         normaliser: Literal["tokens", "position"] | Operand | Callable[[Term], Operand] | None = "tokens",
         mask: Any = None,
     ) -> None:
         self.heads, self.source = _flattened(members), here()
-        if activation not in ("relu", "linear", "softmax"):
-            raise InputError(f'the activation is "relu", "linear" or "softmax", not {activation!r}')
+        if not isinstance(kind := ACTIVATIONS.get(str(activation), activation), Activation):
+            raise InputError(f"the activation is one of {', '.join(map(repr, ACTIVATIONS))}, not {activation!r}")
         if isinstance(normaliser, str) and normaliser not in ("tokens", "position"):
             raise InputError(f'the normaliser is "tokens", "position", a count or None, not {normaliser!r}')
-        if activation == "softmax" and normaliser != "tokens":
-            raise InputError("softmax normalises itself; put any other scale in the value")
+        if kind.normalises and normaliser != "tokens":
+            raise InputError(f"{kind.title} normalises itself; put any other scale in the value")
         given = POSITION if normaliser == "position" else normaliser(POSITION) if callable(normaliser) else normaliser
         divisor: Literal["tokens"] | Term = (
             "tokens" if normaliser == "tokens" else ONE if given is None else term(given)
@@ -167,7 +170,7 @@ class Attention:
         self._masks = [each for each in (mask if isinstance(mask, list | tuple) else [mask]) if each is not None]
         if not all(isinstance(each, TokenSet | Mapping) or each == "causal" for each in self._masks):
             raise InputError(f'a mask is "causal", tokens such as H.train, or a dict of tokens, not {mask!r}')
-        self._unmasked = Architecture(activation, divisor, "causal" in self._masks)
+        self._unmasked = Architecture(kind, divisor, "causal" in self._masks)
 
     def architecture(self, layout: Layout) -> Architecture:
         """A mask names what may be seen, so on other tokens a class that it does not name is hidden."""
@@ -180,9 +183,13 @@ class Attention:
         seen = [found.keys(layout, kind) for kind in layout.classes]
         if len(self._masks) > 1 and not any(seen):
             raise InputError("a list of masks shows what all of them show, here nothing; join classes with |")
-        if found.activation == "softmax" and not all(seen):
-            raise InputError("the mask leaves a softmax with no token to attend to")
+        if found.activation.normalises and not all(seen):
+            raise InputError(f"the mask leaves a {found.activation.title} with no token to attend to")
         return found
+
+    def weights(self, layout: Layout) -> AttentionWeights:
+        columns = list(map(placeholder, layout.slots))
+        return AttentionWeights(tuple(head.weights(columns) for head in self.heads), self.architecture(layout))
 
 
 class MLP:
@@ -191,8 +198,8 @@ class MLP:
     def __init__(self, adds: Mapping[Term, Operand]) -> None:
         self.adds, self.source = _writes(adds), here()
 
-    def weights(self, columns: Sequence[Term]) -> PerceptronWeights:
-        units = Units()
+    def weights(self, layout: Layout) -> PerceptronWeights:
+        units, columns = Units(), list(map(placeholder, layout.slots))
         outputs = _by_slot({key: units.replaced(value) for key, value in self.adds.items()}, columns)
         (W1, b1), (W2, b2) = affine(list(map(Action.of, units.inputs)), columns), affine(outputs, units.outputs)
         return PerceptronWeights(W1, W2, b1, b2, self.source)
@@ -207,11 +214,8 @@ class Layer:
         self.attention, self.mlp = attention, mlp
 
     def weights(self, layout: Layout) -> LayerWeights:
-        columns = [placeholder(slot) for slot in layout.slots]
-        attention = self.attention or Attention()
-        with located(self.mlp.source if self.mlp else ""):
-            mlp = self.mlp.weights(columns) if self.mlp else None
-        with located(attention.source):
-            architecture = attention.architecture(layout)
-        source = self.mlp.source if self.mlp and not self.attention else attention.source
-        return LayerWeights(tuple(head.weights(columns) for head in attention.heads), mlp, architecture, source)
+        written, found = [each for each in (self.attention, self.mlp) if each is not None], []
+        for each in written:
+            with located(each.source):
+                found.append(each.weights(layout))
+        return LayerWeights(tuple(found), written[0].source if written else here())

@@ -14,7 +14,7 @@ from ..kernel.logic import polynomials
 from ..kernel.logic.normal import canonical, normal
 from ..kernel.logic.substitution import with_args
 from ..kernel.logic.terms import Lambda, Term, subterms, use
-from ..kernel.networks.network import State, cell_symbol
+from ..kernel.networks.layout import State, cell_symbol
 
 MOST_AS_DERIVED = 24  # parts in a row; a shorter network keeps its terms as the layers give them
 MOST_LEVELS, MOST_NESTED_SUMS, MOST_OPERANDS, SECONDS_PER_FORM = 100, 6, 5000, 2

@@ -9,6 +9,7 @@ from functools import partial, reduce
 from typing import Any, NamedTuple, NoReturn
 
 from ..kernel.errors import InputError
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.substitution import apply, fresh_index, substitute
 from ..kernel.logic.terms import (
     ONE,
@@ -16,7 +17,6 @@ from ..kernel.logic.terms import (
     Lambda,
     Operand,
     Shape,
-    Sign,
     Symbol,
     Term,
     conjunction,
@@ -27,7 +27,7 @@ from ..kernel.logic.terms import (
     use,
     variable,
 )
-from ..kernel.networks.network import Layout, Slot, State, TokenClass, generic_state
+from ..kernel.networks.layout import Layout, Slot, State, TokenClass, generic_state
 from ..syntax.language import Max, Min, bind, checked_name, forall, index, norm
 
 _RESERVED = frozenset(

@@ -6,6 +6,7 @@ from ..kernel.logic import polynomials as P
 from ..kernel.logic.normal import canonical, normal
 from ..kernel.logic.polynomials import Polynomial
 from ..kernel.logic.terms import Term, subterms
+from ..syntax.functions import ELEMENTARY
 
 ORDERS = ("le", "lt", "ge", "gt")
 
@@ -67,8 +68,10 @@ def is_atom(node: Term) -> bool:
 
 
 def is_transcendental(node: Term) -> bool:
-    return node.op in ("exp", "log", "sin", "cos", "pi") or (
-        node.op == "pow" and (node.args[1].op != "num" or node.args[1].data.denominator > 3)
+    return (
+        node.op in ELEMENTARY
+        or node.op == "pi"
+        or (node.op == "pow" and (node.args[1].op != "num" or node.args[1].data.denominator > 3))
     )
 
 

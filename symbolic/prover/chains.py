@@ -13,9 +13,10 @@ import numpy as np
 from ..kernel import rules
 from ..kernel.logic import polynomials as P
 from ..kernel.logic.normal import canonical, normal
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.polynomials import Polynomial
 from ..kernel.logic.substitution import expand, substitute, with_args
-from ..kernel.logic.terms import ZERO, Sign, Symbol, Term, equal, make, number, subterms, variable
+from ..kernel.logic.terms import ZERO, Symbol, Term, equal, make, number, subterms, variable
 from ..kernel.rules import Proof
 from ..syntax.replacement import replaced
 from .algebra import ORDERS, factors, is_strict, like, sides

@@ -14,7 +14,8 @@ from ..kernel.order import OrderProblem
 from ..kernel.rules import Proof
 from ..sampling.floats import Array, Cloud, Floats
 from ..sampling.region import Region, count, join, take
-from ..syntax.language import Max, exp
+from ..syntax.functions import exp
+from ..syntax.language import Max
 from .knowledge import Setting
 from .refine import easily
 from .strategies import Effort, search

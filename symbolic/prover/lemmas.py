@@ -15,12 +15,12 @@ import numpy as np
 from flint import fmpq_mat
 
 from ..kernel import rules
+from ..kernel.balls import Undecided, ball, rational
 from ..kernel.errors import RuleError
+from ..kernel.evaluate import Evaluator, precision
 from ..kernel.logic import polynomials as P
 from ..kernel.logic.normal import canonical, normal
 from ..kernel.logic.terms import ONE, ZERO, Symbol, Term, make, mul, number
-from ..kernel.points.balls import Undecided, ball, rational
-from ..kernel.points.evaluate import Evaluator, precision
 from ..kernel.rules import Proof
 from ..run import remembered
 from ..sampling.exact import nearby

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 from ..kernel.logic import polynomials as P
 from ..kernel.logic.normal import canonical, normal
-from ..kernel.logic.terms import ONE, Domain, Sign, Symbol, Term, make, use
+from ..kernel.logic.operators import Sign
+from ..kernel.logic.terms import ONE, Domain, Symbol, Term, make, use
 from ..kernel.rules import Proof
 from . import powers
 from .algebra import ORDERS, atoms_in, is_strict, sides

@@ -9,8 +9,9 @@ from ..kernel import rules
 from ..kernel.errors import InputError, RuleError
 from ..kernel.logic.calculus import derivative
 from ..kernel.logic.normal import canonical, normal
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.substitution import expand, renamed, substitute
-from ..kernel.logic.terms import ONE, ZERO, Domain, Sign, Term, free_symbols, subterms, use, variable
+from ..kernel.logic.terms import ONE, ZERO, Domain, Term, free_symbols, subterms, use, variable
 from ..kernel.rules import Proof
 from ..sampling.limits import solve_for
 from ..sampling.region import count

@@ -10,19 +10,19 @@ import numpy as np
 from flint import arb, fmpq
 
 from ..kernel import rules
+from ..kernel.balls import Undecided
 from ..kernel.clock import charge
 from ..kernel.errors import InputError, RuleError
+from ..kernel.evaluate import Evaluator, Point, precision
 from ..kernel.logic.substitution import substitute
 from ..kernel.logic.terms import ONE, Symbol, Term, conjunction, number, term
 from ..kernel.order import GROWTHS, OrderProblem, Path, t
-from ..kernel.points.balls import Undecided
-from ..kernel.points.evaluate import Evaluator, Point, precision
 from ..kernel.rules import Proof
 from ..sampling.exact import nearby
 from ..sampling.floats import Cloud
 from ..sampling.limits import Limit, limits
 from ..sampling.region import count
-from ..syntax.language import ceil, exp, floor
+from ..syntax.functions import ceil, exp, floor
 from .knowledge import Setting
 from .strategies import Effort, search
 

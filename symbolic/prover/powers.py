@@ -13,7 +13,7 @@ from ..kernel.logic.normal import canonical
 from ..kernel.logic.terms import ONE, ZERO, Term, equal, make, number, variable
 from ..kernel.rules import NotShown, Proof
 from ..run import remembered
-from ..syntax.language import exp, log
+from ..syntax.functions import exp, log
 from ..syntax.replacement import replaced
 from .algebra import factors
 from .inference import Rule, by_arithmetic

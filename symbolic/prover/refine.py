@@ -8,7 +8,8 @@ from ..kernel import rules
 from ..kernel.clock import charge
 from ..kernel.logic import polynomials as P
 from ..kernel.logic.normal import canonical, normal
-from ..kernel.logic.terms import Sign, Term
+from ..kernel.logic.operators import Sign
+from ..kernel.logic.terms import Term
 from ..kernel.rules import NotShown, Proof
 from ..sampling.floats import to_float
 from . import powers

@@ -11,7 +11,8 @@ import numpy as np
 from ..kernel import rules
 from ..kernel.errors import InputError, RuleError
 from ..kernel.logic.normal import canonical
-from ..kernel.logic.terms import Sign, Term, conjunction, free_symbols, implies, subterms, use
+from ..kernel.logic.operators import Sign
+from ..kernel.logic.terms import Term, conjunction, free_symbols, implies, subterms, use
 from ..kernel.rules import Proof
 from ..sampling.exact import nearby
 from . import monotone

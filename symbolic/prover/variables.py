@@ -3,8 +3,9 @@
 from functools import partial
 
 from ..kernel import rules
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.substitution import expand, renamed, substitute, with_args
-from ..kernel.logic.terms import ONE, Domain, Sign, Term, equal, use, variable
+from ..kernel.logic.terms import ONE, Domain, Term, equal, use, variable
 from ..kernel.rules import Proof
 from ..sampling.limits import solve_for
 from ..syntax.replacement import replaced

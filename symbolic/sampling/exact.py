@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
+from ..kernel import balls
+from ..kernel.balls import Undecided, is_exact
 from ..kernel.errors import InputError, OutOfTime, RuleError
+from ..kernel.evaluate import Evaluator, Point, each, precision
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.polynomials import to_fraction
 from ..kernel.logic.substitution import substitute
-from ..kernel.logic.terms import Sign, Symbol, Term, term, use
-from ..kernel.points import balls
-from ..kernel.points.balls import Undecided, is_exact
-from ..kernel.points.evaluate import Evaluator, Point, each, precision
+from ..kernel.logic.terms import Symbol, Term, term, use
 from . import linear, minimisers
 from .floats import Array, Cloud
 from .limits import Limit

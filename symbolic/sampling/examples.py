@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..kernel.clock import work_limit
-from ..kernel.points.evaluate import Point
+from ..kernel.evaluate import Point
 from .explorer import Explorer, RegionKind
 from .palette import landmarks
 from .precise import PreciseRegion

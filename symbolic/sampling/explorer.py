@@ -8,10 +8,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from ..kernel.evaluate import Point, holds
 from ..kernel.logic.chance import is_random, is_random_symbol
 from ..kernel.logic.substitution import Bindings, expand, substitute
 from ..kernel.logic.terms import Lambda, Symbol, Term, conjunction, free_symbols, subterms
-from ..kernel.points.evaluate import Point, holds
 from . import exact
 from .floats import Array, Cloud, Floats, by_rows
 from .invented import Names, affine_instance, instantiated

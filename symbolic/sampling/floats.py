@@ -6,7 +6,7 @@ A value's axes are: one for each enclosing binder (innermost first), the batch, 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Any, TypeAlias
 
@@ -14,12 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernel.clock import charge
-from ..kernel.errors import RuleError
+from ..kernel.errors import InternalError, RuleError
+from ..kernel.evaluate import index_limit
 from ..kernel.logic.chance import COPY
+from ..kernel.logic.operators import FOLDS, OPERATORS, RELATIONS, Sign
 from ..kernel.logic.substitution import expand, unfold
-from ..kernel.logic.terms import RELATIONS, Lambda, Sign, Symbol, Term, subterms, use
-from ..kernel.points.evaluate import index_limit
+from ..kernel.logic.terms import Lambda, Symbol, Term, subterms, use
 from ..run import remembered
+from ..syntax.functions import FORMS
 from . import outcomes
 from .gradient import gradient
 
@@ -28,12 +30,6 @@ Cloud: TypeAlias = dict[Symbol, Array]  # the batch first, then a family's indic
 
 TINY = 1e-300
 MOST_STEPS, MOST_TERMS = 2_000, 100_000  # beyond these, a sequence or a sum has no value
-_FUNCTIONS: dict[str, Callable[..., Array]] = {
-    "add": np.add, "mul": np.multiply, "max": np.maximum, "min": np.minimum, "pow": np.power, "neg": np.negative,
-    "div": lambda a, b: np.where(b == 0, np.nan, a / b), "log": lambda x: np.where(x > 0, np.log(x), np.nan),
-    "sqrt": np.sqrt, "exp": np.exp, "sin": np.sin, "cos": np.cos, "abs": np.abs, "relu": lambda x: np.maximum(x, 0),
-    "floor": np.floor, "ceil": np.ceil,
-}  # fmt: skip
 
 
 def to_float(value: Any) -> float:
@@ -134,9 +130,9 @@ class Floats:
                 return self._average(node)
             case "var":
                 return self._lookup(node)
-            case op if op in _FUNCTIONS:
+            case op if op in FORMS:
                 values = [_spread(self._value(arg), rank - len(arg.shape)) for arg in args]
-                return reduce(_FUNCTIONS[op], values) if len(values) > 1 else _FUNCTIONS[op](values[0])
+                return reduce(FORMS[op].floats, values) if OPERATORS[op].arity != 1 else FORMS[op].floats(values[0])
             case "fill":
                 return _spread(self._value(args[0]), rank) * np.ones([self._size(size) for size in node.shape])
             case "matmul":
@@ -159,7 +155,9 @@ class Floats:
                 return self._array(node.bound, node.shape, args[0])
             case "iterate":
                 return self._iterate(node)
-        return self._fold(node)
+            case op if op in FOLDS:
+                return self._fold(node)
+        raise InternalError(f"{node.op} has no value in floats")
 
     def _lookup(self, node: Term) -> Array:
         scope = self

@@ -2,6 +2,7 @@
 
 from ..kernel.errors import RuleError
 from ..kernel.logic.calculus import derivative
+from ..kernel.logic.operators import OPERATORS
 from ..kernel.logic.substitution import fresh_index, open_binder, substitute, unfold
 from ..kernel.logic.terms import ONE, Term, add, fill, make, mul, variable
 from ..run import remembered
@@ -37,7 +38,7 @@ def _pull_back(written: Term, weight: Term, x: Term) -> Term:
         case "sum":
             j = fresh_index(node, weight, x, name=node.bound[0].data.name)
             return make("sum", args[0], _pull_back(open_binder(node, j), weight, x), bound=(j,))
-        case "pow" | "sqrt" | "exp" | "log" | "sin" | "cos" if not any(x.data in arg.free for arg in args[1:]):
+        case op if OPERATORS[op].slope and not any(x.data in arg.free for arg in args[1:]):
             u = variable("u", role="gradient")
             slope = derivative(make(node.op, u, *args[1:]), u)
             if not node.shape or node.op == "pow":

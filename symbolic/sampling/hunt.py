@@ -13,11 +13,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..kernel.clock import spent, work_limit
+from ..kernel.evaluate import Point
 from ..kernel.logic.substitution import Bindings, expand, substitute
 from ..kernel.logic.terms import Symbol, Term, conjunction, equal, free_symbols, subterms, term, use
 from ..kernel.networks import concrete
 from ..kernel.networks.measures import SIZES, depth, measures
-from ..kernel.points.evaluate import Point
 from ..kernel.verdicts import Problem
 from . import precise
 from .explorer import LARGE_SIZES, MEDIUM_SIZES, SMALL_SIZES, Explorer, RegionKind
@@ -226,7 +226,7 @@ class Hunt:
                     return
             if self._leads is None or self._audit(sample, descents, effort):
                 margins = descents[0].margins
-                self.coverage.add(trial.sizes, int((np.isfinite(margins) & (margins >= -ROUNDING)).sum()))
+                self.coverage.add(trial.sizes, int(_held(margins).sum()))
             if self._witness is not None:
                 return
 
@@ -294,7 +294,7 @@ class Hunt:
             if self._found(sample, sample.certified(tried, row, self._accepts), effort):
                 return False
         guessed, exactly = margins[rows], exactly[: len(rows)]
-        counted = np.isfinite(guessed) & (guessed >= -ROUNDING)
+        counted = _held(guessed)
         agree = (np.abs(exactly - guessed) < 0.01) | ((np.abs(guessed) < ROUNDING) & (exactly >= 0))
         trusted = 2 * (counted & ~agree).sum() <= counted.sum()
         self._audits, self._misled = self._audits + 1, self._misled + (not trusted)
@@ -342,6 +342,11 @@ class Hunt:
         hypotheses = [substitute(hypothesis, functions) for hypothesis in self._explorer.hypotheses]
         sample = Sample(Region(hypotheses, list[Symbol](), sizes), {}, functions)
         return self._found(sample, point, self._kernel_work(sizes))
+
+
+def _held(margins: Array) -> Array:
+    """Rounding is forgiven, but not a tie in a strict relation."""
+    return np.asarray(np.isfinite(margins) & (margins >= -ROUNDING) & (margins != -TINY))
 
 
 def _whole_numbers_near(mark: float) -> Iterator[int]:

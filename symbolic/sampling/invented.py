@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Iterable, Mapping
 
+from ..kernel.evaluate import index_limit
 from ..kernel.logic.substitution import substitute, with_args
 from ..kernel.logic.terms import Lambda, Shape, Symbol, Term, add, fresh, use
-from ..kernel.points.evaluate import index_limit
 from ..syntax.printing import plain_name
 
 

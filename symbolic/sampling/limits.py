@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ..kernel.errors import InputError, RuleError
+from ..kernel.evaluate import index_limit
 from ..kernel.logic import polynomials as P
 from ..kernel.logic.normal import canonical, normal
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.substitution import substitute, unfold
-from ..kernel.logic.terms import ZERO, Sign, Symbol, Term, add, free_symbols, make, mul, number, use
-from ..kernel.points.evaluate import index_limit
+from ..kernel.logic.terms import ZERO, Symbol, Term, add, free_symbols, make, mul, number, use
 
 
 class Limit(NamedTuple):

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from ..kernel.balls import Undecided, is_exact
+from ..kernel.evaluate import Evaluator, Point, index_limit, leaves
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.polynomials import to_fraction
 from ..kernel.logic.substitution import expand
-from ..kernel.logic.terms import Lambda, Sign, Symbol, Term, free_symbols, make
-from ..kernel.points.balls import Undecided, is_exact
-from ..kernel.points.evaluate import Evaluator, Point, index_limit, leaves
+from ..kernel.logic.terms import Lambda, Symbol, Term, free_symbols, make
 from .floats import Array, Cloud, Floats, by_rows
 from .limits import Limit
 

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from ..kernel.balls import Undecided, is_exact
 from ..kernel.errors import RuleError
+from ..kernel.evaluate import Evaluator, Point
 from ..kernel.logic.polynomials import to_fraction
 from ..kernel.logic.substitution import expand, unfold, with_args
 from ..kernel.logic.terms import ONE, Symbol, Term, make, use
-from ..kernel.points.balls import Undecided, is_exact
-from ..kernel.points.evaluate import Evaluator, Point
 from ..syntax.replacement import replaced
 from .floats import Array, Cloud, Floats
 from .gradient import gradient

@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 from flint import arb, fmpq
 
+from ..kernel import balls
+from ..kernel.balls import Number
 from ..kernel.clock import charge
-from ..kernel.logic.terms import RELATIONS, Sign, Term, conjunction
-from ..kernel.points import balls
-from ..kernel.points.balls import Number
-from ..kernel.points.evaluate import Evaluator, Point, index_limit, leaves, precision
+from ..kernel.evaluate import Evaluator, Point, index_limit, leaves, precision
+from ..kernel.logic.operators import RELATIONS, Sign
+from ..kernel.logic.terms import Term, conjunction
 from .floats import Array, Cloud
 from .region import count
 from .samples import Sample, guessing
@@ -46,8 +47,9 @@ def _margin(formula: Term, at: Evaluator) -> float:
 def _slack(op: str, left: Number, right: Number) -> float:
     gap, size = left - right, abs(left) + abs(right)
     truth = balls.compare(op, gap)
-    if truth is None:  # a narrow ball around 0 is a tie between irrationals
-        return 0 if arb(gap).rad() < 1e-50 * balls.extreme("max", arb(size).lower(), arb(1e-50)) else math.nan
+    if truth is None:  # a narrow ball around 0 is a tie between irrationals, at which nothing strict holds
+        is_tie = arb(gap).rad() < 1e-50 * balls.extreme("max", arb(size).lower(), arb(1e-50))
+        return 0 if is_tie and op in ("le", "ge", "eq") else math.nan
     share = float(abs(arb(gap).mid()) / arb(size).upper()) if balls.sign(gap) else 0.0
     return share if truth else -max(share, LEAST_VIOLATION)
 

@@ -6,7 +6,8 @@ from typing import TypeAlias
 import numpy as np
 
 from ..kernel.clock import charge
-from ..kernel.logic.terms import Lambda, Sign, Symbol, Term, subterms, term
+from ..kernel.logic.operators import Sign
+from ..kernel.logic.terms import Lambda, Symbol, Term, subterms, term
 from . import linear, minimisers
 from .floats import TINY, Array, Cloud, Floats, by_rows, to_float
 from .limits import Limit, conjuncts, limits

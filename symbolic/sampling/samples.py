@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..kernel.balls import Undecided
 from ..kernel.clock import charge
 from ..kernel.errors import RuleError
+from ..kernel.evaluate import Point
 from ..kernel.logic.substitution import Bindings
 from ..kernel.logic.terms import Symbol
-from ..kernel.points.balls import Undecided
-from ..kernel.points.evaluate import Point
 from . import exact
 from .floats import TINY, Array, Cloud, by_rows
 from .region import Objective, Region, count, take

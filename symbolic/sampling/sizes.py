@@ -8,9 +8,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ..kernel.evaluate import holds, index_limit
+from ..kernel.logic.operators import FOLDS, Sign
 from ..kernel.logic.substitution import expand
-from ..kernel.logic.terms import FOLDS, Sign, Symbol, Term, conjunction, free_symbols, subterms
-from ..kernel.points.evaluate import holds, index_limit
+from ..kernel.logic.terms import Symbol, Term, conjunction, free_symbols, subterms
 from . import exact
 from .limits import conjuncts, limits
 from .region import Region

@@ -7,11 +7,12 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
+from ..kernel.evaluate import Evaluator, Point, each, leaves
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.smt import Query
 from ..kernel.logic.solver import solve
 from ..kernel.logic.substitution import Bindings, substitute
-from ..kernel.logic.terms import FALSE, Sign, Symbol, Term, equal, fresh
-from ..kernel.points.evaluate import Evaluator, Point, each, leaves
+from ..kernel.logic.terms import FALSE, Symbol, Term, equal, fresh
 from . import exact
 from .explorer import Explorer
 from .limits import conjuncts, limits

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from ..kernel.clock import charge
+from ..kernel.evaluate import index_limit
 from ..kernel.logic.terms import Symbol, Term
-from ..kernel.points.evaluate import index_limit
 from .floats import Array, Cloud, Floats
 from .linear import affine_limits
 from .palette import MOST_LANDMARKS, Palette, scalar_parts

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from ..kernel.evaluate import index_limit
+from ..kernel.logic.operators import FOLDS
 from ..kernel.logic.substitution import expand
-from ..kernel.logic.terms import FOLDS, Symbol, Term
-from ..kernel.points.evaluate import index_limit
+from ..kernel.logic.terms import Symbol, Term
 from .floats import Floats, to_float
 
 USUAL_COUNT = 16.0  # for a count that the sizes do not fix

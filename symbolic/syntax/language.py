@@ -31,6 +31,7 @@ from ..kernel.logic.terms import (
     use,
     variable,
 )
+from .functions import relu
 
 pi = make("pi")
 
@@ -380,10 +381,3 @@ def Max(first: Operand, *others: Operand) -> Term:
 
 def Min(first: Operand, *others: Operand) -> Term:
     return make("min", *map(term, (first, *others))) if others else term(first)
-
-
-def _unary(op: str) -> Callable[[Operand], Term]:
-    return lambda value: make(op, term(value))
-
-
-sqrt, exp, log, sin, cos, relu, floor, ceil = map(_unary, ("sqrt", "exp", "log", "sin", "cos", "relu", "floor", "ceil"))

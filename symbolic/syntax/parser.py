@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 from flint import arb
 
+from ..kernel.balls import Undecided
 from ..kernel.errors import InputError
+from ..kernel.evaluate import Evaluator, precision
+from ..kernel.logic.operators import OPERATORS
 from ..kernel.logic.terms import FALSE, TRUE, Domain, Symbol, Term, conjunction, make, number, use, variable
-from ..kernel.points.balls import Undecided
-from ..kernel.points.evaluate import Evaluator, precision
-from .language import Max, Min, exp, log, pi
+from .functions import FORMS, exp, log
+from .language import Max, Min, pi
 from .spelling import Spellings, plain, unescaped
 
 MOST_CHARACTERS, MOST_NESTING, MOST_DIGITS = 10_000, 60, 4_000
@@ -29,15 +31,18 @@ def _calling(op: str) -> Callable[[Term], Term]:
 
 
 FUNCTIONS: dict[str, tuple[range, Callable[..., Term]]] = {
-    **{op: (range(1, 2), _calling(op)) for op in ("sqrt", "exp", "sin", "cos", "abs", "relu", "floor", "ceil")},
-    "ceiling": (range(1, 2), _calling("ceil")),
+    **{
+        name.lower(): (range(1, 2), _calling(op))
+        for op, forms in FORMS.items()
+        for name in (op, forms.source)
+        if forms.source and OPERATORS[op].arity == 1
+    },
     "log": (range(1, 3), lambda x, base=None: log(x) if base is None else make("div", log(x), log(base))),
     "ln": (range(1, 2), log),
     "log2": (range(1, 2), lambda x: log(x) / log(2)),
     "log10": (range(1, 2), lambda x: log(x) / log(10)),
     "cosh": (range(1, 2), lambda x: (exp(x) + exp(-x)) / 2),
     "sinh": (range(1, 2), lambda x: (exp(x) - exp(-x)) / 2),
-    "tanh": (range(1, 2), lambda x: (exp(x) - exp(-x)) / (exp(x) + exp(-x))),
     "max": (range(1, 1000), Max),
     "min": (range(1, 1000), Min),
     "implies": (range(2, 3), lambda a, b: make("implies", a, b)),

@@ -2,15 +2,17 @@
 
 import itertools
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from contextlib import nullcontext
 from enum import IntEnum
 
+from ..kernel.balls import rational
+from ..kernel.evaluate import index_limit
 from ..kernel.logic.chance import COPY, GAUSS
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.substitution import expand, substitute
-from ..kernel.logic.terms import ONE, Domain, Shape, Sign, Symbol, Term, free_symbols, is_zero, make, print_terms_with
-from ..kernel.points.balls import rational
-from ..kernel.points.evaluate import index_limit
+from ..kernel.logic.terms import ONE, Domain, Shape, Symbol, Term, free_symbols, is_zero, make, print_terms_with
+from .functions import FORMS
 from .naming import ANY_INDEX, Look, Names, any_use, is_local, locals_of, may_be_index
 
 
@@ -101,8 +103,11 @@ class Printer:
             found: Piece = method(node)
             return found
         if node.op in self.calls:
-            return self.calls[node.op] % ", ".join(map(self.show, node.args)), Level.ATOM
+            return self.call(self.calls[node.op], node.args), Level.ATOM
         return self.signs[node.op].join(self.within(arg, Level.SUM) for arg in node.args), Level.RELATION
+
+    def call(self, form: str, args: Sequence[Term]) -> str:
+        return form % ", ".join(map(self.show, args))
 
     def bracket(self, inner: str) -> str:
         return f"({inner})"
@@ -173,8 +178,8 @@ class Source(Printer):
         "and": " and ", "or": " or ", "not": "not ", "true": "True", "false": "False", "pi": "pi",
     }  # fmt: skip
     calls = {  # noqa: RUF012
-        **{name: f"{name}(%s)" for name in ("sqrt", "exp", "log", "sin", "cos", "floor", "norm", "outer", "transpose")},
-        "abs": "Abs(%s)", "max": "Max(%s)", "min": "Min(%s)", "ceil": "ceiling(%s)", "relu": "relu(%s)",
+        **{op: f"{forms.source}(%s)" for op, forms in FORMS.items() if forms.source},
+        **{name: f"{name}(%s)" for name in ("norm", "outer", "transpose")},
         "matmul": "dot(%s)", "implies": "Implies(%s)", "at": "entry(%s)", "indicator": "indicator(%s)",
     }  # fmt: skip
 
@@ -299,7 +304,7 @@ class TextNames(Names):
 
 class Text(Readable):
     signs = Source.signs | {"pow": "^", "eq": " = ", "true": "true", "false": "false", "zeros": "0"}
-    calls = Source.calls | {"abs": "|%s|", "norm": "‖%s‖", "max": "max(%s)", "min": "min(%s)", "ceil": "ceil(%s)"}
+    calls = Source.calls | {op: forms.text for op, forms in FORMS.items() if forms.text} | {"norm": "‖%s‖"}
     names: TextNames
 
     def __init__(self, *first: Term) -> None:

@@ -7,16 +7,9 @@ import sympy
 
 from ..kernel.logic.substitution import entry, unfold
 from ..kernel.logic.terms import Symbol, Term, free_symbols
+from .functions import FORMS
 from .naming import is_local
 from .printing import plain_name
-
-_FUNCTIONS = {
-    "add": sympy.Add, "mul": sympy.Mul, "pow": sympy.Pow, "neg": lambda x: -x, "div": lambda a, b: a / b,
-    "sqrt": sympy.sqrt, "exp": sympy.exp, "log": sympy.log, "sin": sympy.sin, "cos": sympy.cos, "abs": sympy.Abs,
-    "floor": sympy.floor, "ceil": sympy.ceiling, "pi": lambda: sympy.pi,
-    "max": lambda *args: sympy.Max(*args, evaluate=False), "min": lambda *args: sympy.Min(*args, evaluate=False),
-    "relu": lambda x: sympy.Max(x, 0, evaluate=False),
-}  # fmt: skip
 
 
 def to_sympy(written: Term) -> Any:
@@ -45,8 +38,8 @@ def _converted(written: Term, symbols: Mapping[Symbol, Any]) -> Any:
     bound, args = tuple(inner[each.data] for each in node.bound), [_converted(arg, inner) for arg in node.args]
     if node.op == "var":
         return symbols[node.data](*args) if args else symbols[node.data]
-    if node.op in _FUNCTIONS:
-        return _FUNCTIONS[node.op](*args)
+    if node.op in FORMS or node.op == "pi":
+        return FORMS[node.op].sympy(sympy, *args) if args else sympy.pi
     if node.op == "sum":
         return sympy.Sum(args[1], (*bound, 1, args[0]))
     if bound:  # the last arguments are the bodies: one, or a step for each state of a sequence

@@ -6,10 +6,11 @@ The order of the remaining factors and terms is kept. No verdict rests on this.
 from collections.abc import Sequence
 from fractions import Fraction
 
+from ..kernel.evaluate import Evaluator
 from ..kernel.logic.normal import canonical
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.substitution import entry, with_args
-from ..kernel.logic.terms import Shape, Sign, Term, add, fill, is_zero, make, mul, number, subterms
-from ..kernel.points.evaluate import Evaluator
+from ..kernel.logic.terms import Shape, Term, add, fill, is_zero, make, mul, number, subterms
 from .replacement import replaced
 
 

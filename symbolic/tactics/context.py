@@ -9,12 +9,13 @@ from itertools import tee
 
 from ..kernel import rules
 from ..kernel.errors import InputError, RuleError
+from ..kernel.evaluate import index_limit
 from ..kernel.logic import polynomials as P
 from ..kernel.logic.chance import is_random
 from ..kernel.logic.normal import canonical, cleared, coordinatewise, normal
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.substitution import entry, expand, fresh_index, fresh_indices, substitute, unfold, with_args
-from ..kernel.logic.terms import ZERO, Domain, Sign, Term, equal, free_symbols, make, subterms, variable
-from ..kernel.points.evaluate import index_limit
+from ..kernel.logic.terms import ZERO, Domain, Term, equal, free_symbols, make, subterms, variable
 from ..kernel.rules import NotShown, Proof
 from ..prover.inference import both, by_arithmetic, chained, flipped, parts, restate, rewritten
 from ..prover.strategies import EFFORTS, Effort

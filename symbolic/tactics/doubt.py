@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
+from ..kernel.balls import Undecided
 from ..kernel.errors import InputError
+from ..kernel.evaluate import holds
 from ..kernel.logic.substitution import substitute
 from ..kernel.logic.terms import ONE, Term, conjunction, implies
-from ..kernel.points.balls import Undecided
-from ..kernel.points.evaluate import holds
 from ..kernel.rules import Proof
 from ..sampling.explorer import SMALL_SIZES, Explorer
 

@@ -7,8 +7,9 @@ from contextlib import suppress
 from ..kernel import rules
 from ..kernel.errors import InputError, RuleError
 from ..kernel.logic.normal import canonical
+from ..kernel.logic.operators import COORDINATEWISE
 from ..kernel.logic.substitution import expand, substitute, with_args
-from ..kernel.logic.terms import COORDINATEWISE, Domain, Term, variable
+from ..kernel.logic.terms import Domain, Term, variable
 from ..kernel.rules import Proof
 from ..prover.inference import by_arithmetic, cut
 from ..prover.strategies import EFFORTS

@@ -138,7 +138,7 @@ def _support(
         parts = (_value(columns[gap][row], values) * weights[gap] for gap in gaps if row in columns[gap])
         program.append(equal(add(*parts), _value(columns[target].get(row, {}), values)))
     try:
-        rules.arithmetic(FALSE, list(map(rules.assume, program)), "linear", 0.2)
+        rules.arithmetic(FALSE, list(map(rules.assume, program)), "simplex", 0.2)
     except NotShown as failure:
         found = read_values(failure)
         return tuple(gap for gap in gaps if found.get(weights[gap])) or None

@@ -3,8 +3,9 @@
 from ..kernel import rules
 from ..kernel.logic import polynomials as P
 from ..kernel.logic.normal import normal, same
+from ..kernel.logic.operators import Sign
 from ..kernel.logic.substitution import unfold
-from ..kernel.logic.terms import ONE, ZERO, Sign, Term, add, equal, make, number, variable
+from ..kernel.logic.terms import ONE, ZERO, Term, add, equal, make, number, variable
 from ..kernel.rules import Proof
 from ..prover.inference import Rule, added, by_arithmetic, parts, restate
 from .context import Context

@@ -6,8 +6,9 @@ from ..kernel import rules
 from ..kernel.clock import charge, spent
 from ..kernel.logic import polynomials as P
 from ..kernel.logic.normal import canonical, normal
+from ..kernel.logic.operators import COORDINATEWISE
 from ..kernel.logic.substitution import substitute, unfold, with_args
-from ..kernel.logic.terms import COORDINATEWISE, TRUE, Domain, Term, add, free_symbols, mul, subterms, variable
+from ..kernel.logic.terms import TRUE, Domain, Term, add, free_symbols, mul, subterms, variable
 from ..kernel.rules import NotShown, Proof
 from ..prover.inference import by_arithmetic, cut
 from ..prover.knowledge import Setting

@@ -12,10 +12,10 @@ from support.strategies import SCALARS, points, relations
 import attnproof as ap
 from attnproof import prove
 from attnproof.commands.claim_files import read_questions
+from attnproof.symbolic.kernel.evaluate import holds
 from attnproof.symbolic.kernel.logic import solver
 from attnproof.symbolic.kernel.logic.substitution import substitute
 from attnproof.symbolic.kernel.logic.terms import conjunction, make, variable
-from attnproof.symbolic.kernel.points.evaluate import holds
 
 HARD = {"i033", "o006", "t064"}  # not decided within the benchmark's 2 s; they must still never be wrong
 

@@ -10,9 +10,9 @@ from attnproof import Lemma, Naturals, Reals, assumed, cited, forall, norm, proo
 from attnproof.numeric.building import realise
 from attnproof.numeric.checks import crosscheck
 from attnproof.symbolic.checking.derivation import derivation_of
+from attnproof.symbolic.kernel.evaluate import Evaluator, holds, precision
 from attnproof.symbolic.kernel.logic.definedness import conditions
 from attnproof.symbolic.kernel.networks.measures import measures
-from attnproof.symbolic.kernel.points.evaluate import Evaluator, holds, precision
 
 x, y = ap.real("x y")
 n, d = ap.sizes("n d")

@@ -51,8 +51,8 @@ from attnproof import (
     vectors,
 )
 from attnproof.symbolic.kernel.errors import OutOfTime
+from attnproof.symbolic.kernel.evaluate import holds
 from attnproof.symbolic.kernel.networks import concrete
-from attnproof.symbolic.kernel.points.evaluate import holds
 from attnproof.symbolic.sampling import exact
 from attnproof.symbolic.syntax.printing import plain_name
 

@@ -8,7 +8,8 @@ from support.strategies import A, N, a, b, d, for_seeds, j, k, m, n, r, u, v, x,
 
 from attnproof.symbolic.kernel.logic.definedness import conditions
 from attnproof.symbolic.kernel.logic.terms import ONE, ZERO, implies, make, universal
-from attnproof.symbolic.syntax.language import define, log, sqrt, vectors
+from attnproof.symbolic.syntax.functions import log, sqrt
+from attnproof.symbolic.syntax.language import define, vectors
 
 
 def compare(term, point):

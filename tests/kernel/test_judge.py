@@ -11,6 +11,7 @@ from support.strategies import A, N, a, b, d, for_seeds, j, m, n, p, q, u, v, y,
 
 from attnproof.symbolic.kernel import rules
 from attnproof.symbolic.kernel.errors import InputError, InternalError, RuleError
+from attnproof.symbolic.kernel.evaluate import holds
 from attnproof.symbolic.kernel.logic.definedness import Condition, conditions
 from attnproof.symbolic.kernel.logic.substitution import apply
 from attnproof.symbolic.kernel.logic.terms import (
@@ -27,27 +28,19 @@ from attnproof.symbolic.kernel.logic.terms import (
     use,
     variable,
 )
+from attnproof.symbolic.kernel.networks.activations import SOFTMAX
 from attnproof.symbolic.kernel.networks.blocks import Block, Family, Matrix
+from attnproof.symbolic.kernel.networks.layout import Layout, Slot, TokenClass, cell_symbol
 from attnproof.symbolic.kernel.networks.measures import SIZES, measures
-from attnproof.symbolic.kernel.networks.network import (
-    Architecture,
-    HeadWeights,
-    LayerWeights,
-    Layout,
-    Loop,
-    Network,
-    PerceptronWeights,
-    Slot,
-    TokenClass,
-    cell_symbol,
-)
+from attnproof.symbolic.kernel.networks.network import LayerWeights, Loop, Network
 from attnproof.symbolic.kernel.networks.outline import Stage, obligations
+from attnproof.symbolic.kernel.networks.sublayers import Architecture, AttentionWeights, HeadWeights, PerceptronWeights
 from attnproof.symbolic.kernel.order import GROWTHS, OrderEvidence, OrderProblem, Path, judge_order, t
-from attnproof.symbolic.kernel.points.evaluate import holds
 from attnproof.symbolic.kernel.rules import Premise, assume
 from attnproof.symbolic.kernel.verdicts import Evidence, Problem, Verdict, judge, usable_hypotheses
 from attnproof.symbolic.prover.inference import by_arithmetic
-from attnproof.symbolic.syntax.language import eigenvalues_at_least, log, sin
+from attnproof.symbolic.syntax.functions import log, sin
+from attnproof.symbolic.syntax.language import eigenvalues_at_least
 
 
 def shown(goal, *given):
@@ -183,8 +176,8 @@ SQUARE = Matrix(LAYOUT.shapes, LAYOUT.shapes, {})
 turn = variable("turn", Domain.NATURAL, role="index")
 
 
-def adding(bias, **options):
-    return LayerWeights(mlp=PerceptronWeights(SQUARE, SQUARE, b2=(term(bias), term(bias))), **options)
+def adding(bias, *attention):
+    return LayerWeights((*attention, PerceptronWeights(SQUARE, SQUARE, b2=(term(bias), term(bias)))))
 
 
 def state(added):
@@ -221,7 +214,7 @@ def test_a_claim_about_the_output_needs_each_layer_and_then_the_claim():
 
 
 def test_softmax_is_not_proved():
-    weights = network(adding(1, architecture=Architecture("softmax")))
+    weights = network(adding(1, AttentionWeights((), Architecture(SOFTMAX))))
     assert judged(equal(OUTPUT, a + 1), weights, [Stage(state(1))]) == "unknown"
 
 
@@ -244,7 +237,7 @@ def test_a_bound_on_the_norm_is_not_the_norm():
     dense = Matrix(shapes, shapes, {(0, 0): Block(dense=A), (0, 1): Block(dense=A.T), (1, 0): Block(dense=A @ A)})
     layout = Layout((Slot("u", (d,)), Slot("v", (d,))), (QUERY,))
     start = {cell: Lambda((j,), content) for cell, content in zip(layout.cells(), (u, v), strict=True)}
-    weights = Network(layout, start, (LayerWeights(mlp=PerceptronWeights(dense, Matrix(shapes, shapes, {}))),))
+    weights = Network(layout, start, (LayerWeights((PerceptronWeights(dense, Matrix(shapes, shapes, {})),)),))
     bound, exact = measures(weights)["norm"]
     assert not exact
     assert judged(SIZES["norm"] <= bound, weights, ()) == "proved"
@@ -253,7 +246,9 @@ def test_a_bound_on_the_norm_is_not_the_norm():
 
 def attention(rows=LAYOUT.shapes, families=(), scale=ZERO):
     scores = Matrix(rows, LAYOUT.shapes, {})
-    return LayerWeights((HeadWeights(scores, scores, replace(SQUARE, blocks={(0, 0): Block(scale)}), families),))
+    return LayerWeights(
+        (AttentionWeights((HeadWeights(scores, scores, replace(SQUARE, blocks={(0, 0): Block(scale)}), families),)),)
+    )
 
 
 # A network, one of its variables, a value at which it is defined, and one at which it is not.

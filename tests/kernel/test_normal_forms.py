@@ -43,12 +43,12 @@ from support.strategies import (
 )
 
 from attnproof import InputError, Max, dot, equal, exp, log, mean, norm, outer, relu, sequence, sqrt, total
+from attnproof.symbolic.kernel.balls import Undecided
+from attnproof.symbolic.kernel.evaluate import Evaluator, holds, leaves, precision
 from attnproof.symbolic.kernel.logic import terms
 from attnproof.symbolic.kernel.logic.normal import canonical, same
 from attnproof.symbolic.kernel.logic.substitution import expand, substitute
 from attnproof.symbolic.kernel.logic.terms import ZERO, Lambda, make, subterms
-from attnproof.symbolic.kernel.points.balls import Undecided
-from attnproof.symbolic.kernel.points.evaluate import Evaluator, holds, leaves, precision
 from attnproof.symbolic.sampling.floats import Floats
 from attnproof.symbolic.syntax.language import index
 from attnproof.symbolic.syntax.printing import plain_name, source

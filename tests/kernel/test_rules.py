@@ -16,6 +16,7 @@ from support.strategies import ORDERS, VARIABLES, A, N, a, b, d, f, for_seeds, j
 
 from attnproof.symbolic.kernel import rules
 from attnproof.symbolic.kernel.errors import InputError, RuleError
+from attnproof.symbolic.kernel.evaluate import Evaluator
 from attnproof.symbolic.kernel.logic.calculus import derivative
 from attnproof.symbolic.kernel.logic.chance import GAUSS
 from attnproof.symbolic.kernel.logic.facts import FACTS
@@ -36,10 +37,10 @@ from attnproof.symbolic.kernel.logic.terms import (
     universal,
     use,
 )
-from attnproof.symbolic.kernel.points.evaluate import Evaluator
 from attnproof.symbolic.kernel.rules import NotShown, Premise, Proof, assume
 from attnproof.symbolic.prover.inference import both
-from attnproof.symbolic.syntax.language import Max, Min, ceil, define, exp, floor, log, norm, sin, sqrt, vectors
+from attnproof.symbolic.syntax.functions import ceil, exp, floor, log, sin, sqrt
+from attnproof.symbolic.syntax.language import Max, Min, define, norm, vectors
 
 AMPLE = 20  # seconds, for queries that take milliseconds
 HALF = Fraction(1, 2)

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import attnproof as ap
 from attnproof.numeric.checks.crosscheck import measured_sizes, runnable_at
+from attnproof.symbolic.kernel.evaluate import Evaluator, leaves
 from attnproof.symbolic.kernel.networks import concrete
 from attnproof.symbolic.kernel.networks.measures import measures
-from attnproof.symbolic.kernel.points.evaluate import Evaluator, leaves
 
 d, K, N = ap.sizes("d K N")
 a = ap.family("a", K)

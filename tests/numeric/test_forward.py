@@ -15,7 +15,8 @@ from attnproof.numeric import storage
 from attnproof.numeric.forward import fast
 from attnproof.numeric.forward.recurrence import Recurrence
 from attnproof.numeric.forward.transformer import Runnable
-from attnproof.numeric.weights import Data, Group, Head, Layer, Perceptron, Slot, Sparse, Weights
+from attnproof.numeric.weights import Attention, Data, Group, Head, Layer, Perceptron, Slot, Sparse, Weights
+from attnproof.symbolic.kernel.networks.activations import ACTIVATIONS
 
 RIDGE = {"d": 3, "N": 6, "lam": 0.5, "alpha": 0, "beta": 1, "Bx": 1, "By": 1, "Bw": 4, "eps": 1e-3}
 
@@ -85,14 +86,14 @@ def random_network(rng, activations):
         )
         by_token = [range(1, columns[-1] + 1), tuple(Fraction(int(n), 2) for n in rng.integers(1, 5, columns[-1]))]
         divisor = Fraction(columns[-1]) if plain or rng.random() < 0.5 else by_token[rng.integers(2)]
-        return Layer(
+        attention = Attention(
             tuple(Head(*map(Sparse.of, head)) for head in heads),
-            mlp,
-            rng.choice(activations),
+            ACTIVATIONS[rng.choice(activations)],
             divisor,
             not plain and rng.random() < 0.5,
             hidden,
         )
+        return Layer((attention, mlp) if mlp else (attention,))
 
     schedule = [(((0,), 3), ((1,), 1)), (((0,), 1), ((1,), 2)), (((0, 1), 2),)][rng.integers(3)]
     model = Runnable(Weights(slots, groups, cells, (layer(), layer()), schedule, Sparse.of(numbers(1, rows[-1]))))

@@ -18,9 +18,10 @@ from attnproof.reports.display.parts import defined_things, definition
 from attnproof.reports.latex import theorems as claims
 from attnproof.reports.latex.page import Page
 from attnproof.reports.latex.settings import Settings
-from attnproof.symbolic.kernel.logic.terms import RELATIONS, Domain, fresh, implies, make, term
-from attnproof.symbolic.kernel.points.balls import Undecided
-from attnproof.symbolic.kernel.points.evaluate import Evaluator, index_limit
+from attnproof.symbolic.kernel.balls import Undecided
+from attnproof.symbolic.kernel.evaluate import Evaluator, index_limit
+from attnproof.symbolic.kernel.logic.operators import RELATIONS
+from attnproof.symbolic.kernel.logic.terms import Domain, fresh, implies, make, term
 from attnproof.symbolic.syntax.language import Space
 from attnproof.symbolic.syntax.naming import any_use, is_local
 from attnproof.symbolic.syntax.printing import Text

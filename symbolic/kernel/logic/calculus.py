@@ -2,8 +2,9 @@
 
 from ..errors import RuleError
 from .definedness import conditions
+from .operators import OPERATORS
 from .substitution import expand, substitute, unfold
-from .terms import ONE, ZERO, Domain, Term, add, conjunction, implies, make, mul, subterms, universal
+from .terms import ONE, ZERO, Domain, Term, add, applied, conjunction, implies, subterms, term, universal
 
 
 def derivative(function: Term, x: Term) -> Term:
@@ -13,34 +14,14 @@ def derivative(function: Term, x: Term) -> Term:
         return ZERO
     if f is x:
         return ONE
-    if f.op not in ("add", "neg", "mul", "div", "pow", "sqrt", "exp", "log", "sin", "cos") or f.shape:
+    if (slope := OPERATORS[f.op].slope) is None or f.shape:
         raise RuleError(f"{f.op} has no derivative in the table")
-    u, slopes = f.args[0], [derivative(arg, x) for arg in f.args]
-    match f.op:
-        case "add":
-            return add(*slopes)
-        case "neg":
-            return -slopes[0]
-        case "mul":
-            return add(*(mul(*f.args[:i], s, *f.args[i + 1 :]) for i, s in enumerate(slopes) if s is not ZERO))
-        case "div":
-            return slopes[0] / f.args[1] - (ZERO if slopes[1] is ZERO else u * slopes[1] / f.args[1] ** 2)
-        case "pow" if f.args[1].op == "num":
-            return f.args[1] * u ** (f.args[1] - 1) * slopes[0]
-        case "pow":
-            return f * add(
-                ZERO if slopes[0] is ZERO else f.args[1] * slopes[0] / u,
-                ZERO if slopes[1] is ZERO else slopes[1] * make("log", u),
-            )
-        case "sqrt":
-            return slopes[0] / (2 * f)
-        case "exp":
-            return f * slopes[0]
-        case "log":
-            return slopes[0] / u
-        case "sin":
-            return make("cos", u) * slopes[0]
-    return -make("sin", u) * slopes[0]
+    inner = ((place, derivative(arg, x)) for place, arg in enumerate(f.args))
+    return add(*(_chained(term(slope(f, applied, place)), each) for place, each in inner if each is not ZERO))
+
+
+def _chained(outer: Term, inner: Term) -> Term:
+    return inner / outer.args[1] if outer.op == "div" and outer.args[0] is ONE else outer * inner
 
 
 def _is_root(node: Term) -> bool:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial, reduce
-from operator import or_
+from functools import partial
 from typing import NamedTuple
 
 from ..memo import kept
+from .operators import COORDINATEWISE, FOLDS, OPERATORS, Operator, Sign
 from .substitution import entry, fresh_indices, meaning, renamed, substitute
-from .terms import FALSE, FOLDS, TRUE, ZERO, Sign, Term, equal, implies, make, universal
+from .terms import FALSE, TRUE, ZERO, Term, applied, equal, implies, make, universal
 
 
 class Condition(NamedTuple):
@@ -32,8 +32,7 @@ def conditions(node: Term) -> tuple[Condition, ...]:
     found += (need for bound in node.bound for need in conditions(bound))
     for place, arg in enumerate(node.args):
         found += (inner.under(partial(_within, node, place)) for inner in conditions(arg))
-    weakest = zip(_needs(node), _needs(node, whole_exponents=True), strict=True)
-    found += (Condition(need, node, FALSE if weaker is need else weaker) for need, weaker in weakest)
+    found += _own(node)
     return tuple(dict.fromkeys(found))
 
 
@@ -65,46 +64,20 @@ def _for_each(index: Term, formula: Term, last: Term) -> Term:
     return formula if last.sign >= index.sign else implies(last >= int(index.sign == Sign.POSITIVE), formula)
 
 
-def _needs(node: Term, whole_exponents: bool = False) -> Iterator[Term]:
-    if node.shape and node.op in ("div", "log", "sqrt", "pow"):
+def _own(node: Term) -> Iterator[Condition]:
+    if node.shape and node.op in COORDINATEWISE and OPERATORS[node.op].needs is not Operator.needs:
         indices = fresh_indices(len(node.shape), node)
-        for need in _needs(entry(node, *indices), whole_exponents):
+        for need in _own(entry(node, *indices)):
             for index, size in zip(indices, node.shape, strict=True):
-                need = universal(index, need, size) if index.data in need.free else need
-            yield need
+                need = need.under(partial(_each_coordinate, index, size))
+            yield need._replace(subject=node)
         return
-    args = node.args
-    match node.op:
-        case "div" if args[1].sign != Sign.POSITIVE:
-            yield make("ne", args[1], ZERO)
-        case "log" if args[0].sign != Sign.POSITIVE:
-            yield args[0] > 0
-        case "sqrt" if not args[0].sign:
-            yield args[0] >= 0
-        case "pow" if args[0].sign != Sign.POSITIVE:
-            base, exponent = args
-            # The kernel knows a power of a negative number only where the exponent is an integer by its form.
-            also = [(base < 0) & equal(make("floor", exponent), exponent)] if whole_exponents else []
-            if exponent.integer:
-                if not exponent.sign:
-                    yield make("ne", base, ZERO) | (exponent >= 0)
-            elif exponent.sign == Sign.POSITIVE:
-                if not base.sign:
-                    yield reduce(or_, also, base >= 0)
-            else:
-                yield reduce(or_, also, (base > 0) | (equal(base, 0) & (exponent >= 0)))
-        case "var" | "at":
-            limits = node.data.ranges if node.op == "var" else (None, *args[0].shape)
-            yield from (_in_range(index, limit) for index, limit in zip(args, limits, strict=True) if limit is not None)
-        case "member":
-            yield _in_range(*args[1:])
-        case "maximum" | "argmax" if args[0].sign != Sign.POSITIVE:
-            yield args[0] >= 1
-        case "iterate" if not args[0].sign:
-            yield args[0] >= 0
+    for formula in OPERATORS[node.op].needs(node, applied):
+        # A negative number has whole powers, also where the exponent is not whole by its form.
+        base, exponent = node.args if node.op == "pow" else (ZERO, ZERO)
+        weakest = FALSE if exponent.integer else formula | ((base < 0) & equal(make("floor", exponent), exponent))
+        yield Condition(formula, node, weakest)
 
 
-def _in_range(index: Term, limit: Term) -> Term:
-    if index.integer and index.sign == Sign.POSITIVE:
-        return index <= limit
-    return (index >= 1) & (index <= limit) & equal(make("floor", index), index)
+def _each_coordinate(index: Term, size: Term, formula: Term) -> Term:
+    return universal(index, formula, size) if index.data in formula.free else formula

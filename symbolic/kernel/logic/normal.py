@@ -6,35 +6,22 @@ statement never relies on that.
 """
 
 import itertools
-import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from types import MappingProxyType
 
 from flint import fmpz
 
+from ..balls import Undecided, is_exact, rational
 from ..errors import RuleError
 from ..memo import kept
 from . import polynomials as P
+from .operators import COORDINATEWISE, OPERATORS, RELATIONS, Sign
 from .polynomials import Monomial, Polynomial
 from .substitution import entry, fresh_indices, open_binder, substitute, unfold
-from .terms import (
-    FALSE,
-    RELATIONS,
-    TRUE,
-    ZERO,
-    Domain,
-    Sign,
-    Symbol,
-    Term,
-    make,
-    mul,
-    number,
-    subterms,
-    universal,
-    variable,
-)
+from .terms import FALSE, TRUE, ZERO, Domain, Symbol, Term, applied, make, mul, number, subterms, universal, variable
 
 HALF = Fraction(1, 2)
 MOST_UNROLLED_TERMS = 4
@@ -104,8 +91,10 @@ def _normal(node: Term) -> Polynomial:
             return _relu(normal(args[0]))
         case "max" | "min":
             return _extreme(node.op, args)
-        case "exp" | "log" | "sin" | "cos" | "floor" | "ceil":
-            return _function(node.op, canonical(args[0]))
+        case op if (means := OPERATORS[op].means) is not None:
+            return normal(means(node, applied))
+        case op if op in COORDINATEWISE and len(args) == 1:
+            return _function(op, canonical(args[0]))
         case "matmul":
             return normal(entry(node))
         case "norm":
@@ -235,14 +224,14 @@ def _extreme(op: str, args: Iterable[Term]) -> Polynomial:
 
 
 def _function(op: str, argument: Term) -> Polynomial:
+    if argument.op == "num" and (value := OPERATORS[op].ball) is not None:
+        with suppress(Undecided):
+            if is_exact(found := value(rational(argument.data))):
+                return P.constant(P.to_fraction(found))
     if op in ("floor", "ceil"):
-        if argument.op == "num":
-            return P.constant(math.floor(argument.data) if op == "floor" else math.ceil(argument.data))
         whole = {m: c for m, c in normal(argument).items() if P.monomial_term(m, c).integer}
         if whole:
             return P.plus(whole, _function(op, P.to_term(P.minus(normal(argument), whole))))
-    elif argument is number(1 if op == "log" else 0):
-        return P.constant(1 if op in ("exp", "cos") else 0)
     elif op == "log" and argument.op == "exp":
         return normal(argument.args[0])
     return P.atom(make(op, argument))

@@ -7,7 +7,8 @@ from fractions import Fraction
 from ..errors import TooLarge
 from . import polynomials as P
 from .normal import canonical, cleared, normal
-from .terms import RELATIONS, Sign, Term, make
+from .operators import RELATIONS, Sign
+from .terms import Term, make
 
 MOST_DEGREE = 120
 MOST_ROOT = 12

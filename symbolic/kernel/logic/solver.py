@@ -2,29 +2,32 @@
 
 import atexit
 import importlib.metadata
-import math
 import os
 import shutil
 import subprocess
 import threading
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import psutil
 
 from ..clock import charge, note_stop, remaining
 from ..errors import OutOfTime, SolverError
 
 # Each is a complete or sound procedure of z3; the choice changes the speed and never the meaning.
 METHODS = {
-    "linear": "(check-sat-using (then simplify smt))",
+    "linear": "(check-sat)",
+    "simplex": "(check-sat-using (then simplify smt))",
     "incremental": "(check-sat-using (then simplify solve-eqs smt))",
     "cad": "(check-sat-using qfnra-nlsat)",
     "cad-shuffled": "(check-sat-using (using-params qfnra-nlsat :shuffle_vars true :reorder false :seed 1))",
 }
 STEPS_PER_SECOND = 4_000_000  # a generous rate: the step limit ends most queries, and the clock only those that hang
-BACKSTOP_FACTOR, LEAST_BACKSTOP = 40, 5.0
+OVERRUN, LEAST_OVERRUN = 10, 0.4  # a query is ended after this many times its seconds, and this many, of z3's own time
 WATCH_SECONDS, MOST_REMEMBERED = 0.03, 50_000
 _START, _END = "start-of-answer", "end-of-answer"
 
@@ -69,18 +72,36 @@ def _guard(process: subprocess.Popen[str]) -> subprocess.Popen[bytes] | None:
         return None
 
 
+@dataclass
+class _Query:
+    """One that is under way."""
+
+    deadline: float  # on the clock
+    seconds: float  # of the processor, which other programs do not use up
+    began: float | None = None  # z3's own time when the query was first seen
+    was_ended: bool = False
+
+
 class _Solver:
     def __init__(self) -> None:
         self._process: subprocess.Popen[str] | None = None
         self._guard: subprocess.Popen[bytes] | None = None
-        self._lock, self._deadline = threading.Lock(), math.inf
+        self._lock = threading.Lock()
+        self._query: _Query | None = None
 
     def _watch(self, process: subprocess.Popen[str]) -> None:
         """One thread for the life of the process; starting one for each query would cost more than most queries."""
         while self._process is process:
             time.sleep(WATCH_SECONDS)
-            if time.monotonic() > self._deadline and self._process is process:
-                process.kill()
+            if (query := self._query) is not None and self._process is process:
+                with suppress(psutil.Error):
+                    used = sum(psutil.Process(process.pid).cpu_times()[:2])
+                    query.began = used if query.began is None else query.began
+                    if (
+                        time.monotonic() > query.deadline or used > query.began + query.seconds
+                    ) and self._query is query:
+                        query.was_ended = True
+                        process.kill()
 
     def exchange(self, script: str, seconds: float) -> list[str]:
         """The lines that z3 prints, or none if it had to be ended."""
@@ -89,7 +110,8 @@ class _Solver:
                 self._process = _started()
                 self._guard = _guard(self._process)
                 threading.Thread(target=self._watch, args=(self._process,), daemon=True).start()
-            process, self._deadline = self._process, time.monotonic() + seconds
+            process = self._process
+            query = self._query = _Query(time.monotonic() + remaining(), seconds)
             assert process and process.stdin and process.stdout
             lines: list[str] = []
             finished = False
@@ -102,7 +124,7 @@ class _Solver:
             except OSError:  # a dead pipe
                 pass
             finally:
-                late, self._deadline = time.monotonic() > self._deadline, math.inf
+                late, self._query = query.was_ended, None
                 failed = any(line.startswith("(error") and "model is not available" not in line for line in lines)
                 if failed or late or not finished:
                     self.stop()  # nothing of this query may reach the next one
@@ -122,7 +144,7 @@ class _Solver:
         """After a fork: the processes belong to the parent, and the guard must see the parent's end."""
         if self._guard is not None and self._guard.stdin is not None:
             self._guard.stdin.close()
-        self._process, self._guard, self._lock, self._deadline = None, None, threading.Lock(), math.inf
+        self._process, self._guard, self._lock, self._query = None, None, threading.Lock(), None
 
 
 _solver = _Solver()
@@ -137,6 +159,7 @@ def solve(query: str, method: str, seconds: float, *, model: bool = False) -> An
     charge(1000 + len(query) // 2)
     if (key := (query, method, seconds, model)) not in _answers:
         if (answer := _asked(*key)) is None:
+            charge(int(1e6 * seconds))
             return Answer("unknown")
         if len(_answers) >= MOST_REMEMBERED:
             _answers.clear()
@@ -148,17 +171,17 @@ def solve(query: str, method: str, seconds: float, *, model: bool = False) -> An
 
 def _asked(query: str, method: str, seconds: float, model: bool) -> Answer | None:
     """None if z3 had to be ended. Some of its procedures do not count their steps."""
-    backstop = max(BACKSTOP_FACTOR * seconds, LEAST_BACKSTOP)
     # Were an earlier scope still open, declaring `scope` again would be an error, and so no answer.
     script = (
         f"(set-option :pp.decimal true)(set-option :pp.decimal_precision 40)(push)(declare-const scope Bool)\n{query}"
         f"(set-option :rlimit {int(seconds * STEPS_PER_SECOND)})\n"
         f"{METHODS[method]}(set-option :rlimit 0){'(get-model)' if model else ''}(pop)"
     )
-    limit = max(min(backstop, remaining()), 1e-3)
-    if lines := _solver.exchange(script, limit):  # an error in the query would come first
+    if lines := _solver.exchange(
+        script, max(OVERRUN * seconds, LEAST_OVERRUN)
+    ):  # an error in the query would come first
         return Answer(lines[0], " ".join(lines[1:])) if lines[0] in ("sat", "unsat") else Answer("unknown")
-    if limit < backstop:
+    if remaining() < 0:
         raise OutOfTime
     note_stop()
     return None

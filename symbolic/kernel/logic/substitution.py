@@ -6,7 +6,8 @@ from typing import TypeAlias
 
 from ..errors import InputError
 from ..memo import kept
-from .terms import COORDINATEWISE, Domain, Lambda, Symbol, Term, describe, make, subterms, use, variable
+from .operators import COORDINATEWISE
+from .terms import Domain, Lambda, Symbol, Term, describe, make, subterms, use, variable
 
 Bindings: TypeAlias = Mapping[Symbol, Term | Lambda]
 

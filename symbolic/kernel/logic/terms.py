@@ -13,49 +13,13 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from decimal import Decimal
-from enum import IntEnum, StrEnum
+from enum import StrEnum
 from fractions import Fraction
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 from weakref import KeyedRef
 
 from ..errors import InputError
-
-COORDINATEWISE = frozenset(
-    {
-        "add",
-        "neg",
-        "mul",
-        "div",
-        "pow",
-        "sqrt",
-        "exp",
-        "log",
-        "sin",
-        "cos",
-        "abs",
-        "relu",
-        "max",
-        "min",
-        "floor",
-        "ceil",
-    }
-)
-RELATIONS = frozenset({"le", "lt", "ge", "gt", "eq", "ne"})
-CONNECTIVES = frozenset({"and", "or", "not", "implies", "forall"})
-FOLDS = frozenset({"sum", "maximum", "argmax"})
-_BINDERS, _VARIADIC = FOLDS | {"forall", "expect"}, frozenset({"add", "mul", "max", "min"})
-_ARITIES = {  # `_shape` counts the arguments of the others
-    **dict.fromkeys((COORDINATEWISE - _VARIADIC) | {"not", "forall"}, 1),
-    **dict.fromkeys(RELATIONS | {"div", "pow", "implies"}, 2),
-}
-
-
-class Sign(IntEnum):
-    """What a term's form alone shows."""
-
-    ANY = 0
-    NONNEGATIVE = 1
-    POSITIVE = 2
+from .operators import CONNECTIVES, COORDINATEWISE, FOLDS, OPERATORS, RELATIONS, Sign
 
 
 class Domain(StrEnum):
@@ -285,7 +249,10 @@ def make(op: str, *args: Term, data: Any = None, shape: Shape = (), bound: tuple
     if (reference := _interned.get(identity)) is not None and (known := reference()) is not None:
         return known
     _check(op, args, data, shape, bound)
-    shape = _shape(op, args, data, shape)
+    entry = OPERATORS[op]
+    if (fitted := entry.shape([arg.shape for arg in args], data, shape)) is None:
+        raise _misfit(op, args)
+    shape = fitted
     if escaped := _escaped(op, data, shape, bound):
         raise InputError(f"the length of an array cannot depend on {escaped[0]!r}, which is bound inside that array")
     parts, free = (*args, *shape, *bound), _NO_SYMBOLS
@@ -300,7 +267,7 @@ def make(op: str, *args: Term, data: Any = None, shape: Shape = (), bound: tuple
     digest = hash((_data_digest(op, data), *[part.digest for part in parts]))
     key = (digest << 64) + next(_serials)
     height = max([arg.height for arg in args], default=0) + len(bound)
-    sign, integer = _sign(op, args, data), not shape and _integer(op, args, data)
+    sign, integer = entry.sign(args, data), not shape and entry.integer(args, data)
     node = object.__new__(Term)
     values: tuple[Any, ...] = (op, args, data, shape, bound, free, {}, digest, key, height, sign, integer)
     for setter, value in zip(_SETTERS, values, strict=True):
@@ -325,8 +292,9 @@ def _data_digest(op: str, data: Any) -> int:
 
 
 def _check(op: str, args: tuple[Term, ...], data: Any, shape: Shape, bound: tuple[Term, ...]) -> None:
-    binds = len(shape) if op == "array" else (len(args) + 1) // 2 if op == "iterate" else int(op in _BINDERS)
-    if len(bound) != binds or len(args) != _ARITIES.get(op, len(args)) or (op in _VARIADIC and not args):
+    entry = OPERATORS[op]
+    is_empty = op in COORDINATEWISE and not args
+    if len(bound) != entry.binds(args, shape) or entry.arity not in (None, len(args)) or is_empty:
         raise InputError(f"{op} cannot take {len(args)} arguments and bind {len(bound)} variables")
     takes_formulas = op in CONNECTIVES or op == "indicator"
     if any(arg.is_formula != takes_formulas for arg in args):
@@ -370,44 +338,14 @@ def _check(op: str, args: tuple[Term, ...], data: Any, shape: Shape, bound: tupl
         raise InputError("a bound variable cannot appear in its own range")
 
 
-def _shape(op: str, args: tuple[Term, ...], data: Any, declared: Shape) -> Shape:
-    shapes = [arg.shape for arg in args]
+def _misfit(op: str, args: tuple[Term, ...]) -> InputError:
+    if op in RELATIONS and args[0].shape == args[1].shape:
+        return InputError(f"only scalars are ordered, and {args[0]!r} is {describe(args[0].shape)}; compare its norm")
     if op in COORDINATEWISE or op in RELATIONS:
-        distinct = set(shapes) if op == "add" or op in RELATIONS else set(shapes) - {()}
-        if len(distinct) > 1:
-            raise InputError(f"shapes differ: {' and '.join(f'{arg!r} is {describe(arg.shape)}' for arg in args)}")
-        result = distinct.pop() if distinct else ()
-        if op in RELATIONS and result and op != "eq":
-            raise InputError(f"only scalars are ordered, and {args[0]!r} is {describe(result)}; compare its norm")
-        return () if op in RELATIONS else result
-    match op, shapes:
-        case ("var", _) | ("fill", [()]) | ("array", [()]):
-            return declared
-        case "named", _:
-            return tuple(data.body.shape)
-        case "member", [value, (), ()]:
-            return value
-        case "matmul", [(*rows, inner), (other, *columns)] if inner is other:
-            return (*rows, *columns)
-        case "transpose", [(rows_, columns_)]:
-            return (columns_, rows_)
-        case "outer", [(rows_,), (columns_,)]:
-            return (rows_, columns_)
-        case "norm", [(_, *_)]:
-            return ()
-        case "at", [whole, *indices] if whole and len(whole) == len(indices):
-            return ()
-        case ("sum", [(), body]) | ("expect", [body]):
-            return body
-        case ("maximum" | "argmax", [(), ()]) | ("num" | "pi", []) | ("indicator", [()]):
-            return ()
-        case "iterate", _:
-            return args[1 + int(data)].shape
-        case _ if op in CONNECTIVES:
-            return ()
+        return InputError(f"shapes differ: {' and '.join(f'{arg!r} is {describe(arg.shape)}' for arg in args)}")
     hint = "; a vector has no transpose, so write dot(u, v) or outer(u, v)" * (op == "transpose")
     name = "a product" if op == "matmul" else op
-    raise InputError(f"{name} cannot take {' and '.join(f'{arg!r} ({describe(arg.shape)})' for arg in args)}{hint}")
+    return InputError(f"{name} cannot take {' and '.join(f'{arg!r} ({describe(arg.shape)})' for arg in args)}{hint}")
 
 
 def describe(shape: Shape) -> str:
@@ -416,61 +354,9 @@ def describe(shape: Shape) -> str:
     return f"a vector of length {shape[0]!r}" if shape else "a scalar"
 
 
-def _in_domains(args: tuple[Term, ...], function: Lambda) -> bool:
-    pairs = zip(args, function.parameters, strict=True)
-    return all(arg.sign >= own.sign and arg.integer >= own.integer for arg, own in pairs)
-
-
-def _sign(op: str, args: tuple[Term, ...], data: Any) -> Sign:
-    signs = [arg.sign for arg in args]
-    match op:
-        case "num":
-            return Sign.POSITIVE if data > 0 else Sign.NONNEGATIVE if data == 0 else Sign.ANY
-        case "var":
-            return Sign(data.domain.sign)
-        case "named":
-            return Sign(data.body.sign) if _in_domains(args, data) else Sign.ANY
-        case "member":
-            return signs[0]
-        case "add":
-            return max(signs) if all(signs) else Sign.ANY
-        case "mul" | "div" | "min":
-            return min(signs)
-        case "max":
-            return max(signs)
-        case "pow":
-            exponent = args[1].data if args[1].op == "num" else 1
-            return max(signs[0], Sign.NONNEGATIVE) if exponent.numerator % 2 == 0 or exponent % 1 else signs[0]
-        case "sqrt" | "abs" | "relu":
-            return max(signs[0], Sign.NONNEGATIVE)
-        case "exp" | "pi" | "argmax":
-            return Sign.POSITIVE
-        case "norm" | "indicator":
-            return Sign.NONNEGATIVE
-        case "ceil":
-            return signs[0]
-        case "sum" | "maximum" if args[0].integer and signs[0] == Sign.POSITIVE:
-            return signs[1]
-        case "floor" | "sum" | "maximum":  # an empty sum or maximum is 0
-            return min(signs[-1], Sign.NONNEGATIVE)
-    return Sign.ANY
-
-
-def _integer(op: str, args: tuple[Term, ...], data: Any) -> bool:
-    match op:
-        case "num":
-            return bool(data.denominator == 1)
-        case "var":
-            return bool(data.domain.integer)
-        case "named":
-            return bool(data.body.integer) and _in_domains(args, data)
-        case "member":
-            return args[0].integer
-        case "add" | "neg" | "mul" | "max" | "min" | "abs" | "relu" | "sum" | "maximum":
-            return all(arg.integer for arg in args)
-        case "pow":
-            return args[0].integer and args[1].integer and bool(args[1].sign)
-    return op in ("floor", "ceil", "argmax", "indicator")
+def applied(op: str, *operands: Operand) -> Term:
+    """`make`, which also takes Python numbers."""
+    return make(op, *map(term, operands))
 
 
 def number(value: int | Fraction) -> Term:

@@ -96,6 +96,20 @@ class Matrix:
                 parts[row].append(placed(strand.reads(vector[column]), strand.row, self.rows[row], strand.loops))
         return [add(fill(0, shape), *part) for shape, part in zip(self.rows, parts, strict=True)]
 
+    def changed(self, change: Callable[[Term], Term]) -> Matrix:
+        """With each term changed, also in its sizes and places."""
+
+        def strand(old: Strand) -> Strand:
+            loops = tuple(Family(index, change(size)) for index, size in old.loops)
+            return Strand(loops, tuple(map(change, old.row)), tuple(map(change, old.column)), change(old.value))
+
+        blocks = {
+            at: Block(change(b.scale), None if b.dense is None else change(b.dense), tuple(map(strand, b.strands)))
+            for at, b in self.blocks.items()
+        }
+        rows, columns = (tuple(tuple(map(change, shape)) for shape in side) for side in (self.rows, self.columns))
+        return Matrix(rows, columns, blocks)
+
     def strands(self) -> Iterator[tuple[int, int, Strand]]:
         return ((*place, strand) for place, block in self.blocks.items() for strand in block.strands)
 

@@ -8,26 +8,17 @@ from typing import Any
 
 from flint import fmpq
 
+from .. import balls
+from ..balls import Number, Undecided
 from ..clock import charge
+from ..evaluate import Evaluator, Point, leaves, precision
 from ..logic.substitution import expand, with_args
 from ..logic.terms import Lambda, Shape, Symbol, Term, fresh
-from ..points import balls
-from ..points.balls import Number, Undecided
-from ..points.evaluate import Evaluator, Point, leaves, precision
 from .blocks import Family, Matrix
+from .layout import State, cell_symbol, generic_state
 from .measures import SIZES, measures
-from .network import (
-    HeadWeights,
-    LayerWeights,
-    Loop,
-    Network,
-    Part,
-    State,
-    cell_symbol,
-    forward,
-    generic_state,
-    whole_layers,
-)
+from .network import LayerWeights, Loop, Network, Part, forward, whole_layers
+from .sublayers import HeadWeights
 
 MOST_LAYERS_RUN = 20_000
 FEW_TOKENS = 8
@@ -179,12 +170,9 @@ def _norm(matrix: Matrix, at: Evaluator) -> Number:
 
 def _layer_norm(layer: LayerWeights, at: Evaluator) -> Number:
     charge(50)
-    heads = list(each_head(layer, at))
-    total = _largest(
-        [_norm(m, scope) for head, scope in heads for m in ((head.Q,) if head.merged else (head.Q, head.K))]
-    )
-    total += sum(_norm(head.V, scope) for head, scope in heads)
-    if mlp := layer.mlp:
-        total += _norm(mlp.W1, at) + _norm(mlp.W2, at)
-        total += sum(balls.operator_norm([[value] for value in flat(bias, at)]) for bias in (mlp.b1, mlp.b2) if bias)
-    return total
+    scoring, summed = list[Number](), list[Number]()
+    for each in layer.sublayers:
+        scoring += (_norm(m, scope) for families, m in each.scoring for scope in each_member(families, at))
+        summed += (_norm(m, scope) for families, m in each.summed for scope in each_member(families, at))
+        summed += (balls.operator_norm([[value] for value in flat(bias, at)]) for bias in each.biases)
+    return _largest(scoring) + sum(summed)

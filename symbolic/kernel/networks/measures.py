@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from ..errors import InputError
 from ..logic.normal import canonical, normal
+from ..logic.operators import Sign
 from ..logic.substitution import entry, fresh_index, fresh_indices, substitute
-from ..logic.terms import ONE, ZERO, Domain, Sign, Term, add, make, mul, subterms, variable
+from ..logic.terms import ONE, ZERO, Domain, Term, add, make, mul, subterms, variable
 from ..memo import kept
 from .blocks import Block, Family, Matrix, Strand, length, summed_over
 from .network import LayerWeights, Loop, Network, Part, whole_layers
@@ -31,7 +32,7 @@ def measures(network: Network) -> Mapping[str, Measure]:
     return MappingProxyType({
         "layers": Measure(depth(parts)),
         "heads": _over_layers(parts, lambda layer: Measure(head_count(layer))),
-        "width": _over_layers(parts, lambda layer: Measure(length(layer.mlp.W1.rows) if layer.mlp else ZERO)),
+        "width": _over_layers(parts, lambda layer: _width(layer)),
         "dimension": Measure(network.layout.dimension),
         "norm": _over_layers(parts, layer_norm),
     })  # fmt: skip
@@ -46,6 +47,11 @@ def depth(parts: Sequence[Part]) -> Term:
 
 def head_count(layer: LayerWeights) -> Term:
     return add(*(mul(*(family.size for family in head.families)) for head in layer.heads))
+
+
+def _width(layer: LayerWeights) -> Measure:
+    widths = [Measure(length(each.units)) for each in layer.sublayers if each.units]
+    return widths[0] if len(widths) == 1 else _largest(widths)
 
 
 def _over_turns(op: str, loop: Loop, value: Term) -> Term:
@@ -93,16 +99,19 @@ def _total(parts: Iterable[Measure]) -> Measure:
 
 def layer_norm(layer: LayerWeights) -> Measure:
     """Norm (2) of the founding paper. A bias counts with its length."""
-    queries_and_keys, values = list[Measure](), list[Measure]()
-    for head in layer.heads:
-        scoring = [operator_norm(matrix) for matrix in ((head.Q,) if head.merged else (head.Q, head.K))]
-        value = operator_norm(head.V)
-        queries_and_keys += (Measure(_maximum_over(head.families, each), exact) for each, exact in scoring)
-        values.append(Measure(summed_over(head.families, value.value), value.exact))
-    if mlp := layer.mlp:
-        values += (operator_norm(mlp.W1), operator_norm(mlp.W2))
-        values += (Measure(_euclidean([_length(part) for part in bias])) for bias in (mlp.b1, mlp.b2) if bias)
-    return _total((_largest(queries_and_keys), *values))
+    scoring, summed = list[Measure](), list[Measure]()
+    for each in layer.sublayers:
+        scoring += (_over_members(_maximum_over, *members) for members in each.scoring)
+        summed += (_over_members(summed_over, *members) for members in each.summed)
+        summed += (Measure(_euclidean(list(map(_length, bias)))) for bias in each.biases)
+    return _total((_largest(scoring), *summed))
+
+
+def _over_members(
+    fold: Callable[[Sequence[Family], Term], Term], families: Sequence[Family], matrix: Matrix
+) -> Measure:
+    value, exact = operator_norm(matrix)
+    return Measure(fold(families, value), exact)
 
 
 def _magnitude(value: Term) -> Term:

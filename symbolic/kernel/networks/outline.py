@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 from ..errors import RuleError
 from ..logic.substitution import Bindings, apply, fresh_index, substitute
 from ..logic.terms import ONE, ZERO, Lambda, Term, equal, implies, universal
-from .network import LayerWeights, Layout, Loop, Network, Part, Slot, State, TokenClass, forward
+from .layout import Layout, Slot, State, TokenClass
+from .network import LayerWeights, Loop, Network, Part, forward
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from attnproof.theorems.bai23.two_layer_network import (
     share,
     small_problem,
 )
-from attnproof.theorems.bai23.two_layer_network.gradient import close_at, label_radius, w
+from attnproof.theorems.bai23.two_layer_network.gradient_error import close_at, label_radius, w
 from attnproof.theorems.bai23.two_layer_network.step import (
     EXTRA_FACTOR,
     HEADS,

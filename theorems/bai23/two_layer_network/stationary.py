@@ -39,7 +39,7 @@ from attnproof.theorems.bai23.two_layer_network.descent import (
     projection,
     w0,
 )
-from attnproof.theorems.bai23.two_layer_network.gradient import label_radius, w
+from attnproof.theorems.bai23.two_layer_network.gradient_error import label_radius, w
 from attnproof.theorems.bai23.two_layer_network.step import HEADS, printed_setting
 
 Delta = positive("Delta")

@@ -47,7 +47,7 @@ from attnproof.theorems.bai23.two_layer_network import (
     v,
     z,
 )
-from attnproof.theorems.bai23.two_layer_network.gradient import (
+from attnproof.theorems.bai23.two_layer_network.gradient_error import (
     Factor,
     as_printed,
     assembled,

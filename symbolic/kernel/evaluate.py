@@ -12,30 +12,18 @@ from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq
 
-from ..clock import charge
-from ..errors import InputError, RuleError
-from ..logic import polynomials as P
-from ..logic.chance import is_random_symbol
-from ..logic.normal import canonical, normal
-from ..logic.smt import Query
-from ..logic.solver import solve
-from ..logic.substitution import substitute, unfold, with_args
-from ..logic.terms import (
-    COORDINATEWISE,
-    ONE,
-    RELATIONS,
-    TRUE,
-    Domain,
-    Lambda,
-    Sign,
-    Symbol,
-    Term,
-    make,
-    number,
-    variable,
-)
 from . import balls
-from .balls import Undecided, bounded, is_exact, rational
+from .balls import Undecided, is_exact, rational
+from .clock import charge
+from .errors import InputError, InternalError, RuleError
+from .logic import polynomials as P
+from .logic.chance import is_random_symbol
+from .logic.normal import canonical, normal
+from .logic.operators import COORDINATEWISE, FOLDS, OPERATORS, RELATIONS, Sign
+from .logic.smt import Query
+from .logic.solver import solve
+from .logic.substitution import substitute, unfold, with_args
+from .logic.terms import ONE, TRUE, Domain, Lambda, Symbol, Term, make, number, variable
 
 # A number, a closed term, a Lambda, or nested tuples of numbers: a family's indices first, then coordinates.
 Point: TypeAlias = Mapping[Symbol, Any]
@@ -85,22 +73,9 @@ def _as_term(value: Any) -> Term:
 def _apply(op: str, *values: Any) -> Any:
     if any(type(value) is Term for value in values):  # under a quantifier over the reals
         return make(op, *map(_as_term, values))
-    match op:
-        case "add" | "mul":
-            return bounded(reduce(operator.add if op == "add" else operator.mul, values))
-        case "neg":
-            return -values[0]
-        case "abs":
-            return abs(values[0])
-        case "div":
-            return bounded(balls.divide(*values))
-        case "pow" | "sqrt":
-            return balls.power(values[0], values[1] if op == "pow" else fmpq(1, 2))
-        case "relu":
-            return balls.extreme("max", values[0], fmpq(0))
-        case "max" | "min":
-            return reduce(lambda a, b: balls.extreme(op, a, b), values)
-    return balls.function(op, values[0])
+    value = OPERATORS[op].ball
+    assert value is not None
+    return value(*values)
 
 
 def _matmul(left: Any, right: Any) -> Any:
@@ -195,7 +170,9 @@ class Evaluator:
                 return fmpq(int(truth))
             case "indicator" | "expect":
                 raise Undecided
-        return self._fold(node)
+            case op if op in FOLDS:
+                return self._fold(node)
+        raise InternalError(f"{node.op} has no value")
 
     def _is_empty(self, node: Term) -> bool:
         return any(size.sign != Sign.POSITIVE and self.count(size) == 0 for size in node.shape)

@@ -1,12 +1,13 @@
 """Arithmetic on exact rationals that widens to Arb balls where it has to. Nothing here rounds in silence."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from functools import partial, reduce
 from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq
 
-from ..clock import charge
+from .clock import charge
 
 Number: TypeAlias = Any  # an fmpq or an arb
 MOST_EXACT_BITS = 20_000
@@ -91,23 +92,26 @@ def _whole_power(base: Number, exponent: int) -> Number:
     return result
 
 
-def function(op: str, x: Number) -> Number:
-    if op in ("floor", "ceil"):
-        if is_exact(x):
-            return fmpq(x.floor() if op == "floor" else x.ceil())
-        rounded = x.floor() if op == "floor" else x.ceil()
-        whole = rounded.unique_fmpz() if abs(rounded) < 2**1000 else None
-        return rounded if whole is None else fmpq(whole)
-    if op == "log" and not x > 0:
+def rounded(op: str, x: Number) -> Number:
+    found = x.floor() if op == "floor" else x.ceil()
+    whole = found if is_exact(x) else found.unique_fmpz() if abs(found) < 2**1000 else None
+    return found if whole is None else fmpq(whole)
+
+
+def smooth(name: str, at_zero: int) -> Callable[[Number], Number]:
+    """Arb's function of this name, which has a value everywhere."""
+    return lambda x: fmpq(at_zero) if is_exact(x) and x == 0 else getattr(ball(x), name)()
+
+
+def log(x: Number) -> Number:
+    if not x > 0:
         raise Undecided
-    if is_exact(x) and x == (1 if op == "log" else 0):
-        return fmpq(1 if op in ("exp", "cos") else 0)
-    return getattr(ball(x), op)()
+    return fmpq(0) if is_exact(x) and x == 1 else ball(x).log()
 
 
 def log_ratio(a: Number, b: Number) -> Number:
     """log(a)/log(b). It is exact where a is a whole power of b, so that its floor and ceiling are decided."""
-    ratio = divide(function("log", a), function("log", b))
+    ratio = divide(log(a), log(b))
     whole = ball(ratio).unique_fmpz() if is_exact(a) and is_exact(b) and abs(ratio) < MOST_EXACT_BITS else None
     return fmpq(whole) if whole is not None and _whole_power(b, int(whole)) == a else ratio
 

@@ -1,1 +1,0 @@
-"""Certified values at a point."""
