@@ -207,7 +207,7 @@ class Result:
         self.errata, self.unknown = dict(errata or {}), dict(unknown or {})
         self.simulations = list(simulations)
         self.repairs: Result | None = None
-        self._inherits_proof = False
+        self._inherited: set[str] = set()  # of its proof and its idea, those that came from another result
         self._identity = next(_serials)
 
         groups = _entries(given), _entries(implicit), _entries(on.bounds if on else {})
@@ -240,10 +240,12 @@ class Result:
 
     def proved_by(self, proof: Callable[[Any], object]) -> Self:
         """A decorator, so that a proof can follow its statement. The function's name becomes the result's."""
-        if self.proof is not None and not self._inherits_proof:
+        if self.proof is not None and "proof" not in self._inherited:
             raise InputError(f"{self.id} already has a proof")
         self.proof = self._arguments["proof"] = _script(proof)
-        self._inherits_proof = False
+        if "idea" in self._inherited:
+            self._idea = self._arguments["idea"] = ""
+        self._inherited = set()
         return self
 
     @property
@@ -396,7 +398,7 @@ class Result:
         self.serves = True
         own: dict[str, Any] = {"idea": ""} if "proof" in changes else {}
         changed = type(self)(**(self._arguments | own | changes))
-        changed._inherits_proof = "proof" not in changes
+        changed._inherited = {"proof", "idea"} - changes.keys()
         return changed
 
     def repaired(self, **changes: Any) -> Self:

@@ -18,7 +18,7 @@ class Undecided(Exception):
 
 
 def rational(value: int | Fraction) -> fmpq:
-    return fmpq(value.numerator, value.denominator)
+    return fmpq(int(value.numerator), int(value.denominator))
 
 
 def is_exact(value: Number) -> bool:

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq
@@ -54,9 +54,9 @@ def holds(formula: Term, point: Point) -> bool | None:
 
 def each(function: Callable[..., Any], *values: Any) -> Any:
     """`function` on matching coordinates of nested tuples; a scalar goes with every coordinate."""
-    lengths = {len(value) for value in values if type(value) is tuple}
-    if not lengths:
+    if tuple not in map(type, values):
         return function(*values)
+    lengths = {len(value) for value in values if type(value) is tuple}
     if len(lengths) > 1:
         raise Undecided
     return tuple(each(function, *(v[i] if type(v) is tuple else v for v in values)) for i in range(lengths.pop()))
@@ -71,7 +71,7 @@ def _as_term(value: Any) -> Term:
 
 
 def _apply(op: str, *values: Any) -> Any:
-    if any(type(value) is Term for value in values):  # under a quantifier over the reals
+    if Term in map(type, values):  # under a quantifier over the reals
         return make(op, *map(_as_term, values))
     value = OPERATORS[op].ball
     assert value is not None
@@ -93,6 +93,7 @@ class Evaluator:
 
     def __init__(self, point: Point, parent: Evaluator | None = None) -> None:
         self._point, self._parent = point, parent
+        self._own = frozenset(point if parent is not None else ())
         self._values: dict[Term, Any] = {}
         self._truths: dict[Term, bool | None] = {}
         self._reached: dict[Any, Any] = {}  # by function and arguments, or by sequence or sum
@@ -114,9 +115,9 @@ class Evaluator:
         return max(int(value.p), 0)
 
     def value(self, node: Term) -> Any:
-        if node in self._values:
-            return self._values[node]
-        if self._parent is not None and node.free.isdisjoint(self._point):
+        if (known := self._values.get(node)) is not None:
+            return known
+        if self._parent is not None and self._own.isdisjoint(node.free):
             return self._parent.value(node)
         value = self._values[node] = self._compute(unfold(node))
         charge(5 + 2 * len(value) if type(value) is tuple else 5)
@@ -140,7 +141,7 @@ class Evaluator:
                 symbolic = Term in (type(a), type(b))
                 return _apply("div", _apply("log", a), _apply("log", b)) if symbolic else balls.log_ratio(a, b)
             case op if op in COORDINATEWISE:
-                return each(lambda *values: _apply(op, *values), *map(self.value, args))
+                return each(partial(_apply, op), *map(self.value, args))
             case "fill":
                 return reduce(
                     lambda value, size: (value,) * self.count(size), reversed(node.shape), self.value(args[0])

@@ -129,7 +129,7 @@ def _follows_at_once(goal: Term, facts: list[Term]) -> bool:
         return True
     if goal.op == "eq" and goal.args[0].shape and same(*goal.args):
         return True
-    return canonical(goal) is TRUE or any(same(goal, fact) for fact in known)
+    return (goal.op not in ("forall", "implies") and canonical(goal) is TRUE) or any(same(goal, fact) for fact in known)
 
 
 def detach(implication: Proof, condition: Proof) -> Proof:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
+from typing import Any
 
 from .balls import Undecided
 from .errors import InputError, InternalError
@@ -104,7 +105,7 @@ class Problem:
         return [*(step.formula for step in steps), self.with_sizes(substitute(self.claim, output))]
 
     def admits(self, point: Point) -> bool:
-        return holds(conjunction(self.hypotheses), point) is True
+        return _holds_there(conjunction(self.hypotheses), tuple(point.items()))
 
     def completed(self, point: Point) -> Point:
         """The point with the values that the network takes there."""
@@ -123,6 +124,12 @@ class Problem:
             return full is not None and holds(self.claim, full) is False and holds(needs, full) is not False
         except Undecided:
             return False
+
+
+@lru_cache(maxsize=64)
+def _holds_there(formula: Term, values: tuple[tuple[Symbol, Any], ...]) -> bool:
+    """One example serves all the claims of a result."""
+    return holds(formula, dict(values)) is True
 
 
 @kept

@@ -23,7 +23,7 @@ class Model(Floats):
     def __init__(self, values: Mapping[Term, float]) -> None:
         super().__init__({})
         self.given = values
-        self._symbols = frozenset[Symbol]().union(*(node.free for node in values))
+        self._seen = frozenset[Symbol]().union(*(node.free for node in values))
         self._values.update({node: np.asarray(value) for node, value in values.items()})
         for node, value in values.items():
             if node.op == "log" and node.args[0].is_variable and node.args[0] not in values:
@@ -36,7 +36,7 @@ class Model(Floats):
         return float(self.value(canonical(node)))
 
     def touches(self, formula: Term) -> bool:
-        return not self._symbols.isdisjoint(formula.free)
+        return not self._seen.isdisjoint(formula.free)
 
     def misreads(self, atom: Term) -> bool:
         """Whether z3's value for an atom is not what its arguments give."""

@@ -89,7 +89,7 @@ def opaque_number(value: Fraction) -> Power:
 def of_number(value: Fraction) -> list[tuple[Power, int]]:
     """Over the primes, so that log 4 and 2 log 2 are one term."""
     found: list[tuple[Power, int]] = []
-    for whole, sign in ((value.numerator, 1), (value.denominator, -1)):
+    for whole, sign in ((int(value.numerator), 1), (int(value.denominator), -1)):
         primes = fmpz(whole).factor() if whole.bit_length() < 80 else fmpz(whole).factor_smooth(8)
         found += [(opaque_number(Fraction(int(prime))), sign * int(e)) for prime, e in primes]
     return found

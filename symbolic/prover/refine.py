@@ -40,7 +40,7 @@ def easily(setting: Setting, goal: Term) -> Proof | None:
     """A side condition, such as a sign."""
 
     def find() -> Proof | None:
-        return at_once(goal, setting.facts) or (refine(setting, goal, 12, 0.02) if setting.plausible(goal) else None)
+        return at_once(goal, setting.facts) or (refine(setting, goal, 8, 0.02) if setting.plausible(goal) else None)
 
     known = setting.remembered(("easily", canonical(goal)), find)
     return known and restate(goal, known)

@@ -11,7 +11,8 @@ import numpy as np
 from ..kernel.evaluate import Point, holds
 from ..kernel.logic.chance import is_random, is_random_symbol
 from ..kernel.logic.substitution import Bindings, expand, substitute
-from ..kernel.logic.terms import Lambda, Symbol, Term, conjunction, free_symbols, subterms
+from ..kernel.logic.terms import TRUE, Lambda, Symbol, Term, conjunction, free_symbols, subterms
+from ..kernel.verdicts import Problem
 from . import exact
 from .floats import Array, Cloud, Floats, by_rows
 from .invented import Names, affine_instance, instantiated
@@ -126,7 +127,7 @@ class Explorer:
             yield sizes, 3000 if not self.size_symbols else 96 if max(pattern) < 10 else 12
 
     def admits(self, point: Point) -> bool:
-        return holds(conjunction(self.hypotheses), point) is True
+        return Problem(tuple(self.hypotheses), TRUE).admits(point)
 
     def points(
         self,
@@ -146,7 +147,7 @@ class Explorer:
         for sizes, _ in self.at_patterns([pattern]):
             numbers = self.entries(sizes)
             rows = 120 if numbers <= 500 else max(int(60_000 / numbers), 8)  # memory grows faster than the entries
-            for sample in self.samples(sizes, rows, extra, min(0.5, (2 * wanted + 6) / 120), kind):
+            for sample in self.samples(sizes, rows, extra, min(0.5, (2 * wanted + 6 * tight) / 120), kind):
                 with guessing():
                     found += itertools.islice(_certified_with_data(sample, accepts, 4 * wanted + 8, tight), wanted)
         return found

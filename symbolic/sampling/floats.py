@@ -67,6 +67,7 @@ class Floats:
         self._cloud, self._parent = cloud, parent
         self._depth: int = 1 if parent is None else parent._depth + (not tables)
         self._values: dict[Term, Array] = {}
+        self._symbols = frozenset(cloud if parent is not None else ())
 
     def value(self, node: Term) -> Array:
         with np.errstate(all="ignore"):
@@ -90,9 +91,9 @@ class Floats:
         return np.moveaxis(self._full(inner, size, 0), 0, 1)
 
     def _value(self, node: Term) -> Array:
-        if node in self._values:
-            return self._values[node]
-        if self._parent is not None and node.free.isdisjoint(self._cloud):
+        if (known := self._values.get(node)) is not None:
+            return known
+        if self._parent is not None and self._symbols.isdisjoint(node.free):
             return self._parent._value(node)
         value = self._values[node] = np.asarray(self._compute(unfold(node)))
         charge(10 + value.size // 150)
@@ -101,7 +102,7 @@ class Floats:
     def _size(self, node: Term) -> int:
         """A count that is rounded from real parameters may be huge at some points, which then have no value."""
         most = MOST_STEPS if _is_rounded(node) else MOST_TERMS
-        return int(np.clip(np.nanmax(np.append(self._value(node), 0)), 0, most))
+        return int(min(np.fmax.reduce(self._value(node), None, initial=0), most))
 
     def _along(self, values: Array, rank: int = 0) -> Array:
         """`values` laid along the axis of a new binder."""
@@ -113,7 +114,7 @@ class Floats:
     def _full(self, value: Array, length: int, rank: int) -> Array:
         """A value from inside a binder, with that binder's axis written out."""
         value = value.reshape((1,) * (self._depth + 1 + rank - value.ndim) + value.shape)
-        return np.broadcast_to(value, (length, *value.shape[1:]))
+        return value if len(value) == length else np.broadcast_to(value, (length, *value.shape[1:]))
 
     def _compute(self, node: Term) -> Any:
         args, rank = node.args, len(node.shape)
@@ -131,7 +132,9 @@ class Floats:
             case "var":
                 return self._lookup(node)
             case op if op in FORMS:
-                values = [_spread(self._value(arg), rank - len(arg.shape)) for arg in args]
+                values = [
+                    self._value(arg) if arg.shape or not rank else _spread(self._value(arg), rank) for arg in args
+                ]
                 return reduce(FORMS[op].floats, values) if OPERATORS[op].arity != 1 else FORMS[op].floats(values[0])
             case "fill":
                 return _spread(self._value(args[0]), rank) * np.ones([self._size(size) for size in node.shape])
@@ -172,7 +175,7 @@ class Floats:
         if 0 in table.shape[lead : lead + len(indices)]:  # an empty family is read only where a mask hides it
             table = np.zeros((*table.shape[:lead], *[1] * len(indices), *table.shape[lead + len(indices) :]))
         places = [
-            np.clip(np.nan_to_num(self._value(index)), 1, table.shape[lead + n]).astype(int) - 1
+            np.fmin(np.fmax(self._value(index), 1), table.shape[lead + n]).astype(int) - 1
             for n, index in enumerate(indices)
         ]
         return table[(*np.indices(table.shape[:lead], sparse=True), *places)] if places else table
@@ -240,7 +243,8 @@ class Floats:
                     axes = tuple(range(-len(args[0].shape), 0))
                     gap, size = np.abs(gap).max(axes, initial=0), size.max(axes, initial=0)
                 slack = gap / (size + TINY)
-                slack = {"ge": -slack, "gt": -slack, "eq": -np.abs(slack), "ne": np.abs(slack)}.get(op, slack)
+                slack = np.abs(slack) if op in ("eq", "ne") else slack
+                slack = -slack if op in ("ge", "gt", "eq") else slack
                 return np.where(slack == 0, -TINY, slack) if op in ("lt", "gt", "ne") else slack
             case "not":
                 inner = self._margin(args[0])

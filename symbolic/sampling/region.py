@@ -46,6 +46,16 @@ def is_met(hypothesis: Term, margin: Array) -> Array:
     return np.asarray((margin >= (0 if hypothesis.op in ("lt", "gt", "ne") else -TOLERANCE)) & (margin != -TINY))
 
 
+def _violation(hypotheses: Sequence[Term], cloud: Cloud) -> Array:
+    at, margins = Floats(cloud), np.empty((len(hypotheses), count(cloud)))
+    for place, hypothesis in enumerate(hypotheses):
+        margins[place] = at.margin(hypothesis)
+    least = np.array([0 if hypothesis.op in ("lt", "gt", "ne") else -TOLERANCE for hypothesis in hypotheses])
+    missed = np.where((margins >= least[:, None]) & (margins != -TINY), 0, np.fmin(1e-3 - margins, 2))
+    numbers = np.concatenate([np.zeros((count(cloud), 0)), *map(by_rows, cloud.values())], axis=1)
+    return np.asarray(missed.sum(0) + ~np.isfinite(numbers).all(1))
+
+
 class Region:
     """`sizes` fixes the dimensions and counts, so that all points have arrays of one shape."""
 
@@ -69,13 +79,7 @@ class Region:
 
     def violation(self, cloud: Cloud) -> Array:
         """0 exactly where every hypothesis holds, up to rounding."""
-        at, total = Floats(cloud), np.zeros(count(cloud))
-        for hypothesis in self.hypotheses:
-            margin = at.margin(hypothesis)
-            total += np.where(is_met(hypothesis, margin), 0, np.nan_to_num(1e-3 - margin, nan=2))
-        for values in cloud.values():
-            total += ~np.isfinite(by_rows(values)).all(1)
-        return total
+        return _violation(self.hypotheses, cloud)
 
     def sample(self, wanted: int, repairs: int = 25, enough: float = 0.5) -> Cloud:
         """Up to `wanted` admissible points; there may be none. Repairs stop once the share `enough` is admissible."""
@@ -125,17 +129,21 @@ class Region:
         rows = count(cloud)
         for symbol in self._scalars:
             direction = self.rng.choice([-1.0, 1.0], rows)
+            if not (own := [hypothesis for hypothesis in self.hypotheses if symbol in hypothesis.free]):
+                continue
 
-            def moved(distance: Array, symbol: Symbol = symbol, cloud: Cloud = cloud) -> Cloud:
-                return cloud | {symbol: self._in_domain(symbol, cloud[symbol] * np.exp(distance))}
+            def moved(distances: Array, symbol: Symbol = symbol, cloud: Cloud = cloud) -> Cloud:
+                """A copy of the points for each line of distances."""
+                values = self._in_domain(symbol, cloud[symbol] * np.exp(distances)).ravel()
+                return take(cloud, np.tile(np.arange(rows), len(distances))) | {symbol: values}
 
-            blocked = [self.violation(moved(4 * side * direction)) > 0 for side in (1, -1)]
-            low, high = np.zeros(rows), np.where(blocked[0], 4 * direction, np.where(blocked[1], -4 * direction, 0))
-            for _ in range(6 if high.any() else 0):
-                middle = (low + high) / 2
-                inside = self.violation(moved(middle)) == 0
-                low, high = np.where(inside, middle, low), np.where(inside, high, middle)
-            cloud = moved(low)
+            blocked = _violation(own, moved(np.outer([4, -4], direction))).reshape(2, rows) > 0
+            low, step = np.zeros(rows), np.where(blocked[0], 4 * direction, np.where(blocked[1], -4 * direction, 0))
+            for _ in range(2 if step.any() else 0):  # each time, to an eighth
+                step = step / 8
+                inside = _violation(own, moved(low + np.outer(np.arange(1, 8), step))).reshape(7, rows) == 0
+                low = low + step * np.cumprod(inside, axis=0).sum(0)
+            cloud = moved(low[None])
         return cloud
 
     def _draw(self, rows: int) -> Cloud:
@@ -172,29 +180,35 @@ class Region:
         step = 10 ** rng.uniform(-4, 0.7, rows) if rng.random() < 0.5 else 10 ** rng.uniform(-1, 0.7, rows)
         chance = rng.choice([1.2 / max(len(self.symbols), 1), 0.6], rows)
         together, changed = rng.normal(size=rows), dict(cloud)
-        for symbol in self.symbols:
-            values, move = cloud[symbol], rng.random(rows)
-            noise = np.where(rng.random(rows) < 0.25, together, rng.normal(size=rows))
-            with np.errstate(all="ignore"):
-                new = values * by_row(np.exp(step * noise), values)
-                if symbol in self._scalars:
-                    other = cloud[self._scalars[rng.integers(len(self._scalars))]]
-                    nudge = np.sign(noise) if symbol.domain.integer else step * noise
-                    options = [
-                        rng.choice(self._simple, rows),
-                        other,
-                        -values,
-                        values + nudge,
-                        values * np.abs(values) ** (step * noise / 4),
-                    ]
-                    new = self._in_domain(
-                        symbol, np.select([move < p for p in (0.06, 0.11, 0.14, 0.3, 0.4)], options, new)
-                    )
-                else:
-                    size = by_row(np.abs(by_rows(values)).max(1, initial=0) + 1e-3, values)
-                    shaken = values + size * by_row(step, values) * rng.normal(size=values.shape)
-                    new = np.where(by_row(move < 0.6, values), shaken, new)
-            changed[symbol] = np.where(by_row(rng.random(rows) < chance, values), new, values)
+
+        def noise(*lines: int) -> Array:
+            return np.where(rng.random((*lines, rows)) < 0.25, together, rng.normal(size=(*lines, rows)))
+
+        with np.errstate(all="ignore"):
+            if scalars := self._scalars:  # all at once, since NumPy's calls cost more than its arithmetic
+                values, kick = np.array([cloud[symbol] for symbol in scalars]), noise(len(scalars))
+                whole = np.array([[symbol.domain.integer] for symbol in scalars])
+                sign, move = np.array([[symbol.domain.sign] for symbol in scalars]), rng.random(values.shape)
+                options = [
+                    rng.choice(self._simple, values.shape),
+                    values[rng.integers(len(scalars), size=len(scalars))],
+                    -values,
+                    values + np.where(whole, np.sign(kick), step * kick),
+                    values * np.abs(values) ** (step * kick / 4),
+                ]
+                new = np.select([move < p for p in (0.06, 0.11, 0.14, 0.3, 0.4)], options, values * np.exp(step * kick))
+                new = np.where(sign > 0, np.abs(new), new)
+                new = np.where(whole, np.round(new), new)
+                new = np.where((new == 0) & (sign == Sign.POSITIVE), 1.0, new)
+                changed |= zip(scalars, np.where(rng.random(values.shape) < chance, new, values), strict=True)
+            for symbol in (symbol for symbol in self.symbols if symbol.shape or symbol.ranges):
+                values = cloud[symbol]
+                size = by_row(np.abs(by_rows(values)).max(1, initial=0) + 1e-3, values)
+                shaken = values + size * by_row(step, values) * rng.normal(size=values.shape)
+                new = np.where(
+                    by_row(rng.random(rows) < 0.6, values), shaken, values * by_row(np.exp(step * noise()), values)
+                )
+                changed[symbol] = np.where(by_row(rng.random(rows) < chance, values), new, values)
         return changed
 
     def settle(self, cloud: Cloud) -> Cloud:

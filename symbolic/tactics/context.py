@@ -25,6 +25,7 @@ from .doubt import is_false
 from .generalisation import in_general
 from .gram import by_multipliers, is_parametric
 from .magnitudes import magnitude
+from .matching import are_alike, required
 from .propositional import by_logic, linearly
 from .quantifiers import arguments_in, closed_subterms, is_array_equation, is_universal, matching, specialised
 from .relevant import (
@@ -100,10 +101,8 @@ class Context:
         same = [fact for fact in self.facts if fact.statement is goal]
         with suppress(NotShown):
             return same[0] if same else rules.arithmetic(goal)
-        # The normal form of a long quantified fact is dear, so those that cannot match are left out first.
-        symbols, scalar = canonical(goal).free, is_scalar_formula(goal)
-        alike = (f for f in self.facts if symbols <= f.statement.free and is_scalar_formula(f.statement) == scalar)
-        same = [fact for fact in alike if canonical(fact.statement) is canonical(goal)]
+        symbols = required(goal)
+        same = [fact for fact in self.facts if symbols <= fact.statement.free and are_alike(fact.statement, goal)]
         return min(same, key=lambda fact: len(fact.premises)) if same else None
 
     def _prove(self, goal: Term, hints: Hints | None, fixed: Sequence[Term]) -> Proof | None:

@@ -11,9 +11,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpq_mpoly_ctx
+from flint import fmpq_mpoly_ctx
 
 from ..kernel import rules
+from ..kernel.balls import rational
 from ..kernel.logic import polynomials as P
 from ..kernel.logic.normal import cleared, normal
 from ..kernel.logic.substitution import expand
@@ -154,7 +155,7 @@ def _solved(
 
     def encoded(p: P.Polynomial) -> Any:
         powers = (tuple(dict(m).get(atom, 0) for atom in atoms) or (0,) for m in p)
-        return ring.from_dict({e: fmpq(c.numerator, c.denominator) for e, c in zip(powers, p.values(), strict=True)})
+        return ring.from_dict({e: rational(c) for e, c in zip(powers, p.values(), strict=True)})
 
     def decoded(p: Any) -> P.Polynomial:
         return {

@@ -9,6 +9,7 @@ from ..kernel.logic.terms import ONE, ZERO, Term, add, equal, make, number, vari
 from ..kernel.rules import Proof
 from ..prover.inference import Rule, added, by_arithmetic, parts, restate
 from .context import Context
+from .matching import are_alike
 
 _a, _b, _c, _bound = (variable(name, role="rule") for name in ("a", "b", "c", "bound"))
 _larger = Rule(
@@ -49,7 +50,7 @@ def by_largest_part(context: Context, goal: Term) -> Proof | None:
         return proof and rules.discharge(known, _chain((*known.args, goal.args[1].args[1]), rules.assume(known), proof))
     if goal.op != "le":
         return context.prove(goal)
-    if shown_already := [fact for fact in context.facts if same(fact.statement, goal)]:
+    if shown_already := [fact for fact in context.facts if are_alike(fact.statement, goal)]:
         return restate(goal, shown_already[0])
     size, bound = goal.args
     first, *rest = size.args if size.op == "add" else (size,)

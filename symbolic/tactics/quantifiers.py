@@ -9,6 +9,7 @@ from ..kernel.logic.normal import canonical, coordinatewise
 from ..kernel.logic.substitution import expand, with_args
 from ..kernel.logic.terms import Domain, Term, subterms, variable
 from ..kernel.rules import NotShown, Proof
+from .matching import are_alike, required
 
 MOST_INSTANCES = 12
 _ANY_COUNT = variable("count", Domain.NATURAL, role="pattern")
@@ -23,7 +24,8 @@ def is_array_equation(formula: Term) -> bool:
 
 
 def _among(condition: Term, known: Sequence[Proof]) -> Proof:
-    same = [fact for fact in known if canonical(fact.statement) is canonical(condition)][:1]
+    symbols = required(condition)
+    same = [f for f in known if symbols <= f.statement.free and are_alike(f.statement, condition)][:1]
     return rules.arithmetic(
         condition, same or [_among(part, known) for part in condition.args if condition.op == "and"]
     )

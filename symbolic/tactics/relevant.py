@@ -13,6 +13,7 @@ from ..kernel.logic.terms import Term, add, equal, make, subterms, variable
 from ..kernel.rules import NotShown, Proof
 from ..prover.algebra import sides
 from ..prover.inference import by_arithmetic, flipped, parts, restate, rewritten
+from ..run import remembered
 from . import inequalities
 from .quantifiers import closed_subterms, is_array_equation
 from .scalars import is_scalar_formula
@@ -99,12 +100,21 @@ def unconditional(facts: Sequence[Proof]) -> Iterator[Proof]:
     """The facts, without those conditions that follow from the others by linear arithmetic."""
     plain = [fact for fact in facts if fact.statement.op != "implies" and is_scalar_formula(fact.statement)]
     for fact in facts:
-        with suppress(NotShown):
-            while fact.statement.op == "implies":
-                condition = fact.statement.args[0]
-                near = [other for other in plain if other.statement.free & condition.free]
-                fact = rules.detach(fact, rules.arithmetic(condition, near, "linear"))
+        while fact.statement.op == "implies":
+            condition = fact.statement.args[0]
+            near = tuple(other for other in plain if other.statement.free & condition.free)
+            if (shown := _linearly(condition, near)) is None:
+                break
+            fact = rules.detach(fact, shown)
+        else:
             yield from parts(fact)
+
+
+@remembered
+def _linearly(condition: Term, facts: tuple[Proof, ...]) -> Proof | None:
+    with suppress(NotShown):
+        return rules.arithmetic(condition, facts, "linear")
+    return None
 
 
 def symmetrised(fact: Proof) -> Iterator[Proof]:

@@ -120,7 +120,7 @@ def test_a_later_process_finds_the_batches_of_a_file(write):
         """,
     )
     script = (
-        "import sys; from attnproof import fingerprints, targets\n"
+        "import sys; from attnproof.loading import targets; from attnproof.system import fingerprints\n"
         "print(fingerprints.fingerprint(targets.resolve(sys.argv[1:])[0].simulations[0]))"
     )
     later = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True, check=True)

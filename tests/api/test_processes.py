@@ -40,7 +40,7 @@ def is_running(pid):
 def test_workers_and_their_solvers_end_with_a_killed_parent(write, tmp_path):
     write("z3", "#!/bin/sh\ntouch pids/$$ pids/$PPID\nexec sleep 100\n").chmod(0o755)
     script = """
-        from attnproof import processes
+        from attnproof.system import processes
         from attnproof.symbolic.kernel.logic import solver
         solver._executable = lambda: "./z3"
         with processes.started(solver.solve, [("", "cad", 100)] * 2, 2, "fork"):
@@ -99,7 +99,7 @@ def test_a_simulation_runs_inside_a_pools_worker():
 def test_a_script_with_no_main_guard_may_use_torch_simulate_and_train(write, tmp_path):
     script = """
         import attnproof, torch
-        from attnproof import figures
+        from attnproof.experiments import designs as figures
         from attnproof.numeric.training.tasks import Task
         from attnproof.numeric.training.trainer import Recipe
         print("started", flush=True)

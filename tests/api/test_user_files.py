@@ -180,7 +180,7 @@ def test_a_deep_network_may_diverge_where_it_is_cross_checked():
     ("line", "message"),
     [
         ("Lemma('a', claims={'c': x >= x}, proof=lambda: None)", "function of one argument"),
-        ("Lemma('a', claims={'c': x**2 >= x}, proof=lambda p: p.use('probability/markov'))", "how to import"),
+        ("Lemma('a', claims={'c': x**2 >= x}, proof=lambda p: p.use('probability/markov'))", "find_result"),
         ("x^2", "written **"),
         ("matrices('A', 2, 2)**-1", "no power or inverse"),
         ("vectors('v', 2).T", "dot(u, v)"),

@@ -77,7 +77,7 @@ def test_the_example_is_evaluated_for_every_kind_of_claim(cli, write, step_sourc
 
 
 def test_an_unforeseen_error_is_no_traceback_and_no_refutation(sabotaged):
-    found = sabotaged("import attnproof.proving as p; p.decide = lambda *args: {}[1]", "prove", "x <= x")
+    found = sabotaged("import attnproof.commands.prove as p; p.decide = lambda *args: {}[1]", "prove", "x <= x")
     assert found.status == 4 and "KeyError" in found.err and "Traceback" not in found.err
 
 

@@ -410,8 +410,8 @@ def elementary(cases, depth):
     return cases.pick(
         make(cases.pick("add", "mul", "div", "pow"), first, second),
         make(cases.pick("add", "mul", "div", "pow"), second, first),
-        make(cases.pick("neg", "sqrt", "exp", "log", "sin", "cos"), first),
-        make(cases.pick("neg", "sqrt", "exp", "log", "sin", "cos"), first),
+        make(cases.pick("neg", "sqrt", "exp", "log", "sin", "cos", "tanh"), first),
+        make(cases.pick("neg", "sqrt", "exp", "log", "sin", "cos", "tanh"), first),
         first ** cases.pick(2, 3, -1, 0, Fraction(2, 3), n),
         cases.pick(make("mul", first, second, a), define("F", first), first * abs(b)),
     )

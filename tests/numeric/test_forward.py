@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import attnproof
 from attnproof.numeric import storage
-from attnproof.numeric.forward import fast
+from attnproof.numeric.forward import operations
 from attnproof.numeric.forward.recurrence import Recurrence
 from attnproof.numeric.forward.transformer import Runnable
 from attnproof.numeric.weights import Attention, Data, Group, Head, Layer, Perceptron, Slot, Sparse, Weights
@@ -111,7 +111,7 @@ def test_fast_equals_literal_exactly(seed, shortcuts):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Recurrence, "pays", lambda self, batch: shortcuts)
         patch.setattr(Recurrence, "keeps_apart", lambda self, batch: seed % 2)
-        patch.setattr(fast, "MOST_SCORES", 4 if shortcuts else 2**21)
+        patch.setattr(operations, "MOST_SCORES", 4 if shortcuts else 2**21)
         assert (model.forward(precision="exact", **data) == expected).all()
         assert (
             model.predict(precision="exact", **data) == expected[:, :, -1] @ model.weights.read_out.dense()[0]

@@ -116,6 +116,7 @@ FUNCTIONS = {
     "log": lambda x: gmpy2.log(x) if x > 0 else 0,
     "sin": gmpy2.sin,
     "cos": gmpy2.cos,
+    "tanh": gmpy2.tanh,
     "abs": abs,
     "relu": lambda x: max(x, 0),
     "max": lambda *parts: max(parts),

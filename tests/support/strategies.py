@@ -15,9 +15,8 @@ from hypothesis import strategies as st
 
 from attnproof.symbolic.kernel.errors import TooLarge
 from attnproof.symbolic.kernel.logic.terms import Domain, Lambda, fresh, make, number, universal, use, variable
-from attnproof.symbolic.syntax import (
-    language as ap,
-)  # the whole API takes too long to import once for each planted fault
+from attnproof.symbolic.syntax import functions
+from attnproof.symbolic.syntax import language as ap  # the whole API is too slow to import for each planted fault
 from support.oracle import OutOfRange
 
 a, b = ap.real("a b")
@@ -175,7 +174,7 @@ class Cases(Random):
     def count(self, scope=()):
         return self.pick(
             N, N, N, lambda: self.index(scope), lambda: self.index(scope),
-            lambda: self.pick(m, z, n - 1, z + 1, ap.floor(a), ap.ceil(r), number(0), number(-1), number(5)),
+            lambda: self.pick(m, z, n - 1, z + 1, functions.floor(a), functions.ceil(r), number(0), number(-1), number(5)),
         )  # fmt: skip
 
     def leaf(self, shape=(), scope=()):
@@ -206,7 +205,7 @@ class Cases(Random):
             return make(op, *self.sample(parts, len(parts)))
 
         def unary():
-            return make(self.pick(*UNARY, "sin", "cos"), inner())
+            return make(self.pick(*UNARY, "sin", "cos", "tanh"), inner())
 
         def power():
             return make("pow", inner(), self.pick(number(self.choice(EXPONENTS)), lambda: self.pick(a, p, r, n, m, z)))

@@ -282,12 +282,14 @@ def _rebind(node: Term) -> Term:
 def _last_index(count: Term, most: int) -> Term | None:
     """count - 1, where the count is plainly a natural number plus 1, 2, ..., `most`."""
     p = normal(count)
+    if not 1 <= p.get((), 0) <= most:
+        return None
     earlier = P.to_term(P.minus(p, P.constant(1)))
-    return earlier if 1 <= p.get((), 0) <= most and earlier.sign and earlier.integer else None
+    return earlier if earlier.sign and earlier.integer else None
 
 
 def _is_empty(count: Term) -> bool:
-    return bool(P.to_term(P.scale(normal(count), -1)).sign)
+    return bool(P.sign(normal(count), -1))
 
 
 def _one_step_back(node: Term) -> Term | None:
@@ -441,7 +443,7 @@ def _formula(node: Term) -> Term:
     left, right = node.args if node.op not in ("ge", "gt") else reversed(node.args)
     op = {"ge": "le", "gt": "lt", "ne": "eq"}.get(node.op, node.op)
     gap = cleared(P.minus(normal(right), normal(left)))
-    above, below = P.to_term(gap).sign, P.to_term(P.scale(gap, -1)).sign
+    above, below = P.sign(gap), P.sign(gap, -1)
     if not gap:
         relation = FALSE if op == "lt" else TRUE
     elif above == Sign.POSITIVE or (above and op == "le"):
@@ -459,7 +461,8 @@ def cleared(p: Polynomial) -> Polynomial:
     while p:
         shared = P.common_monomial(p)
         p = P.divide_monomial(p, tuple((node, e) for node, e in shared if node.sign == Sign.POSITIVE))
-        reciprocal = next((node for node in P.atoms(p) if node.op == "div" and node.sign == Sign.POSITIVE), None)
+        below = (node for monomial in p for node, _ in monomial if node.op == "div" and node.sign == Sign.POSITIVE)
+        reciprocal = min(below, key=lambda node: node.key, default=None)
         if reciprocal is None:
             break
         denominator = normal(reciprocal.args[1])

@@ -30,6 +30,7 @@ class Sign(IntEnum):
 
 
 ANY, NONNEGATIVE, POSITIVE = Sign
+_sign, _is_integer = operator.attrgetter("sign"), operator.attrgetter("integer")
 
 
 def _alike(shapes: Sequence[Lengths], *_: Any) -> Lengths | None:
@@ -61,7 +62,7 @@ class Operator:
 
 
 def _whole(args: Sequence[Node], _: Any) -> bool:
-    return all(arg.integer for arg in args)
+    return all(map(_is_integer, args))
 
 
 def _always(value: Any) -> Callable[..., Any]:
@@ -69,21 +70,22 @@ def _always(value: Any) -> Callable[..., Any]:
 
 
 def _least(args: Sequence[Node], _: Any) -> Sign:
-    return Sign(min(arg.sign for arg in args))
+    least: Sign = min(map(_sign, args))
+    return least
 
 
 def _of_sum(args: Sequence[Node], _: Any) -> Sign:
-    signs = [arg.sign for arg in args]
+    signs = list(map(_sign, args))
     return max(signs) if all(signs) else ANY
 
 
 def _of_size(args: Sequence[Node], _: Any) -> Sign:
-    return Sign(max(args[0].sign, NONNEGATIVE))
+    return args[0].sign or NONNEGATIVE
 
 
 def _of_power(args: Sequence[Node], _: Any) -> Sign:
     exponent = args[1].data if args[1].op == "num" else 1
-    return _of_size(args, None) if exponent.numerator % 2 == 0 or exponent % 1 else args[0].sign
+    return _of_size(args, None) if exponent.numerator % 2 == 0 or exponent.denominator > 1 else args[0].sign
 
 
 def _of_fold(args: Sequence[Node], _: Any) -> Sign:

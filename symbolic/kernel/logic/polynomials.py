@@ -5,33 +5,38 @@ Only an atom that is positive by its form has a negative exponent, so x * x**-1 
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mpoly_ctx
+from gmpy2 import mpq
 
+from ..balls import rational
 from ..clock import charge
 from ..errors import TooLarge
+from .operators import Sign
 from .terms import ONE, ZERO, Term, make, number
 
 Monomial: TypeAlias = tuple[tuple[Term, int], ...]
-Polynomial: TypeAlias = Mapping[Monomial, Fraction]
+Coefficient: TypeAlias = Any  # an mpq, which is a Fraction at many times the speed
+Polynomial: TypeAlias = Mapping[Monomial, Coefficient]
 
+_ONE = mpq(1)
 MOST_PRODUCTS = 200_000
 MOST_BITS = 100_000
 MOST_FACTORED_DEGREE = 40
 
 
 def constant(value: int | Fraction) -> Polynomial:
-    return {(): Fraction(value)} if value else {}
+    return {(): mpq(value)} if value else {}
 
 
 def atom(node: Term, exponent: int = 1) -> Polynomial:
-    return {((node, exponent),): Fraction(1)}
+    return {((node, exponent),): _ONE}
 
 
 def as_constant(p: Polynomial) -> Fraction | None:
-    return p.get((), Fraction(0)) if all(not monomial for monomial in p) else None
+    return None if any(p) else Fraction(*map(int, p.get((), 0).as_integer_ratio()))
 
 
 def atoms(p: Polynomial) -> list[Term]:
@@ -47,13 +52,15 @@ def plus(*parts: Polynomial) -> Polynomial:
 
 
 def scale(p: Polynomial, factor: int | Fraction) -> Polynomial:
-    return {monomial: coefficient * factor for monomial, coefficient in p.items()} if factor else {}
+    exact = mpq(factor)
+    return {monomial: coefficient * exact for monomial, coefficient in p.items()} if factor else {}
 
 
 def minus(p: Polynomial, q: Polynomial) -> Polynomial:
     return plus(p, scale(q, -1))
 
 
+@lru_cache(maxsize=100_000)
 def merge(a: Monomial, b: Monomial) -> Monomial:
     if not a or not b:
         return a or b
@@ -97,7 +104,8 @@ def ordered(p: Polynomial) -> list[tuple[Monomial, Fraction]]:
     return sorted(p.items(), key=lambda item: (not item[0], [(node.key, e) for node, e in item[0]]))
 
 
-def monomial_term(monomial: Monomial, coefficient: Fraction = Fraction(1)) -> Term:
+@lru_cache(maxsize=200_000)
+def monomial_term(monomial: Monomial, coefficient: Coefficient = _ONE) -> Term:
     factors = [node if e == 1 else make("pow", node, number(e)) for node, e in monomial]
     if coefficient != 1:
         factors.insert(0, number(coefficient))
@@ -109,15 +117,31 @@ def to_term(p: Polynomial) -> Term:
     return make("add", *parts) if len(parts) > 1 else parts[0] if parts else ZERO
 
 
+def sign(p: Polynomial, factor: int = 1) -> Sign:
+    """What the form of the polynomial, times 1 or -1, shows."""
+    found = Sign.NONNEGATIVE
+    for monomial, coefficient in p.items():
+        least = min(
+            [node.sign or (Sign.ANY if e % 2 else Sign.NONNEGATIVE) for node, e in monomial], default=Sign.POSITIVE
+        )
+        if not least or factor * coefficient < 0:
+            return Sign.ANY
+        found = max(found, least)
+    return found
+
+
 def common_monomial(monomials: Iterable[Monomial]) -> Monomial:
     """Each atom to its lowest exponent, counting absence as 0."""
-    tables = [dict(monomial) for monomial in monomials]
-    nodes = sorted({node for table in tables for node in table}, key=lambda node: node.key)
-    lowest = ((node, min(table.get(node, 0) for table in tables)) for node in nodes)
-    return tuple((node, exponent) for node, exponent in lowest if exponent)
+    first, *others = [*monomials] or [()]
+    lowest = dict(first)
+    for own in map(dict, others):
+        lowest = {node: e for node in (*lowest, *own) if (e := min(lowest.get(node, 0), own.get(node, 0)))}
+    return tuple(sorted(lowest.items(), key=lambda factor: factor[0].key))
 
 
 def divide_monomial(p: Polynomial, divisor: Monomial) -> Polynomial:
+    if not divisor:
+        return p
     reciprocal = tuple((node, -exponent) for node, exponent in divisor)
     return {merge(monomial, reciprocal): coefficient for monomial, coefficient in p.items()}
 
@@ -130,7 +154,7 @@ def factorise(p: Polynomial) -> tuple[Fraction, Monomial, list[tuple[Polynomial,
         return rest[()], shared, []
     coefficient, factors = Fraction(1), []
     if 1 < max(sum(e for _, e in monomial) for monomial in rest) <= MOST_FACTORED_DEGREE and len(rest) <= 500:
-        coefficient, found = _irreducible_factors(rest)
+        coefficient, found = _irreducible_factors(frozenset(rest.items()))
     else:
         found = [(rest, 1)]
     for factor, exponent in found:
@@ -140,15 +164,21 @@ def factorise(p: Polynomial) -> tuple[Fraction, Monomial, list[tuple[Polynomial,
     return coefficient, shared, factors
 
 
-def _irreducible_factors(p: Polynomial) -> tuple[Fraction, list[tuple[Polynomial, int]]]:
+@lru_cache(maxsize=10_000)
+def _irreducible_factors(
+    terms: frozenset[tuple[Monomial, Coefficient]],
+) -> tuple[Fraction, list[tuple[Polynomial, int]]]:
+    p = dict(terms)
     nodes = atoms(p)
     ring = fmpq_mpoly_ctx.get(("x", len(nodes)), "lex")
-    encoded = {tuple(dict(m).get(node, 0) for node in nodes): fmpq(c.numerator, c.denominator) for m, c in p.items()}
+    encoded = {tuple(dict(m).get(node, 0) for node in nodes): rational(c) for m, c in p.items()}
     content, factors = ring.from_dict(encoded).factor()
 
     def decode(factor: Any) -> Polynomial:
         return {
-            tuple((node, int(e)) for node, e in zip(nodes, exponents, strict=True) if e): to_fraction(coefficient)
+            tuple((node, int(e)) for node, e in zip(nodes, exponents, strict=True) if e): mpq(
+                int(coefficient.p), int(coefficient.q)
+            )
             for exponents, coefficient in factor.to_dict().items()
         }
 

@@ -2,9 +2,9 @@
 
 import itertools
 from collections.abc import Collection, Iterable, Iterator
-from fractions import Fraction
 
 from ..errors import TooLarge
+from ..memo import kept
 from . import polynomials as P
 from .normal import canonical, cleared, normal
 from .operators import RELATIONS, Sign
@@ -15,7 +15,9 @@ MOST_ROOT = 12
 _OPERATORS = {"le": "<=", "lt": "<", "eq": "=", "not": "not", "implies": "=>", "add": "+", "mul": "*"}
 
 
-def _number(value: Fraction) -> str:
+@kept
+def _number(node: Term) -> str:
+    value = node.data
     if max(abs(value.numerator), value.denominator).bit_length() > 14_000:
         raise TooLarge("a number is too long for the solver")
     magnitude = f"{abs(value.numerator)}.0"
@@ -37,6 +39,13 @@ def _relations(formula: Term) -> Iterator[Term]:
         yield from (relation for part in formula.args for relation in _relations(part))
 
 
+@kept
+def _uncleared(relation: Term) -> P.Polynomial:
+    """The gap between its sides, if it has a denominator or factor that its normal form drops."""
+    gap = P.minus(*map(normal, relation.args))
+    return gap if cleared(gap) != gap else {}
+
+
 class Query:
     """Asks for a point where the facts hold and the goal fails. With `linear`, each product is a variable too.
 
@@ -49,6 +58,7 @@ class Query:
         self.linear, self._opaque = linear, opaque
         self.names: dict[Term, str] = {}
         self._lines: list[str] = []
+        self._texts: dict[Term, str] = {}
         facts = list(facts)
         for fact in dict.fromkeys(map(canonical, facts)):
             self._assert(self._encode(fact))
@@ -65,10 +75,13 @@ class Query:
         self._lines.append(f"(assert {formula})")
 
     def _encode(self, node: Term) -> str:
-        if node in self.names:
-            return self.names[node]
+        if (known := self._texts.get(node)) is None:
+            known = self._texts[node] = self.names.get(node) or self._written(node)
+        return known
+
+    def _written(self, node: Term) -> str:
         if node.op == "num":
-            return _number(node.data)
+            return _number(node)
         if node.op in ("and", "or"):
             parts = ["true" if node.op == "and" else "false", *map(self._encode, node.args)]
             return f"({node.op} {' '.join(parts)})" if node.args else parts[0]
@@ -132,8 +145,7 @@ class Query:
 
     def _add_uncleared(self, relation: Term) -> None:
         """A canonical relation is multiplied by its own denominators, which would hide that two of them add up."""
-        gap = P.minus(*map(normal, relation.args))
-        if cleared(gap) != gap:
+        if gap := _uncleared(relation):
             op = {"le": "<=", "lt": "<", "ge": ">=", "gt": ">", "eq": "=", "ne": "distinct"}[relation.op]
             self._assert(f"(= {self._encode(canonical(relation))} ({op} {self._encode(P.to_term(gap))} 0.0))")
 

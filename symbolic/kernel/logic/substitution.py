@@ -63,10 +63,9 @@ def with_args(node: Term, *args: Term) -> Term:
 
 
 def substitute(root: Term, bindings: Bindings) -> Term:
-    replaced = root.free.intersection(bindings)
-    if not replaced:
-        return root
-    return _substituted(root, frozenset((symbol, bindings[symbol]) for symbol in replaced))
+    pairs = [pair for pair in bindings.items() if pair[0] in root.free]
+    is_same = all(type(value) is Term and value.is_variable and value.data == symbol for symbol, value in pairs)
+    return root if is_same else _substituted(root, frozenset(pairs))
 
 
 @lru_cache(maxsize=100_000)
@@ -75,13 +74,15 @@ def _substituted(root: Term, pairs: frozenset[tuple[Symbol, Term | Lambda]]) -> 
     replaced = frozenset(bindings)
 
     def visit(node: Term) -> Term:
-        if node.free.isdisjoint(replaced):
+        if replaced.isdisjoint(node.free):
             return node
-        if node not in done:
-            done[node] = rebuild(node)
-        return done[node]
+        if (found := done.get(node)) is None:
+            found = done[node] = rebuild(node)
+        return found
 
     def rebuild(node: Term) -> Term:
+        if node.data is None and not node.shape and not node.bound:
+            return make(node.op, *map(visit, node.args))
         if node.op == "named" and not node.data.free.isdisjoint(replaced):
             return visit(meaning(node))  # the name would now stand for something else
         shape = tuple(map(visit, node.shape))
@@ -91,7 +92,9 @@ def _substituted(root: Term, pairs: frozenset[tuple[Symbol, Term | Lambda]]) -> 
         if node.op != "var" or node.data not in bindings:
             return make(node.op, *args, data=node.data, shape=shape)
         value = bindings[node.data]
-        result = apply(value if isinstance(value, Lambda) else Lambda((), value), *args)
+        result = (
+            apply(value, *args) if isinstance(value, Lambda) else apply(Lambda((), value), *args) if args else value
+        )
         if result.shape != shape or result.is_formula:
             raise InputError(f"{node.data.name} is {describe(shape)}, so it cannot be {result!r}")
         return result

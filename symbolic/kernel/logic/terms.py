@@ -15,8 +15,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from decimal import Decimal
 from enum import StrEnum
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple, NoReturn, TypeAlias
-from weakref import KeyedRef
+from weakref import ref
 
 from ..errors import InputError
 from .operators import CONNECTIVES, COORDINATEWISE, FOLDS, OPERATORS, RELATIONS, Sign
@@ -30,19 +31,15 @@ class Domain(StrEnum):
     NATURAL = "nonnegative_integer"
     POSITIVE_INTEGER = "positive_integer"
 
+    __hash__ = str.__hash__  # every symbol is hashed with its domain, and an enumeration's own hash is slow
+
+    def __init__(self, value: str) -> None:
+        self.integer = value.endswith("integer")
+        self.sign = Sign(2 * value.startswith("positive") + value.startswith("nonnegative"))
+
     @classmethod
     def of(cls, integer: bool, sign: Sign) -> Domain:
         return next(domain for domain in cls if (domain.integer, domain.sign) == (integer, sign))
-
-    @property
-    def integer(self) -> bool:
-        return self.endswith("integer")
-
-    @property
-    def sign(self) -> Sign:
-        if self.startswith("positive"):
-            return Sign.POSITIVE
-        return Sign.NONNEGATIVE if self.startswith("nonnegative") else Sign.ANY
 
 
 class Symbol(NamedTuple):
@@ -69,13 +66,19 @@ class Lambda(NamedTuple):
         return (self.body.free - {parameter.data for parameter in self.parameters}).union(*lengths)
 
 
-class Term:
-    """A scalar, vector, matrix or formula. Build one with operators; `bound` variables reach over all of `args`."""
+class _Draft:
+    """A term while it is made. It then becomes a `Term`, which cannot be changed."""
 
     __slots__ = (
-        "__weakref__", "_kept", "args", "bound", "data", "digest", "free", "height", "integer", "key", "op", "shape",
-        "sign",
+        "__weakref__", "_kept", "args", "bound", "data", "digest", "free", "height", "integer", "is_formula",
+        "is_variable", "key", "op", "shape", "sign",
     )  # fmt: skip
+
+
+class Term(_Draft):
+    """A scalar, vector, matrix or formula. Build one with operators; `bound` variables reach over all of `args`."""
+
+    __slots__ = ()
     __array_ufunc__ = None  # so that `numpy.float64(2) * term` comes here
 
     op: str
@@ -89,6 +92,8 @@ class Term:
     height: int  # how deeply binders nest
     sign: Sign
     integer: bool
+    is_formula: bool
+    is_variable: bool
     _kept: dict[Any, Any]
 
     def __new__(cls) -> Term:
@@ -99,14 +104,6 @@ class Term:
 
     def __deepcopy__(self, memo: object) -> Term:
         return self
-
-    @property
-    def is_formula(self) -> bool:
-        return self.op in RELATIONS or self.op in CONNECTIVES
-
-    @property
-    def is_variable(self) -> bool:
-        return self.op == "var" and not self.args
 
     @property
     def T(self) -> Term:
@@ -212,12 +209,14 @@ class Term:
 Shape: TypeAlias = tuple[Term, ...]
 Operand: TypeAlias = Term | int | float | Fraction
 
-_interned: dict[tuple[Any, ...], KeyedRef[tuple[Any, ...], Term]] = {}  # a WeakValueDictionary, without its overhead
-_recent: deque[Term] = deque(maxlen=300_000)  # keeps short-lived terms, and their normal forms, for reuse
+_interned: dict[tuple[Any, ...], ref[Term]] = {}  # a WeakValueDictionary, without its overhead
+_recent: deque[Term] = deque(maxlen=500_000)  # keeps short-lived terms, and their normal forms, for reuse
 _serials = itertools.count()
 _NO_SYMBOLS = frozenset[Symbol]()
-_FIELDS = ("op", "args", "data", "shape", "bound", "free", "_kept", "digest", "key", "height", "sign", "integer")
-_SETTERS = [getattr(Term, name).__set__ for name in _FIELDS]
+_FORMULAS = RELATIONS | CONNECTIVES
+_TAKE_FORMULAS = CONNECTIVES | {"indicator"}
+_PLAIN = COORDINATEWISE | (_FORMULAS - {"forall"})  # they have no data and no lengths, and bind nothing
+_SWEEP = 2**20 - 1  # after so many new terms, the dead ones are forgotten
 
 
 def _prefix_form(node: Term) -> str:
@@ -232,10 +231,12 @@ def print_terms_with(printer: Callable[[Term], str]) -> None:
     _printers.append(printer)
 
 
-def _forget(dead: Any, table: dict[Any, Any] = _interned) -> None:
-    key = dead.key
-    if table.get(key) is dead:
-        del table[key]
+def _forget_the_dead() -> None:
+    """From the newest, since an entry keeps its arguments alive."""
+    entries = list(_interned)
+    while entries:
+        if (known := _interned.get(identity := entries.pop())) is not None and known() is None:
+            del _interned[identity]
 
 
 def make(op: str, *args: Term, data: Any = None, shape: Shape = (), bound: tuple[Term, ...] = ()) -> Term:
@@ -248,33 +249,65 @@ def make(op: str, *args: Term, data: Any = None, shape: Shape = (), bound: tuple
     identity = (op, args, data.as_integer_ratio() if op == "num" else data, shape, bound)
     if (reference := _interned.get(identity)) is not None and (known := reference()) is not None:
         return known
-    _check(op, args, data, shape, bound)
-    entry = OPERATORS[op]
-    if (fitted := entry.shape([arg.shape for arg in args], data, shape)) is None:
+    entry, takes_formulas = OPERATORS[op], op in _TAKE_FORMULAS
+    if (
+        entry.arity not in (None, len(args))
+        or (not args and op in COORDINATEWISE)
+        or len(bound) != entry.binds(args, shape)
+    ):
+        raise InputError(f"{op} cannot take {len(args)} arguments and bind {len(bound)} variables")
+    free, height, shapes, digests = _NO_SYMBOLS, 0, [], [_data_digest(op, data) if data is not None else _label(op)]
+    for arg in args:
+        if arg.is_formula != takes_formulas:
+            raise InputError(
+                "expected a formula such as a <= b" if takes_formulas else "expected a term, not a formula"
+            )
+        if not arg.free <= free:
+            free = arg.free if free <= arg.free else free | arg.free
+        if arg.height > height:
+            height = arg.height
+        shapes.append(arg.shape)
+        digests.append(arg.digest)
+    if op not in _PLAIN:
+        _check(op, args, data, shape, bound)
+    if (fitted := entry.shape(shapes, data, shape) if op not in _PLAIN or any(shapes) else ()) is None:
         raise _misfit(op, args)
-    shape = fitted
-    if escaped := _escaped(op, data, shape, bound):
-        raise InputError(f"the length of an array cannot depend on {escaped[0]!r}, which is bound inside that array")
-    parts, free = (*args, *shape, *bound), _NO_SYMBOLS
-    for part in parts:
-        free = free if part.free <= free else part.free if free <= part.free else free | part.free
-    if bound:
-        free -= {variable.data for variable in bound}
-    if op == "var":
-        free |= {data}
-    elif op == "named":
-        free |= data.free
-    digest = hash((_data_digest(op, data), *[part.digest for part in parts]))
-    key = (digest << 64) + next(_serials)
-    height = max([arg.height for arg in args], default=0) + len(bound)
-    sign, integer = entry.sign(args, data), not shape and entry.integer(args, data)
-    node = object.__new__(Term)
-    values: tuple[Any, ...] = (op, args, data, shape, bound, free, {}, digest, key, height, sign, integer)
-    for setter, value in zip(_SETTERS, values, strict=True):
-        setter(node, value)
-    _interned[identity] = KeyedRef(node, _forget, identity)
+    if fitted or op not in _PLAIN:
+        free = _with_its_own(free, op, data, fitted, bound)
+        digests += [part.digest for part in (*fitted, *bound)]
+    node: Any = _Draft()
+    node.op, node.args, node.data, node.shape, node.bound, node.free, node._kept = (
+        op,
+        args,
+        data,
+        fitted,
+        bound,
+        free,
+        {},
+    )
+    node.digest, serial = hash(tuple(digests)), next(_serials)
+    node.key, node.height = (node.digest << 64) + serial, height + len(bound)
+    node.sign, node.integer = entry.sign(args, data), not fitted and entry.integer(args, data)
+    node.is_formula, node.is_variable = op in _FORMULAS, op == "var" and not args
+    node.__class__ = Term
+    _interned[identity] = ref(node)
     _recent.append(node)
-    return node
+    if serial & _SWEEP == _SWEEP:
+        _forget_the_dead()
+    return node  # type: ignore[no-any-return]
+
+
+def _with_its_own(
+    free: frozenset[Symbol], op: str, data: Any, shape: Shape, bound: tuple[Term, ...]
+) -> frozenset[Symbol]:
+    """A term's free symbols, from those of its arguments."""
+    if (bound or op == "named") and (escaped := _escaped(op, data, shape, bound)):
+        raise InputError(f"the length of an array cannot depend on {escaped[0]!r}, which is bound inside that array")
+    for part in (*shape, *bound):
+        free = free if part.free <= free else free | part.free
+    if bound:
+        return free - {variable.data for variable in bound}
+    return free | {data} if op == "var" else free | data.free if op == "named" else free
 
 
 def _escaped(op: str, data: Any, shape: Shape, bound: tuple[Term, ...]) -> list[Term]:
@@ -288,22 +321,19 @@ def _data_digest(op: str, data: Any) -> int:
     if op == "num":
         return hash((abs(data.numerator), data.denominator, data < 0))
     label = f"{data.name} {data.domain} {data.role}" if op == "var" else data.name if op == "named" else str(data)
+    return _label(op, label)
+
+
+@lru_cache(maxsize=10_000)
+def _label(op: str, label: str = "None") -> int:
     return zlib.crc32(f"{op} {label}".encode())
 
 
 def _check(op: str, args: tuple[Term, ...], data: Any, shape: Shape, bound: tuple[Term, ...]) -> None:
-    entry = OPERATORS[op]
-    is_empty = op in COORDINATEWISE and not args
-    if len(bound) != entry.binds(args, shape) or entry.arity not in (None, len(args)) or is_empty:
-        raise InputError(f"{op} cannot take {len(args)} arguments and bind {len(bound)} variables")
-    takes_formulas = op in CONNECTIVES or op == "indicator"
-    if any(arg.is_formula != takes_formulas for arg in args):
-        raise InputError("expected a formula such as a <= b" if takes_formulas else "expected a term, not a formula")
-    if op in COORDINATEWISE:
-        return
-    if not all(size.integer and size.sign for size in shape):
-        raise InputError("a dimension must be a size by its form, as d + 1 or Max(d - 1, 0) is")
-    if not all(variable.is_variable for variable in bound) or len({v.data for v in bound}) < len(bound):
+    for size in shape:
+        if not (size.integer and size.sign):
+            raise InputError("a dimension must be a size by its form, as d + 1 or Max(d - 1, 0) is")
+    if bound and (not all(variable.is_variable for variable in bound) or len({v.data for v in bound}) < len(bound)):
         raise InputError("only distinct variables can be bound")
     outside = shape
     if op == "var":
@@ -334,7 +364,7 @@ def _check(op: str, args: tuple[Term, ...], data: Any, shape: Shape, bound: tupl
             raise InputError("a sequence's step must have the shape of its start")
     if (op in FOLDS or op == "iterate") and not args[0].integer:
         raise InputError(f"the count {args[0]!r} is not an integer by its form; wrap it in ceil() or floor()")
-    if any(variable.data in part.free for variable in bound for part in outside):
+    if bound and any(variable.data in part.free for variable in bound for part in outside):
         raise InputError("a bound variable cannot appear in its own range")
 
 
@@ -360,15 +390,20 @@ def applied(op: str, *operands: Operand) -> Term:
 
 
 def number(value: int | Fraction) -> Term:
-    return make("num", data=value if type(value) is Fraction else Fraction(value))
+    return _number(value.numerator, value.denominator)
+
+
+@lru_cache(maxsize=10_000)
+def _number(numerator: int, denominator: int) -> Term:
+    return make("num", data=Fraction(int(numerator), int(denominator)))
 
 
 def term(value: Any) -> Term:
     """A term from a Python number. A float stands for the decimal that was typed: 0.1 is 1/10."""
     if type(value) is Term:
         return value
-    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
-        return number(Fraction(int(value.numerator), int(value.denominator)))
+    if type(value) is int or (isinstance(value, numbers.Rational) and not isinstance(value, bool)):
+        return _number(int(value.numerator), int(value.denominator))
     if isinstance(value, float) and math.isfinite(value):
         decimal = Decimal(repr(float(value))).normalize()
         if len(decimal.as_tuple().digits) > 12:
@@ -475,7 +510,10 @@ def subterms(*roots: Term) -> Iterator[Term]:
     def visit(node: Term) -> None:
         for arg in node.args:
             if arg not in seen:
-                visit(arg)
+                if arg.args:
+                    visit(arg)
+                else:
+                    seen[arg] = None
         seen[node] = None
 
     for root in roots:

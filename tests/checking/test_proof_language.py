@@ -1,0 +1,161 @@
+"""Chains, steps from named facts, ideas, explicit lemmas, and the report of what a proof can do without."""
+
+import operator
+from fractions import Fraction
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import attnproof
+from attnproof import *
+
+x, y, z = real("x y z")
+d, n, K = sizes("d n K")
+u, v = vectors("u v", d)
+f = function("f")
+RELATIONS = {"<=": operator.le, "<": operator.lt, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
+
+
+def checked(claim, proof, **arguments):
+    return attnproof.check(Lemma("l", claims={"c": claim}, proof=proof, **arguments))[0]
+
+
+def is_proved(report):
+    return str(report.claims[0].verdict) == "proved" and not report.failed_steps
+
+
+class TestChains:
+    def test_a_chain_gives_its_two_ends(self):
+        def steps(p):
+            ends = p.calc(2 * x * y, ("<=", x**2 + y**2, "a square is not negative"), ("<", x**2 + y**2 + 1))
+            assert ends is (2 * x * y < x**2 + y**2 + 1)
+
+        assert is_proved(checked(2 * x * y < x**2 + y**2 + 1, steps))
+
+    def test_a_link_takes_facts_at_points(self):
+        grows = forall(Reals, lambda t: f(t) >= t + 1)
+
+        def steps(p):
+            p.calc(f(f(x)), (">=", f(x) + 1, at(grows, f(x))), (">=", x + 2, at(grows, x)))
+
+        assert is_proved(checked(f(f(x)) >= x + 2, steps, given=[grows], instances=[{f: lambda t: t + 1}]))
+
+    def test_a_chain_for_all_vectors_under_a_condition(self):
+        def steps(p):
+            p.calc(
+                lambda w: [dot(w, u), ("<=", norm(w) * norm(u)), ("<=", norm(u))],
+                over=Vectors(d),
+                when=lambda w: norm(w) <= 1,
+            )
+
+        assert is_proved(checked(forall(Vectors(d), lambda w: implies(norm(w) <= 1, dot(w, u) <= norm(u))), steps))
+
+    def test_a_chain_of_vectors(self):
+        assert is_proved(checked(equal(u + v - v, u), lambda p: p.calc(u + v - v, ("=", 2 * u - u), ("=", u))))
+
+    def test_a_false_link_is_named_though_the_ends_hold(self):
+        [failure] = checked(x <= x + 1, lambda p: p.calc(x, ("<=", x + 2), ("<=", x + 1))).failed_steps
+        assert "link 2" in failure.note
+
+    @pytest.mark.parametrize(
+        "chain", [(x,), (x, y), (x, ("<=", y), (">=", z)), (x, ("!=", y)), (u, ("<=", v)), (x, ("=", u)), (x, ("<=",))]
+    )
+    def test_what_is_no_chain_is_refused(self, chain):
+        with pytest.raises(InputError):
+            checked(x <= x + 1, lambda p: p.calc(*chain))
+
+    @settings(max_examples=30)
+    @given(st.lists(st.tuples(st.sampled_from(["<=", "<", "="]), st.integers(-1, 2)), min_size=1, max_size=4))
+    def test_a_chain_is_shown_exactly_when_each_link_holds(self, links):
+        shifts = [0]
+        for _, rise in links:
+            shifts.append(shifts[-1] + Fraction(rise, 2))
+        chain = [(relation, x + shift) for (relation, _), shift in zip(links, shifts[1:], strict=True)]
+        holds = all(RELATIONS[relation](*pair) for (relation, _), pair in zip(links, pairwise(shifts), strict=True))
+        assert is_proved(checked(x <= x + 1, lambda p: p.calc(x, *chain))) == holds
+
+
+class TestOnly:
+    first, second = x <= y, y <= z
+
+    def test_the_named_facts_suffice(self):
+        facts = [self.first, self.second]
+        assert is_proved(checked(x <= z, lambda p: p.have(x <= z, only=facts), given=facts))
+
+    @pytest.mark.parametrize("named", [[], [first]])
+    def test_the_others_are_hidden(self, named):
+        assert checked(x <= z, lambda p: p.have(x <= z, only=named), given=[self.first, self.second]).failed_steps
+
+    def test_a_named_fact_must_be_shown(self):
+        assert checked(x <= z, lambda p: p.have(x <= y, only=[x <= y]), given=[x <= z]).failed_steps
+
+
+class TestProofsAfterStatements:
+    def test_the_decorated_name_is_the_result_and_its_docstring_the_idea(self):
+        @Lemma("l", claims={"c": x**2 >= 0}).proved_by
+        def squares(p):
+            """A square
+            is not negative."""
+            p.have(x * x >= 0)
+
+        assert squares.id == "l" and squares.idea == "A square is not negative."
+        assert squares.repaired().idea == squares.idea and squares.repaired(proof=lambda p: None).idea == ""
+        with pytest.raises(InputError, match="already has a proof"):
+            squares.proved_by(lambda p: None)
+
+    def test_a_repair_may_have_a_proof_of_its_own(self):
+        original = Lemma("l", claims={"c": x**2 >= 0}, proof=lambda p: p.have(x > 0), idea="Wrong.")
+        repair = original.repaired().proved_by(lambda p: p.have(x * x >= 0))
+        assert is_proved(attnproof.check(repair)[0]) and attnproof.check(original)[0].failed_steps
+        assert repair.idea == ""
+
+
+class TestExplicitLemmas:
+    lemma = Lemma("triangle", claims={"c": norm(u + v) <= norm(u) + norm(v)}, explicit=True)
+
+    def test_every_symbol_must_be_given(self):
+        with pytest.raises(InputError, match="give v="):
+            self.lemma.at(u=u)
+        with pytest.raises(InputError, match="takes no symbol by its name"):
+            checked(x <= x + 1, lambda p: p.use(self.lemma))
+
+    def test_a_length_follows_from_its_vector(self):
+        a, b = vectors("a b", 2 * n)
+        assert is_proved(checked(norm(a + b) <= norm(a) + norm(b), lambda p: p.use(self.lemma.at(u=a, v=b))))
+
+
+def test_a_result_is_found_by_its_id():
+    assert find_result("bai23/thm-C.1").id == "bai23/thm-C.1"
+    for wrong in ("bai23/thm-C.99", "bai23/"):
+        with pytest.raises(InputError):
+            find_result(wrong)
+
+
+class TestUnused:
+    SOURCE = """
+        from attnproof import *
+        x = real("x")
+        f = function("f")
+        grows = forall(Reals, lambda t: f(t) >= t + 1)
+
+        @Lemma("l", given=[grows], claims={"c": f(x) >= x}, instances=[{f: lambda t: t + 1}]).proved_by
+        def lemma(p):
+            p.have(x**2 + 1 >= 2 * x)
+            p.have(f(x) >= x, only=[at(grows, x), at(grows, 7 * x)])
+        """
+
+    def test_a_step_that_nothing_needs_is_listed(self, cli, write):
+        found = cli("unused", write("paper.py", self.SOURCE), "--json").json
+        assert found["steps"] == 2 and ("paper.py:9", None) in [(part["at"], part["hint"]) for part in found["unused"]]
+
+    def test_a_needed_hint_is_kept(self):
+        hidden = forall(Reals, lambda t: f(0) <= t**2 - 2 * x * t)
+        steps = lambda p: p.have(f(0) + x**2 <= 0, using=[at(hidden, 5), at(hidden, x)])  # noqa: E731
+        lemma = Lemma("l", given=[hidden], claims={"c": f(0) <= -(x**2)}, proof=steps, instances=[{f: lambda t: -9}])
+        assert [part.hint for part in attnproof.unused(lemma).parts] == [1]
+
+    def test_a_failing_proof_is_named_and_not_trimmed(self):
+        found = attnproof.unused(Lemma("l", claims={"c": x <= x + 1}, proof=lambda p: p.have(x > 0)))
+        assert found.passed_over == ["l"] and not found.parts
