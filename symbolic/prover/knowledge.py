@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..kernel import rules
+from ..kernel.clock import charge
 from ..kernel.errors import RuleError
 from ..kernel.logic.substitution import unfold
 from ..kernel.logic.terms import Symbol, Term, free_symbols
@@ -98,6 +99,7 @@ class Cautious(Floats):
     def _scale(self, node: Term) -> Array:
         if node not in self._scales:
             self._scales[node] = self._rounding(unfold(node))
+            charge(25)
         return self._scales[node]
 
     def _rounding(self, node: Term) -> Array:

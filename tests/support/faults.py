@@ -188,18 +188,9 @@ SUBSTITUTION = {
 CALCULUS = {
     "test_derivatives_match_difference_quotients": [
         ("if f is x:\n        return ONE", "if f is x:\n        return -ONE"),
-        ("add(*slopes)", "add(*slopes[:1])"),
-        ("return -slopes[0]", "return slopes[0]"),
-        ("mul(*f.args[:i], s, *f.args[i + 1 :])", "mul(*f.args[:i], s)"),
-        ("slopes[0] / f.args[1] - (", "slopes[0] / f.args[1] + ("),
-        ("u ** (f.args[1] - 1)", "u ** f.args[1]"),
-        ("f.args[1] * slopes[0] / u", "slopes[0] / u"),
-        ('slopes[1] * make("log", u)', "slopes[1]"),
-        ("(2 * f)", "f"),
-        ("return f * slopes[0]", "return f"),
-        ("return slopes[0] / u", "return 1 / u"),
-        ('make("cos", u) * slopes[0]', 'make("sin", u) * slopes[0]'),
-        ('-make("sin", u)', 'make("sin", u)'),
+        ("in inner if each is not ZERO", "in inner if not place"),
+        ("else outer * inner", "else outer"),
+        ("inner / outer.args[1]", "inner * outer.args[1]"),
     ],
     "test_mean_value[pole]": [("conjunction(continuous)", "conjunction(())"), ("(start <= x)", "(start < x)")],
     "test_mean_value[pole at the end]": [("(start <= x) & (x <= end)", "(start <= x) & (x < end)")],
@@ -214,7 +205,6 @@ CALCULUS = {
         ("(node.args[0] > 0) | (node.args[1] > 0)", "ZERO <= ZERO"),
         ("f = expand(function)", "f = function"),
     ],
-    twin("a corner"): [('"sin", "cos") or', '"sin", "cos", "abs") or')],
     twin("the slope of a vector"): [without(" or f.shape")],
     twin("a slope in a call"): [off("not x.is_variable")],
     twin("a slope in a vector"): [without(" or x.shape")],
@@ -319,40 +309,58 @@ SMT = {
     ],
 }
 
+SLOPES = {
+    "test_derivatives_match_difference_quotients": [
+        ("slope=_always(-1)", "slope=_ONE"),
+        ("(*f.args[:place], *f.args[place + 1 :])", "f.args[:place]"),
+        ("-f.args[0] / f.args[1] ** 2", "f.args[0] / f.args[1] ** 2"),
+        ("base ** (exponent - 1)", "base**exponent"),
+        ("node * exponent / base", "node / base"),
+        ('node * make("log", base)', "node"),
+        ("(2 * f)", "f"),
+        ("slope=lambda f, *_: f,", "slope=_ONE,"),
+        ("1 / f.args[0]", "f.args[0]"),
+        ('make("cos", *f.args)', 'make("sin", *f.args)'),
+        ('-make("sin", *f.args)', 'make("sin", *f.args)'),
+        ("1 - f**2", "1 + f**2"),
+    ],
+    twin("a corner"): [("integer=_whole, ball=abs", "integer=_whole, ball=abs, slope=_ONE")],
+}
+
+DOMAINS = {
+    edge("quotient"): [("if f.args[1].sign != POSITIVE", "if not f.args[1].sign")],
+    edge("logarithm"): [
+        ("if f.args[0].sign != POSITIVE", "if not f.args[0].sign"),
+        ("f.args[0] > 0", "f.args[0] >= 0"),
+    ],
+    edge("root"): [("if not f.args[0].sign else", "if False else")],
+    edge("negative power"): [("if base.sign == POSITIVE", "if base.sign")],
+    edge("integer power"): [off("not exponent.sign"), ("0) | (exponent >= 0)", "0) | (exponent >= -1)")],
+    edge("fractional power"): [off("not base.sign"), on("exponent.integer")],
+    edge("real power of 0"): [without(" & (exponent >= 0)"), on("exponent.sign == POSITIVE")],
+    edge("real power"): [("(base > 0) |", "(abs(base) > 0) |")],
+    edge("last coordinate"): [("return index <= limit", "return index <= limit + 1")],
+    edge("last column"): [("f.args[1:], f.args[0].shape)", "f.args[1:2], f.args[0].shape[:1])")],
+    edge("last member"): [("_in_ranges(make, f.args, f.data.ranges)", "()")],
+    edge("first member"): [without("(index >= 1) & "), without(" and index.sign == POSITIVE")],
+    edge("member at a real"): [without(" & (index <= limit)")],
+    edge("member at a fraction"): [without(' & make("eq", make("floor", index), index)')],
+    edge("place of a member"): [("[_in_range(make, *f.args[1:])]", "()")],
+    edge("maximum"): [("node.args[0] >= 1", "node.args[0] >= 0")],
+    edge("maximiser"): [("_always(True), _ONE, _has_members", "_always(True), _ONE")],
+    edge("sequence"): [("[f.args[0] >= 0] * (not f.args[0].sign)", "()")],
+}
+
 DEFINEDNESS = {
     "test_conditions_match_the_oracle": [
         ("in enumerate(node.args):", "in enumerate(node.args[:2]):"),
         ("FALSE if self.weakest is FALSE else scope(self.weakest)", "FALSE"),
     ],
     "test_a_whole_exponent_that_is_not_so_by_its_form_is_left_open": [
-        ("whole_exponents=True", "whole_exponents=False")
+        without(' | ((base < 0) & equal(make("floor", exponent), exponent))')
     ],
-    edge("quotient"): [('"div" if args[1].sign != Sign.POSITIVE', '"div" if not args[1].sign')],
-    edge("logarithm"): [
-        ('"log" if args[0].sign != Sign.POSITIVE', '"log" if not args[0].sign'),
-        ("yield args[0] > 0", "yield args[0] >= 0"),
-    ],
-    edge("root"): [('"sqrt" if not args[0].sign', '"sqrt" if False')],
-    edge("negative power"): [('"pow" if args[0].sign != Sign.POSITIVE', '"pow" if not args[0].sign')],
-    edge("integer power"): [off("not exponent.sign"), ("ZERO) | (exponent >= 0)", "ZERO) | (exponent >= -1)")],
-    edge("fractional power"): [off("not base.sign"), on("exponent.integer")],
-    edge("real power of 0"): [without(" & (exponent >= 0)"), on("exponent.sign == Sign.POSITIVE")],
-    edge("real power"): [("(base > 0) |", "(abs(base) > 0) |")],
-    edge("last coordinate"): [("return index <= limit", "return index <= limit + 1")],
-    edge("last column"): [("(None, *args[0].shape)", "(None, args[0].shape[0], *[None] * (len(args) - 2))")],
-    edge("last member"): [('case "var" | "at"', 'case "at"')],
-    edge("first member"): [
-        without("(index >= 1) & "),
-        ("index.integer and index.sign == Sign.POSITIVE", "index.integer"),
-    ],
-    edge("member at a real"): [without(" & (index <= limit)")],
-    edge("member at a fraction"): [without(' & equal(make("floor", index), index)')],
-    edge("place of a member"): [("_in_range(*args[1:])", "TRUE")],
     edge("length"): [("conditions(size)", "()")],
     edge("length of a bound vector"): [("conditions(bound)", "()")],
-    edge("maximum"): [("yield args[0] >= 1", "yield args[0] >= 0")],
-    edge("maximiser"): [('"maximum" | "argmax"', '"maximum"')],
-    edge("sequence"): [('"iterate" if not args[0].sign', '"iterate" if False')],
     edge("start"): [("place <= len(states)", "place < len(states)")],
     edge("last step"): [("node.args[0] - 1", "node.args[0] - 2")],
     edge("state"): [('make("iterate", turn,', 'make("iterate", ZERO,')],
@@ -360,7 +368,7 @@ DEFINEDNESS = {
     edge("count"): [without(" if place else formula")],
     edge("last term"): [("universal(index, formula, last)", "universal(index, formula, last - 1)")],
     edge("constant term"): [("int(index.sign == Sign.POSITIVE)", "2")],
-    edge("each coordinate"): [("universal(index, need, size)", "universal(index, need, size - 1)")],
+    edge("each coordinate"): [("universal(index, formula, size)", "universal(index, formula, size - 1)")],
     edge("each entry"): [("universal(bound, formula, limit)", "formula")],
     edge("abbreviation"): [off('node.op == "named"')],
     edge("condition"): [without(" and place == 1")],
@@ -377,7 +385,7 @@ VERDICTS = {
             "not checkable.admits(evidence.example or {})",
         ),
         off("not checkable.admits(evidence.example)"),
-        ("point) is True\n", "point) is not False\n"),
+        ("dict(values)) is True", "dict(values)) is not False"),
     ],
     "test_a_proof_must_be_of_the_claim_and_from_the_hypotheses": [
         without(" if p.hypotheses <= usable"),
@@ -390,7 +398,7 @@ VERDICTS = {
         ("-len(p.premises)", "len(p.premises)"),
     ],
     "test_every_term_must_be_shown_to_be_defined": [
-        ("list(conditions(self.claim))", "[]"),
+        without("*conditions(self.claim), "),
         on("usable == frozenset(problem.hypotheses)"),
         without("not well_posed or "),
     ],
@@ -425,7 +433,7 @@ VERDICTS = {
         without(", self.with_sizes(substitute(self.claim, output))"),
         ("else [FALSE]", "else []"),
     ],
-    "test_softmax_is_not_proved": [on('layer.architecture.activation != "softmax"')],
+    "test_softmax_is_not_proved": [on("each.is_provable")],
     "test_a_witness_cannot_choose_what_the_network_does": [
         ("{**point, **output, ", "{**output, **point, "),
         ("if self.about_sizes else {})}", "if self.about_sizes else {}), **point, **output}"),
@@ -438,9 +446,9 @@ VERDICTS = {
     ],
     "test_a_bound_on_the_norm_is_not_the_norm": [("size <= value for", "(size <= value) & (size >= value) for")],
     "test_a_network_must_be_defined": [
-        without("*_input_conditions(self.network),"),
+        ("*_input_conditions(network),", "*(),"),
         ("count=kind.size", "count=kind.size - 1"),
-        without("*_network_conditions(self.network, self.network.parts),"),
+        ("*_network_conditions(network, network.parts)", "*()"),
         ("conditions(part.times)", "()"),
         ("part.times >= 0", "part.times >= -1"),
         ("_network_conditions(network, part.body)", "()"),
@@ -529,7 +537,7 @@ NORMAL = {
         ("P.scale(product, abs(coefficient))", "P.scale(product, coefficient)"),
         ("if P.monomial_term(m, c).integer", "if P.monomial_term(m).integer or c == 1"),
         ("*map(absolute, outside)", "*outside"),
-        ("and earlier.sign and earlier.integer", "and earlier.integer"),
+        ("if earlier.sign and earlier.integer", "if earlier.integer"),
         ("else _relu(normal(size))", "else normal(size)"),
         ("size.sign == Sign.POSITIVE and node.bound", "node.bound"),
         ("{counter.data: last, **before}", "{counter.data: last + 1, **before}"),
@@ -539,15 +547,23 @@ NORMAL = {
 FORMS = {
     "test_what_the_form_shows_is_so": [
         ("max(signs) if all(signs) else", "max(signs) if any(signs) else"),
-        ("min(signs[-1], Sign.NONNEGATIVE)", "signs[-1]"),
+        ("min(args[1].sign, NONNEGATIVE)", "args[1].sign"),
         without(" and bool(args[1].sign)"),
-    ]
+    ],
+    "test_normal_forms_keep_the_meaning": [("/ (up + down)", "/ (up + 1)")],
 }
 
 BY_MODULE = {
-    "test_normal_forms": {"normal": NORMAL, "terms": FORMS},
-    "test_rules": {"rules": RULES, "substitution": SUBSTITUTION, "calculus": CALCULUS, "facts": TABLE, "smt": SMT},
-    "test_definedness": {"definedness": DEFINEDNESS},
+    "test_normal_forms": {"normal": NORMAL, "operators": FORMS},
+    "test_rules": {
+        "rules": RULES,
+        "substitution": SUBSTITUTION,
+        "calculus": CALCULUS,
+        "facts": TABLE,
+        "smt": SMT,
+        "operators": SLOPES,
+    },
+    "test_definedness": {"definedness": DEFINEDNESS, "operators": DOMAINS},
     "test_judge": {"verdicts": VERDICTS, "order": ORDER, "outline": OUTLINE},
 }
 FAULTS = [
