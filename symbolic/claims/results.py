@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import count, starmap
-from types import FunctionType
+from types import EllipsisType, FunctionType
 from typing import Any, ClassVar, NamedTuple, Self
 
 from ..kernel.errors import InputError
@@ -375,8 +375,13 @@ class Result:
             raise InputError(f"two of the names {', '.join(values)} are one symbol")
         return found
 
-    def at(self, /, **values: Any) -> Instance[Self]:
-        """This result with some symbols replaced by terms, or functions by Python functions."""
+    def at(self, rest: EllipsisType | None = None, /, **values: Any) -> Instance[Self]:
+        """This result with some symbols replaced by terms, or functions by Python functions.
+
+        An explicit result needs a value for each, unless `...` comes first to keep the others as they are written.
+        """
+        if rest is not None and rest is not ...:
+            raise InputError("at takes values by name, as in lemma.at(x=2 * y)")
         given, self.serves = self._by_symbol(values), True
         given = _implied_sizes(given) | given
         sizes = {symbol: term(value) for symbol, value in given.items() if symbol.domain.integer}
@@ -385,7 +390,7 @@ class Result:
                 raise InputError(
                     f"{symbol.name} is an integer, and {value!r} is not one by its form; wrap it in ceil()"
                 )
-        if left := [plain_name(symbol) for symbol in self.symbols if self.explicit and symbol not in given]:
+        if left := [plain_name(symbol) for symbol in self.symbols if symbol not in given and self.explicit and not rest]:
             raise InputError(f"{self.id} takes no symbol by its name: give {', '.join(f'{n}=' for n in left)} in .at()")
         terms = [substitute(part, sizes) for part in self.terms()] if any(map(callable, given.values())) else []
         return Instance(self, dict(interpreted(symbol, value, terms) for symbol, value in given.items()))
@@ -411,6 +416,17 @@ class Result:
         )
         repair.repairs = self
         return repair
+
+    def restated(self, id: str, **changes: Any) -> Self:
+        """This result under another id, as a paper numbers a known fact. Its proof takes the claims from this one."""
+
+        def takes_each_claim(p: Any) -> None:
+            for name in self.claims:
+                p.use(self.at(...), name)
+
+        # A claim about a network cannot be taken, so it is proved again.
+        proof = {"proof": takes_each_claim, "premises": ()} if self.network is None else {}
+        return self.variant(**({"id": id, "explicit": False, "simulations": ()} | proof | changes))
 
     def mutated(self, alter: Alter | None = None, **fields: Any) -> Self:
         """A copy with other weights, hypotheses or claims, and none of the proofs."""

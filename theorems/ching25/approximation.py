@@ -91,7 +91,14 @@ optimisation_is_less = optimisation_error(tau) ** 2 <= M**2 * kappa * E_steps
 features_are_less = fnn_error**2 <= M**2 * kappa * (2 * E_steps + C_data * E_data)
 
 
-def each_term_is_less(s: Script) -> None:
+@Lemma(
+    "ching25/approximation-exact/terms",
+    title="The optimisation error is within the slides' term",
+    source=f"{SLIDES}, the approximation error of the exact construction",
+    claims={"bound": optimisation_is_less},
+    notes="The slides' term is valid and loose: no power of n is needed, and the exponent can be four times as large.",
+).proved_by
+def steps_term(s: Script) -> None:
     s.have(
         exp(-2 * tau / kappa) <= E_steps,
         using=[exp(-2 * tau / kappa) <= exp(-tau / (2 * kappa)), n ** (d / (2 * alpha + d)) >= 1],
@@ -99,17 +106,18 @@ def each_term_is_less(s: Script) -> None:
     s.have(optimisation_is_less)
 
 
-steps_term = Lemma(
-    "ching25/approximation-exact/terms",
-    title="The optimisation error is within the slides' term",
-    source=f"{SLIDES}, the approximation error of the exact construction",
-    claims={"bound": optimisation_is_less},
-    proof=each_term_is_less,
-    notes="The slides' term is valid and loose: no power of n is needed, and the exponent can be four times as large.",
-)
+@Lemma(
+    "ching25/approximation-fnn/terms",
+    title="The error of the features is within the slides' term",
+    source=f"{SLIDES}, the approximation error of the FNN construction",
+    given=best_bandwidth | {"small errors": small_errors},
+    claims={"bound": features_are_less},
+    points=[units("D h p tau") | {"N": 2, "L": 1}],
+    notes="The slides' term is valid and loose: the error stops growing with tau, and has a smaller power of n.",
+).proved_by
+def data_term(s: Script) -> None:
+    """The feature error is less."""
 
-
-def the_feature_error_is_less(s: Script) -> None:
     def squared(x: Term, t: Term, e: Term) -> Term:
         conditions = (t >= 0, t <= kappa, t <= tau, e >= 0, 9 * kappa * e <= 1)
         return provided(*conditions, then=(x + 9 * t * e * B) ** 2 <= 2 * x**2 + 18 * tau * e * B**2)
@@ -125,17 +133,6 @@ def the_feature_error_is_less(s: Script) -> None:
     )
     s.have(features_are_less, using=[at(scalars, optimisation_error(tau), Min(tau, kappa), relative_error)])
 
-
-data_term = Lemma(
-    "ching25/approximation-fnn/terms",
-    title="The error of the features is within the slides' term",
-    source=f"{SLIDES}, the approximation error of the FNN construction",
-    given=best_bandwidth | {"small errors": small_errors},
-    claims={"bound": features_are_less},
-    proof=the_feature_error_is_less,
-    points=[units("D h p tau") | {"N": 2, "L": 1}],
-    notes="The slides' term is valid and loose: the error stops growing with tau, and has a smaller power of n.",
-)
 
 READING = [
     MODEL,
@@ -174,43 +171,42 @@ excess = risk - bayes_risk
 C_exact, C_fnn = define("C_exact", C_est + M**2 * kappa), define("C_fnn", C_est + 4 * M**2 * kappa)
 
 
-def exact_errors_add_up(s: Script) -> None:
-    near_the_estimator(s, exact, optimisation_error(tau))
-    s.use(steps_term)
-    s.use(steps, when=enough_steps)
-
-
 exact_error = approximation("ching25/approximation-exact", "exact", exact, E_steps)
-repaired_exact_error = exact_error.repaired(
+
+
+@exact_error.repaired(
     claims={
         "bound": excess <= optimisation_error(tau) ** 2 + C_est * minimax,
         "order": excess <= M**2 * kappa * E_steps + C_est * minimax,
         "rate": implies(enough_steps, excess <= C_exact * minimax),
     },
-    proof=exact_errors_add_up,
     points=[ONE_EXAMPLE],
     notes=[*READING, CLIPPED],
-)
-
-
-def fnn_errors_add_up(s: Script) -> None:
-    near_the_estimator(s, fnn, fnn_error)
-    s.use(data_term)
-    s.use(products, "error", when=enough_steps & deep_products)
+).proved_by
+def repaired_exact_error(s: Script) -> None:
+    near_the_estimator(s, exact, optimisation_error(tau))
+    s.use(steps_term)
+    s.use(steps, when=enough_steps)
 
 
 fnn_approximation = approximation("ching25/approximation-fnn", "FNN", fnn, E_data + E_steps, N=2, L=1)
-repaired_fnn_error = fnn_approximation.repaired(
+
+
+@fnn_approximation.repaired(
     given=setting | {"small errors": small_errors, "network": runs(fnn)},
     claims={
         "bound": excess <= fnn_error**2 + C_est * minimax,
         "order": excess <= M**2 * kappa * (2 * E_steps + C_data * E_data) + C_est * minimax,
         "rate": implies(enough_steps & deep_products, excess <= C_fnn * minimax),
     },
-    proof=fnn_errors_add_up,
     points=[ONE_EXAMPLE | {"N": 2, "L": 1}],
     notes=[*READING, CLIPPED, "The hypothesis of small errors is that of ching25/fnn, and follows from L >= L_star."],
-)
+).proved_by
+def repaired_fnn_error(s: Script) -> None:
+    near_the_estimator(s, fnn, fnn_error)
+    s.use(data_term)
+    s.use(products, "error", when=enough_steps & deep_products)
+
 
 f, truth = real("f m")
 coin = (f - truth - sigma) ** 2 / 4 + (f - truth + sigma) ** 2 / 4
@@ -247,18 +243,15 @@ sup_norm = Lemma(
 )
 
 
-def on_the_good_event(s: Script) -> None:
+@sup_norm.repaired(
+    given=tables | fit.good_event,
+    claims={"bound": proof_step(gap <= M**2 * kappa * E_steps)},
+    points=[TWO_EXAMPLES | {"alpha": 1}],
+    notes="The eigenvalue bounds are hypotheses. Where they fail, the repaired theorem relies on clipping.",
+).proved_by
+def well_conditioned(s: Script) -> None:
     for_each_label(s, constant_feature, "labels", fit.bounded_labels)
     s.use(optimisation.at(z=feature, w=label, c=fit.scale), "intercept")
     s.use(steps_term)
     squared = s.have(forall(Reals, lambda x, y: implies(abs(x) <= y, x**2 <= y**2)))
     s.have(gap <= M**2 * kappa * E_steps, using=[at(squared, fit.beta(tau)[1] - estimator, optimisation_error(tau))])
-
-
-well_conditioned = sup_norm.repaired(
-    given=tables | fit.good_event,
-    claims={"bound": proof_step(gap <= M**2 * kappa * E_steps)},
-    proof=on_the_good_event,
-    points=[TWO_EXAMPLES | {"alpha": 1}],
-    notes="The eigenvalue bounds are hypotheses. Where they fail, the repaired theorem relies on clipping.",
-)

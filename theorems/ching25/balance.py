@@ -30,7 +30,16 @@ def units(names: str) -> dict[str, int]:
     return dict.fromkeys(f"n d alpha M lam_min lam_max {names}".split(), 1)
 
 
-def bias_meets_variance(s: Script) -> None:
+@Lemma(
+    "ching25/balance/bandwidth",
+    title="The bandwidth at which the squared bias equals the variance",
+    source=f"{SLIDES}, the approximation error of the exact construction",
+    given=best_bandwidth,
+    claims={"balance": balanced, "error": statistical_error(L_H * h**alpha, h**d) <= 2 * C_est * minimax},
+    points=[units("D h L_H sigma")],
+    notes="The chance of an ill-conditioned design is of the same order, or less. The constant is ours.",
+).proved_by
+def bandwidth(s: Script) -> None:
     x = n * h**d * lam_min / (4 * D)
     s.have(equal(log(h), -log(n) / (2 * alpha + d)))
     s.have(equal(h ** (2 * alpha), minimax))
@@ -41,49 +50,32 @@ def bias_meets_variance(s: Script) -> None:
     s.have(statistical_error(L_H * h**alpha, h**d) <= 2 * C_est * minimax, using=[at(tail, x)])
 
 
-bandwidth = Lemma(
-    "ching25/balance/bandwidth",
-    title="The bandwidth at which the squared bias equals the variance",
-    source=f"{SLIDES}, the approximation error of the exact construction",
-    given=best_bandwidth,
-    claims={"balance": balanced, "error": statistical_error(L_H * h**alpha, h**d) <= 2 * C_est * minimax},
-    proof=bias_meets_variance,
-    points=[units("D h L_H sigma")],
-    notes="The chance of an ill-conditioned design is of the same order, or less. The constant is ours.",
-)
-
-
-def one_term_grows_on_each_side(s: Script) -> None:
-    s.have(implies(h >= h_star, h ** (2 * alpha) >= minimax))
-    s.have(implies(h <= h_star, 1 / (n * h**d) >= minimax))
-
-
-no_other = Lemma(
+@Lemma(
     "ching25/balance/optimal",
     title="No bandwidth gives a smaller order",
     source=bandwidth.source,
     claims={"bound": h ** (2 * alpha) + 1 / (n * h**d) >= minimax},
-    proof=one_term_grows_on_each_side,
-)
+).proved_by
+def no_other(s: Script) -> None:
+    s.have(implies(h >= h_star, h ** (2 * alpha) >= minimax))
+    s.have(implies(h <= h_star, 1 / (n * h**d) >= minimax))
+
 
 enough_steps = tau >= 2 * kappa * log(n)
 
 
-def descent_is_geometric(s: Script) -> None:
-    s.have(exp(-2 * tau / kappa) <= 1 / n, using=[2 * tau / kappa >= log(n)])
-    s.have(1 / n <= minimax)
-
-
-steps = Lemma(
+@Lemma(
     "ching25/balance/steps",
     title="The number of steps that makes the optimisation error as small",
     source=bandwidth.source,
     given={"steps": enough_steps},
     claims={"error": optimisation_error(tau) ** 2 <= M**2 * kappa * minimax},
-    proof=descent_is_geometric,
     points=[units("tau")],
     notes="The number is the slides'. A quarter of it would do.",
-)
+).proved_by
+def steps(s: Script) -> None:
+    s.have(exp(-2 * tau / kappa) <= 1 / n, using=[2 * tau / kappa >= log(n)])
+    s.have(1 / n <= minimax)
 
 
 def deep_enough(N: Term, L: Term, D: Term) -> Term:
@@ -95,7 +87,17 @@ deep_products = deep_enough(N, L, D)
 small_errors = 9 * kappa * relative_error <= 1
 
 
-def products_are_geometric(s: Script) -> None:
+@Lemma(
+    "ching25/balance/products",
+    title="The depth of a product that makes the error of the features as small",
+    source=f"{SLIDES}, the approximation error of the FNN construction",
+    given=best_bandwidth | {"steps": enough_steps, "products": deep_products},
+    claims={"small": small_errors, "error": fnn_error**2 <= 4 * M**2 * kappa * minimax},
+    points=[units("D h p tau L") | {"N": 2}],
+    notes="The slides say only that L is of order log n. L_star is ours.",
+).proved_by
+def products(s: Script) -> None:
+    """Products are geometric."""
     size = 6 * kappa**2 * p**2 * D * n / lam_max
     s.use(bandwidth, "balance")
     s.use(steps)
@@ -123,17 +125,6 @@ def products_are_geometric(s: Script) -> None:
     )
 
 
-products = Lemma(
-    "ching25/balance/products",
-    title="The depth of a product that makes the error of the features as small",
-    source=f"{SLIDES}, the approximation error of the FNN construction",
-    given=best_bandwidth | {"steps": enough_steps, "products": deep_products},
-    claims={"small": small_errors, "error": fnn_error**2 <= 4 * M**2 * kappa * minimax},
-    proof=products_are_geometric,
-    points=[units("D h p tau L") | {"N": 2}],
-    notes="The slides say only that L is of order log n. L_star is ours.",
-)
-
 enough_tasks = Gamma >= log(n) ** 3 / minimax
 
 
@@ -141,7 +132,17 @@ def tasks_constant(C: Term) -> Term:
     return C * a**2 * (5 + a)
 
 
-def three_logarithms(s: Script) -> None:
+@Lemma(
+    "ching25/balance/tasks",
+    title="The number of tasks that makes the generalisation error as small",
+    source=f"{SLIDES}, generalisation error and covering numbers",
+    given={"examples": n >= 3, "depth": depth <= a * log(n), "tasks": enough_tasks},
+    claims={"error": C * depth**2 * log(Gamma * depth) / Gamma <= tasks_constant(C) * minimax},
+    points=[{"n": 3, "d": 1, "alpha": 1, "a": 1, "depth": 1, "Gamma": 9, "C": 1}],
+).proved_by
+def tasks(s: Script) -> None:
+    """Three logarithms."""
+
     def absorbed(l: Term, x: Term, entropy: Term) -> Term:
         return provided(
             l >= 1,
@@ -166,31 +167,17 @@ def three_logarithms(s: Script) -> None:
     )
 
 
-tasks = Lemma(
-    "ching25/balance/tasks",
-    title="The number of tasks that makes the generalisation error as small",
-    source=f"{SLIDES}, generalisation error and covering numbers",
-    given={"examples": n >= 3, "depth": depth <= a * log(n), "tasks": enough_tasks},
-    claims={"error": C * depth**2 * log(Gamma * depth) / Gamma <= tasks_constant(C) * minimax},
-    proof=three_logarithms,
-    points=[{"n": 3, "d": 1, "alpha": 1, "a": 1, "depth": 1, "Gamma": 9, "C": 1}],
-)
-
-
-def the_bandwidth_is_not_tiny(s: Script) -> None:
-    s.use(bandwidth, "balance")
-    s.have(1 / h <= n, using=[-log(h) <= log(n)])
-    s.have(T / (n * h**d) <= 2 * n, using=[1 / (n * h**d) <= 1])
-
-
-linear_norm = Lemma(
+@Lemma(
     "ching25/balance/norm",
     title="The norm of either construction is of order n",
     source=tasks.source,
     given=best_bandwidth,
     claims={"bound": bandwidth_norm <= (2 + 4 / lam_max) * n},
-    proof=the_bandwidth_is_not_tiny,
     points=[{"n": 1, "d": 1, "alpha": 1, "h": 1, "lam_max": 1}],
     notes="This lemma is ours. Besides B_h, the norms of ching25/exact and ching25/fnn depend on n only through a "
     "multiple of T = n + 1, and not on tau or L.",
-)
+).proved_by
+def linear_norm(s: Script) -> None:
+    s.use(bandwidth, "balance")
+    s.have(1 / h <= n, using=[-log(h) <= log(n)])
+    s.have(T / (n * h**d) <= 2 * n, using=[1 / (n * h**d) <= 1])

@@ -34,19 +34,27 @@ small_remainders = forall(n, lambda j: remainder(j) ** 2 <= b**2 * true.z(j)[1] 
 score = define("g", true.total(lambda j: nu(j) * true.z(j)))
 
 
-def compare_with_the_polynomial(p: Script) -> None:
+@Lemma(
+    "ching25/estimator/one-sample",
+    title="The error of the intercept, on a well-conditioned sample",
+    source=SOURCE,
+    given={"smallest eigenvalue": lower, "largest eigenvalue": upper, "solution": optimal, "bias": small_remainders},
+    claims={"bound": (beta_star[1] - theta[1]) ** 2 <= bias_and_noise(b, norm(score) ** 2)},
+    points=[
+        dict.fromkeys(("n", "D", "b", "c", "lam_min", "lam_max"), 1)
+        | {"z": [[1]], "w": [1], "nu": [0.5], "theta": [0], "beta_star": [1]}
+    ],
+    notes=[OURS, "Each label is a linear function theta of the features, plus a noise nu, plus a remainder."],
+).proved_by
+def one_sample(p: Script) -> None:
+    """Compare with the polynomial."""
     e = beta_star - theta
     p.have(
         forall(n, lambda j: remainder(j) ** 2 <= b**2 * dot(first, true.z(j)) ** 2),
-        using=lambda j: [equal(dot(first, true.z(j)), true.z(j)[1]), at(small_remainders, j)],
+        using=lambda j: [equal(dot(first, true.z(j)), true.z(j)[1])],
     )
     p.have(
-        true.total(lambda j: remainder(j) ** 2) <= b**2 * lam_max,
-        using=[
-            equal(dot(first, first), 1),
-            at(upper, first),
-            total(n, lambda j: remainder(j) ** 2) <= b**2 * total(n, lambda j: dot(first, true.z(j)) ** 2),
-        ],
+        true.total(lambda j: remainder(j) ** 2) <= b**2 * lam_max, using=[equal(dot(first, first), 1), at(upper, first)]
     )
     p.have(
         lam_min * norm(e) ** 2 <= 4 * b**2 * lam_max + 4 * dot(e, score),
@@ -60,20 +68,6 @@ def compare_with_the_polynomial(p: Script) -> None:
     entry = p.have(forall(Vectors(D), lambda v: v[1] ** 2 <= norm(v) ** 2), using=lambda v: [abs(v[1]) <= norm(v)])
     p.have(e[1] ** 2 <= bias_and_noise(b, norm(score) ** 2), using=[at(entry, e)])
 
-
-one_sample = Lemma(
-    "ching25/estimator/one-sample",
-    title="The error of the intercept, on a well-conditioned sample",
-    source=SOURCE,
-    given={"smallest eigenvalue": lower, "largest eigenvalue": upper, "solution": optimal, "bias": small_remainders},
-    claims={"bound": (beta_star[1] - theta[1]) ** 2 <= bias_and_noise(b, norm(score) ** 2)},
-    proof=compare_with_the_polynomial,
-    points=[
-        dict.fromkeys(("n", "D", "b", "c", "lam_min", "lam_max"), 1)
-        | {"z": [[1]], "w": [1], "nu": [0.5], "theta": [0], "beta_star": [1]}
-    ],
-    notes=[OURS, "Each label is a linear function theta of the features, plus a noise nu, plus a remainder."],
-)
 
 Weighted = Callable[[Term, Term], Term]
 taylor, solution = random_variables("beta_m beta_star", shape=D)
@@ -176,7 +170,22 @@ rare = forall(Outcomes, lambda t: probability(lambda o: ~window.good(t, o)) <= b
 small_score = forall(Outcomes, lambda t: expectation(lambda o: window.score(t, o)) <= variance(V))
 
 
-def only_the_window_counts(p: Script) -> None:
+WINDOW = (
+    "A sample s holds a task t, which is a regression function and a query, and n independent examples. "
+    "V is the volume h^d of the kernel's window."
+)
+
+
+@Lemma(
+    "ching25/estimator/concentration",
+    title="The design is well-conditioned, and the noise averages out",
+    source=SOURCE,
+    given={name: law[name] for name in law if name != "bias"},
+    claims={"design": rare, "noise": small_score},
+    notes=[OURS, WINDOW],
+).proved_by
+def each_task(p: Script) -> None:
+    """Only the window counts."""
     z, nu = window.z, window.nu
 
     def spread(t: Term) -> Term:
@@ -184,15 +193,9 @@ def only_the_window_counts(p: Script) -> None:
 
     spectrum = {"d": D, "a": 2 * lam_min, "b": lam_max / 2, "c": 1 / V, "R": D}
     p.use(lambda t: matrix_chernoff.at(**spectrum, u=lambda q: z(t, q)), over=Outcomes)
-    times = p.have(forall(Reals, lambda x, y, l: provided(x**2 <= y, l <= D, then=x**2 * l <= D * y)))
     p.have(
         forall(Outcomes, lambda t, q: nu(t, q) ** 2 * norm(z(t, q)) ** 2 <= D * sigma**2 * dot(first, z(t, q)) ** 2),
-        using=lambda t, q: [
-            equal(dot(first, z(t, q)), z(t, q)[1]),
-            at(law["features"], t, q),
-            at(law["noise"], t, q),
-            at(times, nu(t, q), sigma**2 * z(t, q)[1] ** 2, norm(z(t, q)) ** 2),
-        ],
+        using=lambda t, q: [equal(dot(first, z(t, q)), z(t, q)[1])],
     )
     each = p.use(
         lambda t: monotone.at(
@@ -208,25 +211,21 @@ def only_the_window_counts(p: Script) -> None:
     p.have(small_score, using=lambda t: [at(one, t), at(many, t)])
 
 
-WINDOW = (
-    "A sample s holds a task t, which is a regression function and a query, and n independent examples. "
-    "V is the volume h^d of the kernel's window."
-)
-each_task = Lemma(
-    "ching25/estimator/concentration",
-    title="The design is well-conditioned, and the noise averages out",
-    source=SOURCE,
-    given={name: law[name] for name in law if name != "bias"},
-    claims={"design": rare, "noise": small_score},
-    proof=only_the_window_counts,
-    notes=[OURS, WINDOW],
-)
-
 target, accurate = window.target, window.accurate(error)
 squared_error = expectation(lambda s: (clip(y_hat(s)) - m(s)) ** 2)
 
 
-def split_on_the_design(p: Script) -> None:
+@Lemma(
+    "ching25/estimator/risk",
+    title="The risk of a clipped predictor that is near the estimator on the good event",
+    source=SOURCE,
+    given=law | target | {"accurate": accurate},
+    claims={"bound": squared_error <= 2 * error**2 + statistical_error(b, V)},
+    notes=[OURS, WINDOW],
+).proved_by
+def near_the_estimator(p: Script) -> None:
+    """Split on the design."""
+
     def good(s: Term) -> Term:
         return window.good(task(s), examples(s))
 
@@ -249,8 +248,7 @@ def split_on_the_design(p: Script) -> None:
         return provided(*conditions, then=(clip(f) - truth) ** 2 <= 2 * error**2 + 2 * e + 4 * M**2 * i)
 
     near = p.use(on_sample, over=Outcomes, when=good)
-    nearer = p.have(forall(Reals, lambda f, c: implies(abs(c) <= M, (clip(f) - c) ** 2 <= Min((f - c) ** 2, 4 * M**2))))
-    either = p.have(forall(Reals, cases), using=lambda f, fit, truth: [at(nearer, f, truth)])
+    either = p.have(forall(Reals, cases))
 
     def by_cases(s: Term) -> list[Any]:
         e, truth = on_good(task(s), examples(s)), taylor(task(s))[1]
@@ -273,14 +271,3 @@ def split_on_the_design(p: Script) -> None:
         using=lambda t: [at(design, t), at(noise, t)],
     )
     in_the_mean(p, lambda t: expectation(lambda o: bound(t, o)), lambda t: whole)
-
-
-near_the_estimator = Lemma(
-    "ching25/estimator/risk",
-    title="The risk of a clipped predictor that is near the estimator on the good event",
-    source=SOURCE,
-    given=law | target | {"accurate": accurate},
-    claims={"bound": squared_error <= 2 * error**2 + statistical_error(b, V)},
-    proof=split_on_the_design,
-    notes=[OURS, WINDOW],
-)

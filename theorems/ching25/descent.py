@@ -1,11 +1,10 @@
 """Gradient descent on a weighted least squares loss, with exact features and with features that are slightly wrong."""
 
 from collections.abc import Callable
-from operator import le
 
 from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
-from attnproof.theorems.ching25.parameters import D, M, n, provided, same, tau
+from attnproof.theorems.ching25.parameters import D, M, n, same, tau
 
 Indexed = Callable[[Term], Term]
 
@@ -61,65 +60,10 @@ CONSTANTS = (
 
 def first_entry(p: Script, beta: Term, bound: Term, fact: Term) -> None:
     within = p.have(forall(Vectors(D), lambda v: abs(v[1]) <= norm(v)))
-    p.have(abs(beta[1] - beta_star[1]) <= bound, using=[at(fact, tau), at(within, beta - beta_star)])
+    p.have(abs(beta[1] - beta_star[1]) <= bound, using=[at(within, beta - beta_star)])
 
 
-def each_step_contracts(p: Script) -> None:
-    def G(v: Term) -> Term:
-        return v - true.A @ v / lam_max
-
-    def polarised(a: Operand) -> Term:
-        return p.have(
-            forall(Vectors(D), lambda v: (2 * a - rate) * norm(G(v)) ** 2 <= a**2 * rate * norm(v) ** 2),
-            using=lambda v: [at(upper, a * v - G(v)), at(lower, G(v)), at(lower, v)],
-        )
-
-    within_radius = p.have(forall(Reals, lambda x: implies(x**2 <= M**2 * kappa, x <= B)))
-    sharp, blunt = polarised(rate), polarised(1)  # the first says nothing where the rate is 0
-    root = p.have(
-        forall(
-            Reals,
-            lambda x, y, q: provided(
-                x >= 0, y >= 0, q >= 0, q * x**2 <= q**3 * y**2, (2 - q) * x**2 <= q * y**2, then=x <= q * y
-            ),
-        )
-    )
-    shrinks = p.have(
-        forall(Vectors(D), lambda v: norm(G(v)) <= rate * norm(v)),
-        using=lambda v: [rate >= 0, at(sharp, v), at(blunt, v), at(root, norm(G(v)), norm(v), rate)],
-    )
-    first, g = vector(D, lambda k: same(k, 1)), true.gradient(beta_star)
-    flat = p.have(norm(g) <= 0, using=[at(optimal, true.step(beta_star)), at(upper, g)])
-    p.have(
-        contracts,
-        using=lambda u: [
-            at(shrinks, u - beta_star),
-            flat,
-            norm(G(u - beta_star) - g / lam_max) <= norm(G(u - beta_star)) + norm(g / lam_max),
-        ],
-    )
-    p.have(
-        forall(n, lambda j: w(j) ** 2 <= M**2 * dot(first, z(j)) ** 2),
-        using=lambda j: [equal(dot(first, z(j)), z(j)[1]), at(true.bounded_labels, j)],
-    )
-    p.have(
-        small_labels,
-        using=[
-            equal(dot(first, first), 1),
-            at(upper, first),
-            total(n, lambda j: w(j) ** 2) <= M**2 * total(n, lambda j: dot(first, z(j)) ** 2),
-        ],
-    )
-    size = p.have(
-        norm(beta_star) ** 2 <= M**2 * kappa,
-        using=[dot(g, beta_star) <= 0, at(lower, beta_star), true.loss(beta_star) >= 0],
-    )
-    p.have(norm(beta_star) <= B, using=[size, at(within_radius, norm(beta_star))])
-    p.induct(converges, using=lambda t: [at(contracts, true.beta(t))])
-    first_entry(p, true.beta(tau), optimisation_error(tau), converges)
-
-
-optimisation = Lemma(
+@Lemma(
     "ching25/gd-error/optimisation",
     title="Gradient descent on a weighted least squares loss",
     source=f"{SLIDES}, the approximation error of the exact construction",
@@ -131,9 +75,42 @@ optimisation = Lemma(
         "distance": converges,
         "intercept": abs(true.beta(tau)[1] - beta_star[1]) <= optimisation_error(tau),
     },
-    proof=each_step_contracts,
     notes=CONSTANTS,
-)
+).proved_by
+def optimisation(p: Script) -> None:
+    """Each step contracts."""
+
+    def G(v: Term) -> Term:
+        return v - true.A @ v / lam_max
+
+    def polarised(a: Operand) -> Term:
+        return p.have(
+            forall(Vectors(D), lambda v: (2 * a - rate) * norm(G(v)) ** 2 <= a**2 * rate * norm(v) ** 2),
+            using=lambda v: [at(upper, a * v - G(v)), at(lower, G(v)), at(lower, v)],
+        )
+
+    sharp, blunt = polarised(rate), polarised(1)  # the first says nothing where the rate is 0
+    shrinks = p.have(
+        forall(Vectors(D), lambda v: norm(G(v)) <= rate * norm(v)), using=lambda v: [at(sharp, v), at(blunt, v)]
+    )
+    first, g = vector(D, lambda k: same(k, 1)), true.gradient(beta_star)
+    p.have(norm(g) <= 0, using=[at(optimal, true.step(beta_star)), at(upper, g)])
+    p.have(
+        contracts,
+        using=lambda u: [
+            at(shrinks, u - beta_star),
+            norm(G(u - beta_star) - g / lam_max) <= norm(G(u - beta_star)) + norm(g / lam_max),
+        ],
+    )
+    p.have(
+        forall(n, lambda j: w(j) ** 2 <= M**2 * dot(first, z(j)) ** 2),
+        using=lambda j: [equal(dot(first, z(j)), z(j)[1])],
+    )
+    p.have(small_labels, using=[equal(dot(first, first), 1), at(upper, first)])
+    size = p.have(norm(beta_star) ** 2 <= M**2 * kappa, using=[dot(g, beta_star) <= 0])
+    p.have(norm(beta_star) <= B, using=[size])
+    p.induct(converges, using=lambda t: [at(contracts, true.beta(t))])
+    first_entry(p, true.beta(tau), optimisation_error(tau), converges)
 
 
 def both_errors(t: Term) -> Term:
@@ -161,11 +138,7 @@ def one_step_misses_little(p: Script) -> Term:
     def side(place: int, u: Term, v: Term) -> Indexed:
         return lambda j: young(*at_example(j, u, v))[place]
 
-    scalars = p.have(forall(Reals, lambda r, y, dr, dy, s, ds: le(*young(r, y, dr, dy, s, ds))))
-    terms = p.have(
-        forall(Vectors(D), lambda u, v: forall(n, lambda j: side(0, u, v)(j) <= side(1, u, v)(j))),
-        using=lambda u, v, j: [at(scalars, *at_example(j, u, v))],
-    )
+    terms = p.have(forall(Vectors(D), lambda u, v: forall(n, lambda j: side(0, u, v)(j) <= side(1, u, v)(j))))
     summed = p.have(
         forall(Vectors(D), lambda u, v: total(n, side(0, u, v)) <= total(n, side(1, u, v))),
         using=lambda u, v: [at(terms, u, v)],
@@ -189,7 +162,7 @@ def one_step_misses_little(p: Script) -> Term:
                 norm(u) ** 2 <= 9 * M**2 * kappa, dot(v, miss(u)) <= 5 * norm(v) ** 2 / 9 + 34 * eps**2 * M**2 * kappa
             ),
         ),
-        using=lambda u, v: [at(summed, u, v), at(upper, u), at(upper, v), at(moved, u), at(moved, v), norm(v) >= 0],
+        using=lambda u, v: [at(summed, u, v), at(upper, u), at(upper, v), at(moved, u)],
     )
     return p.have(
         forall(Vectors(D), lambda u: implies(norm(u) <= 3 * B, norm(miss(u)) <= 9 * eps * B)),
@@ -197,16 +170,29 @@ def one_step_misses_little(p: Script) -> Term:
     )
 
 
-def errors_settle(p: Script) -> None:
+@Lemma(
+    "ching25/gd-error",
+    title="The optimisation error, and the propagation of errors in the features",
+    source=f"{SLIDES}, the remark on slightly wrong data, and the approximation errors",
+    given=well_posed
+    | {
+        "feature errors": true.total(lambda j: norm(xi(j)) ** 2) <= eps**2 * lam_max,
+        "label errors": true.total(lambda j: omega(j) ** 2) <= eps**2 * M**2 * lam_max,
+    }
+    | small_errors,
+    claims={"solution": norm(beta_star) <= B, "optimisation": converges, "features": stays_close},
+    notes=[
+        CONSTANTS,
+        "beta_hat descends on the data z + xi and w + omega, and is compared with the solution for z and w. "
+        "Its extra error grows linearly for kappa steps, and then no more.",
+    ],
+).proved_by
+def gd_error(p: Script) -> None:
+    """Errors settle."""
     grows = p.have(
         forall(
             Naturals, lambda t: (both_errors(t) <= 2 * B) & (rate * both_errors(t) + 9 * eps * B <= both_errors(t + 1))
-        ),
-        using=lambda t: [
-            exp(-t / kappa) <= 1,
-            rate * exp(-t / kappa) <= exp(-(t + 1) / kappa),
-            rate * Min(t, kappa) + 1 <= Min(t + 1, kappa),
-        ],
+        )
     )
     for claim in ("labels", "solution", "contraction", "distance"):
         p.use(optimisation, claim)
@@ -223,51 +209,20 @@ def errors_settle(p: Script) -> None:
     p.induct(stays_close, using=lambda t: [at(step, near.beta(t)), at(grows, t)])
 
 
-gd_error = Lemma(
-    "ching25/gd-error",
-    title="The optimisation error, and the propagation of errors in the features",
-    source=f"{SLIDES}, the remark on slightly wrong data, and the approximation errors",
-    given=well_posed
-    | {
-        "feature errors": true.total(lambda j: norm(xi(j)) ** 2) <= eps**2 * lam_max,
-        "label errors": true.total(lambda j: omega(j) ** 2) <= eps**2 * M**2 * lam_max,
-    }
-    | small_errors,
-    claims={"solution": norm(beta_star) <= B, "optimisation": converges, "features": stays_close},
-    proof=errors_settle,
-    notes=[
-        CONSTANTS,
-        "beta_hat descends on the data z + xi and w + omega, and is compared with the solution for z and w. "
-        "Its extra error grows linearly for kappa steps, and then no more.",
-    ],
-)
-
 entries = {
     "feature errors": forall(n, lambda j: forall(D, lambda k: abs(xi(j)[k]) <= e)),
     "label errors": forall(n, lambda j: abs(omega(j)) <= M * e),
 }
 
 
-def entries_add_up(p: Script) -> None:
-    squared = p.have(forall(Reals, lambda x, y: implies(abs(x) <= y, x**2 <= y**2)))
-    each = p.have(
-        forall(n, lambda j: forall(D, lambda k: xi(j)[k] ** 2 <= e**2)),
-        using=lambda j, k: [at(entries["feature errors"], j, k), at(squared, xi(j)[k], e)],
-    )
-    p.have(forall(n, lambda j: total(D, lambda k: xi(j)[k] ** 2) <= D * e**2), using=lambda j: [at(each, j)])
-    p.have(
-        forall(n, lambda j: omega(j) ** 2 <= M**2 * e**2),
-        using=lambda j: [at(entries["label errors"], j), at(squared, omega(j), M * e)],
-    )
-    first_entry(p, near.beta(tau), both_errors(tau), p.use(gd_error, "features"))
-
-
-entrywise = Corollary(
+@Corollary(
     "ching25/gd-error/entrywise",
     title="The intercept, when each entry of the data is slightly wrong",
     source=gd_error.source,
     given=well_posed | entries | {"relative error": c * n * D * e**2 <= eps**2 * lam_max} | small_errors,
     claims={"intercept": abs(near.beta(tau)[1] - beta_star[1]) <= both_errors(tau)},
-    proof=entries_add_up,
     notes=CONSTANTS,
-)
+).proved_by
+def entrywise(p: Script) -> None:
+    p.have(forall(n, lambda j: total(D, lambda k: xi(j)[k] ** 2) <= D * e**2))
+    first_entry(p, near.beta(tau), both_errors(tau), p.use(gd_error, "features"))

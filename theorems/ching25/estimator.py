@@ -85,7 +85,18 @@ unharmed = at_each_turn(lambda l, k: equal(weighted(u, l)[k] * next_factors(u, l
 small_label = forall(Reals, lambda y: implies(abs(y) <= M, (root_kernel(u) * y) ** 2 <= M**2 * weighted(u, p)[1] ** 2))
 
 
-def clipping_is_harmless(s: Script) -> None:
+@Lemma(
+    "ching25/clipping",
+    title="Clipping the offset bounds each factor, and acts only where the kernel is 0",
+    source=f"{SLIDES}, step 1 of the construction",
+    given=tables,
+    claims={"range": in_range, "window": unharmed},
+    points=[TABLE | {"u": [0.5, 2]}],
+    notes=["The slides do not clip. This lemma is ours.", MONOMIALS],
+).proved_by
+def clipping(s: Script) -> None:
+    """Clipping is harmless."""
+
     def between(x: Term, c: Term) -> Term:
         return (c * (clip(x) - 1) <= 0) & (c * (clip(x) - 1) >= -2 * c)
 
@@ -112,19 +123,17 @@ def clipping_is_harmless(s: Script) -> None:
     s.have(unharmed, using=lambda l, k: [at(changes, l, k)])
 
 
-clipping = Lemma(
-    "ching25/clipping",
-    title="Clipping the offset bounds each factor, and acts only where the kernel is 0",
-    source=f"{SLIDES}, step 1 of the construction",
+@Lemma(
+    "ching25/constant-feature",
+    title="A weighted label is at most M times the first feature",
+    source=clipping.source,
     given=tables,
-    claims={"range": in_range, "window": unharmed},
-    proof=clipping_is_harmless,
-    points=[TABLE | {"u": [0.5, 2]}],
-    notes=["The slides do not clip. This lemma is ours.", MONOMIALS],
-)
-
-
-def first_monomial_is_one(s: Script) -> None:
+    claims={"labels": small_label},
+    points=[TABLE | {"u": [0.5, 0.25], "M": 1}],
+    notes=["This lemma is ours.", MONOMIALS],
+).proved_by
+def constant_feature(s: Script) -> None:
+    """First monomial is one."""
     none = s.have(
         forall(p, lambda l: forall(d, lambda a: equal(E(l)[1, a] * (u[a] - 1), 0))),
         using=lambda l, a: [at(constant_first, l, a)],
@@ -138,18 +147,6 @@ def first_monomial_is_one(s: Script) -> None:
         forall(Reals, lambda y, c, P: provided(abs(y) <= M, equal(P, 1), then=(c * y) ** 2 <= (M * c * P) ** 2))
     )
     s.have(small_label, using=lambda y: [at(first, p), at(scaled, y, root_kernel(u), monomials(u)[1])])
-
-
-constant_feature = Lemma(
-    "ching25/constant-feature",
-    title="A weighted label is at most M times the first feature",
-    source=clipping.source,
-    given=tables,
-    claims={"labels": small_label},
-    proof=first_monomial_is_one,
-    points=[TABLE | {"u": [0.5, 0.25], "M": 1}],
-    notes=["This lemma is ours.", MONOMIALS],
-)
 
 
 def for_each_label(s: Script, lemma: Result, claim: str, statement: Term) -> None:

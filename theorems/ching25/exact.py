@@ -40,7 +40,19 @@ H, G = tokens(positions, blank=True), tokens(positions, blank=False)
 STEP_ONE = f"{SLIDES}, step 1 of the exact construction"
 
 
-def own_label(s: Script) -> None:
+@Proposition(
+    "ching25/exact/kernel",
+    Layer(Attention(own_head(G, kernel_score(G), {G.w: G.y})), MLP({G.z: relu(kernel_score(G)) * ones(D)})),
+    on=G,
+    title="One layer writes the root of the kernel, and the weighted label",
+    source=STEP_ONE,
+    given={"length": G.r >= 0},
+    maps={G.z: G.z + ramp(kernel_score(G)), G.w: G.w + ramp(kernel_score(G)) * G.y},
+    notes=OURS,
+).proved_by
+def kernel_layer(s: Script) -> None:
+    """Own label."""
+
     def gain(i: Token) -> Term:
         score = kernel_score(i)
         return equal(attended(score, i.position, lambda j: G.train[j].y, G.query.y), ramp(score) * i.y)
@@ -54,23 +66,26 @@ def own_label(s: Script) -> None:
     s.have(gain(G.query[1]), using=[kernel_score(G.query) <= 1, at(query, kernel_score(G.query))])
 
 
-kernel_layer = Proposition(
-    "ching25/exact/kernel",
-    Layer(Attention(own_head(G, kernel_score(G), {G.w: G.y})), MLP({G.z: relu(kernel_score(G)) * ones(D)})),
-    on=G,
-    title="One layer writes the root of the kernel, and the weighted label",
-    source=STEP_ONE,
-    given={"length": G.r >= 0},
-    maps={G.z: G.z + ramp(kernel_score(G)), G.w: G.w + ramp(kernel_score(G)) * G.y},
-    proof=own_label,
-    notes=OURS,
-)
-
 table = matrices("E", D, d)
 clipped = forall(d, lambda a: abs(G.u[a]) <= 1)
 
 
-def one_head_a_coordinate(s: Script) -> None:
+@Proposition(
+    "ching25/exact/factor",
+    Attention(
+        heads(d, lambda a: own_head(G, (G.one - G.u[a]) / 2, {G.z: -2 * vector(D, lambda k: table[k, a]) * G.z}))
+    ),
+    on=G,
+    title="One layer multiplies each feature by a coordinate of the offset",
+    source=STEP_ONE,
+    given={"clipped offset": clipped},
+    maps={G.z: G.z * factors(table, G.u)},
+    heads=exactly(d),
+    notes=[OURS, "Head a subtracts (1 - u[a]) z[k] from each feature k that marks the coordinate a."],
+).proved_by
+def factor_layer(s: Script) -> None:
+    """One head a coordinate."""
+
     def score(i: Token, a: Term) -> Term:
         half: Term = (1 - i.u[a]) / 2
         return half
@@ -107,22 +122,6 @@ def one_head_a_coordinate(s: Script) -> None:
         forall(D, lambda k: each_head(last, k)), using=lambda k, a: hints(last, k, a, at(query, k, score(last, a)))
     )
     s.have(forall(D, lambda k: all_heads(last, k)), using=lambda k: [at(each, k)])
-
-
-factor_layer = Proposition(
-    "ching25/exact/factor",
-    Attention(
-        heads(d, lambda a: own_head(G, (G.one - G.u[a]) / 2, {G.z: -2 * vector(D, lambda k: table[k, a]) * G.z}))
-    ),
-    on=G,
-    title="One layer multiplies each feature by a coordinate of the offset",
-    source=STEP_ONE,
-    given={"clipped offset": clipped},
-    maps={G.z: G.z * factors(table, G.u)},
-    heads=exactly(d),
-    proof=one_head_a_coordinate,
-    notes=[OURS, "Head a subtracts (1 - u[a]) z[k] from each feature k that marks the coordinate a."],
-)
 
 
 def descent_on_exact_features(s: Script) -> None:

@@ -111,7 +111,18 @@ close_label = forall(
 )
 
 
-def factor_by_factor(s: Script) -> None:
+@Lemma(
+    "ching25/fnn/features",
+    title="The errors of p products add up",
+    source=STEP_ONE,
+    given=tables,
+    claims={"features": close_features, "labels": close_label},
+    points=[TABLE | {"u": [0.5, 0.25], "M": 1, "N": 2, "L": 1}],
+    notes=[OURS, MONOMIALS],
+).proved_by
+def feature_errors(s: Script) -> None:
+    """Factor by factor."""
+
     def invariant(l: Term) -> Term:
         Z, z = chained(u, l), weighted(u, l)
         return forall(D, lambda k: implies(l <= p, (abs(Z[k]) <= 1) & (abs(Z[k] - z[k]) <= l * delta)))
@@ -144,17 +155,6 @@ def factor_by_factor(s: Script) -> None:
         ],
     )
 
-
-feature_errors = Lemma(
-    "ching25/fnn/features",
-    title="The errors of p products add up",
-    source=STEP_ONE,
-    given=tables,
-    claims={"features": close_features, "labels": close_label},
-    proof=factor_by_factor,
-    points=[TABLE | {"u": [0.5, 0.25], "M": 1, "N": 2, "L": 1}],
-    notes=[OURS, MONOMIALS],
-)
 
 feature_hat = define("z_hat", lambda j: chained(offset(j), p))
 label_hat = define("w_hat", lambda j: weighted_label(offset(j), prompt.train[j].y))
@@ -193,20 +193,13 @@ def sums_in_the_norm(s: Script) -> None:
     )
 
 
-def descent_on_close_features(s: Script) -> None:
-    sums_in_the_norm(s)
-    for_each_label(s, constant_feature, "labels", fit.bounded_labels)
-    for_each_label(s, feature_errors, "labels", forall(n, lambda j: abs(label_hat(j) - label(j)) <= M * p * delta))
-    s.use(lambda j: feature_errors.at(u=offset(j)), "features", over=n)
-    errors = {"xi": lambda j: feature_hat(j) - feature(j), "omega": lambda j: label_hat(j) - label(j)}
-    s.use(entrywise.at(z=feature, w=label, c=fit.scale, e=p * delta, eps=relative_error, **errors))
-
-
 kernel_layer = Stated(
     MLP({H.z: relu(kernel_score(H)) * ones(D), H.w: M * relu(kernel_score(H))}),
     {H.z: in_examples(H, lambda u: chained(u, 0)), H.w: in_examples(H, lambda u: M * root_kernel(u))},
 )
-fnn = Theorem(
+
+
+@Theorem(
     "ching25/fnn",
     Transformer(
         offsets(H),
@@ -228,7 +221,6 @@ fnn = Theorem(
     dimension=exactly(2 * d + 4 * D + 7),
     norm=T + 3 + 5 * sqrt(D) + 3 * sqrt(d) + 3 * sqrt(N * D) + 4 * (N * sqrt(N) + M) + 2 / M + bandwidth_norm,
     error=lambda out: abs(out.prediction - estimator) <= fnn_error,
-    proof=descent_on_close_features,
     points=[TWO_EXAMPLES | {"N": 2, "L": 3}],
     defaults=all_monomials,
     notes=[
@@ -236,4 +228,11 @@ fnn = Theorem(
         "Each product is wrong by at most delta = N^(-2L)/4, where the slides have O(N^(-L)). "
         "The hypothesis of small errors is ours. For N >= 2 it holds once L is of order log(1/h).",
     ],
-)
+).proved_by
+def fnn(s: Script) -> None:
+    sums_in_the_norm(s)
+    for_each_label(s, constant_feature, "labels", fit.bounded_labels)
+    for_each_label(s, feature_errors, "labels", forall(n, lambda j: abs(label_hat(j) - label(j)) <= M * p * delta))
+    s.use(lambda j: feature_errors.at(u=offset(j)), "features", over=n)
+    errors = {"xi": lambda j: feature_hat(j) - feature(j), "omega": lambda j: label_hat(j) - label(j)}
+    s.use(entrywise.at(z=feature, w=label, c=fit.scale, e=p * delta, eps=relative_error, **errors))

@@ -52,7 +52,17 @@ training = {
 }
 
 
-def the_entropy_of_the_class(s: Script) -> None:
+@Theorem(
+    "ching25/oracle/transformers",
+    title="The excess risk of a trained transformer with clipped layers",
+    source=f"{SLIDES}; the oracle inequality, with the Lipschitz constant of Bai et al. (2023)",
+    given=training,
+    claims={"bound": excess_at_most(prediction, error)},
+    instances=[NO_WEIGHTS],
+    notes=[READING, COORDINATES, "B_y is the slides' M_y."],
+).proved_by
+def transformers(s: Script) -> None:
+    """The entropy of the class."""
     tail, a = log(4 * Gamma), B * Lambda / (2 * B_y)
 
     def collects(entropy: Term, bound: Term) -> Term:
@@ -73,17 +83,6 @@ def the_entropy_of_the_class(s: Script) -> None:
     s.use(excess_oracle.at(f=prediction, size=size, r=B, Lip=Lambda, M_y=B_y))
 
 
-transformers = Theorem(
-    "ching25/oracle/transformers",
-    title="The excess risk of a trained transformer with clipped layers",
-    source=f"{SLIDES}; the oracle inequality, with the Lipschitz constant of Bai et al. (2023)",
-    given=training,
-    claims={"bound": excess_at_most(prediction, error)},
-    proof=the_entropy_of_the_class,
-    instances=[NO_WEIGHTS],
-    notes=[READING, COORDINATES, "B_y is the slides' M_y."],
-)
-
 W, a, t = sizes("W a t")
 
 
@@ -97,7 +96,15 @@ def order(entries: Term, layers_a_step: Term, depth: Term) -> Term:
     return constant * entries * depth**2 * log(Gamma * depth) / Gamma
 
 
-def the_depth_enters_twice(s: Script) -> None:
+@Lemma(
+    "ching25/oracle/depth",
+    title="The generalisation error is quadratic in the depth",
+    source=f"{SLIDES}; the step from the sizes to the covering numbers",
+    given={"layers": L <= a * t, "coordinates": P <= L * W},
+    claims={"bound": implies(moderate(t), error <= order(W, a, t))},
+).proved_by
+def squared_depth(s: Script) -> None:
+    """The depth enters twice."""
     logarithm = log(Gamma * t)
 
     def absorbed(m: Term) -> Term:
@@ -119,15 +126,6 @@ def the_depth_enters_twice(s: Script) -> None:
         ],
     )
 
-
-squared_depth = Lemma(
-    "ching25/oracle/depth",
-    title="The generalisation error is quadratic in the depth",
-    source=f"{SLIDES}; the step from the sizes to the covering numbers",
-    given={"layers": L <= a * t, "coordinates": P <= L * W},
-    claims={"bound": implies(moderate(t), error <= order(W, a, t))},
-    proof=the_depth_enters_twice,
-)
 
 CLASS = (
     "The class is that of Bai et al. (2023), with every token clipped to the radius R after each layer. The slides "

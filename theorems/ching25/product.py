@@ -58,7 +58,14 @@ def splits(x: Term, t: Term, F: Term, scale: Term) -> Term:
 one_layer = on_the_unit_interval(lambda x: splits(x, zeta(x), phi(x), N**2))
 
 
-def cell_by_cell(p: Script) -> None:
+@Lemma(
+    "ching25/fnn/zigzag",
+    title="A parabola is its chords plus a smaller parabola of a zigzag",
+    source=f"{SLIDES}, the remark on piecewise linear approximation",
+    claims={"identity": one_layer, "signs": forall(Naturals, lambda m: equal(sign(m) ** 2, 1))},
+    notes=OURS,
+).proved_by
+def zigzag_identity(p: Script) -> None:
     """With x = N t, by induction on the number m of units."""
 
     def zigzag(m: Term, x: Term) -> Term:
@@ -82,17 +89,8 @@ def cell_by_cell(p: Script) -> None:
     signs = p.induct(forall(Naturals, lambda m: equal(sign(m) ** 2, 1)))
     far = p.induct(forall(Naturals, beyond), using=lambda m, x: [at(beyond(m), x)])
     near = p.induct(forall(Naturals, within), using=lambda m, x: [at(within(m), x), at(far, m, x), at(signs, m)])
-    p.have(one_layer, using=lambda t: [N * t <= N, at(near, N, N * t)])
+    p.have(one_layer, using=lambda t: [at(near, N, N * t)])
 
-
-zigzag_identity = Lemma(
-    "ching25/fnn/zigzag",
-    title="A parabola is its chords plus a smaller parabola of a zigzag",
-    source=f"{SLIDES}, the remark on piecewise linear approximation",
-    claims={"identity": one_layer, "signs": forall(Naturals, lambda m: equal(sign(m) ** 2, 1))},
-    proof=cell_by_cell,
-    notes=OURS,
-)
 
 multiplies = forall(
     Reals,
@@ -102,7 +100,16 @@ multiplies = forall(
 )
 
 
-def layer_by_layer(p: Script) -> None:
+@Lemma(
+    "ching25/fnn/product-error",
+    title="A product as the difference of two interpolated squares",
+    source=zigzag_identity.source,
+    claims={"error": multiplies},
+    notes=OURS,
+).proved_by
+def product_error(p: Script) -> None:
+    """Layer by layer."""
+
     def invariant(m: Term) -> Term:
         return on_the_unit_interval(lambda x: splits(x, *folded(x, m), N ** (2 * m)))
 
@@ -115,15 +122,6 @@ def layer_by_layer(p: Script) -> None:
             lambda f, F, g, c, r, P, Q: provided(
                 P > 0, equal(Q, N**2 * P), F >= 0, c >= 0, equal(f, F + g / P), equal(g, c + r / N**2),
                 then=(F + c / P >= 0) & equal(f, F + c / P + r / Q),
-            ),
-        )
-    )  # fmt: skip
-    remainder = p.have(
-        forall(
-            Reals,
-            lambda x, t, F, P: provided(
-                P > 0, x <= 1, t >= 0, t <= 1, F >= 0, equal(parabola(x), F + parabola(t) / P),
-                then=reduce(and_, near_square(x, x - F, 1 / (4 * P))),
             ),
         )
     )  # fmt: skip
@@ -146,7 +144,7 @@ def layer_by_layer(p: Script) -> None:
     layers = p.induct(forall(Naturals, invariant), using=one_more)
     squares = p.have(
         on_the_unit_interval(lambda x: reduce(and_, near_square(x, square(x), delta))),
-        using=lambda x: [at(layers, L, x), at(remainder, x, *folded(x, L), N ** (2 * L))],
+        using=lambda x: [at(layers, L, x)],
     )
 
     def difference_of_squares(a: Term, v: Term) -> list[Any]:
@@ -160,16 +158,6 @@ def layer_by_layer(p: Script) -> None:
         ]
 
     p.have(multiplies, using=difference_of_squares)
-
-
-product_error = Lemma(
-    "ching25/fnn/product-error",
-    title="A product as the difference of two interpolated squares",
-    source=zigzag_identity.source,
-    claims={"error": multiplies},
-    proof=layer_by_layer,
-    notes=OURS,
-)
 
 
 def by_entries(function: Callable[..., Term], *args: Term) -> Term:

@@ -70,7 +70,18 @@ linear_scale = {
 }
 
 
-def tasks_are_a_power_of_n(s: Script) -> None:
+@Lemma(
+    "ching25/balance/scale",
+    title="The norm and the clipping radius are at most a power of the number of tasks",
+    source=tasks.source,
+    given=linear_scale,
+    claims={"bound": moderate(t)},
+    points=[dict.fromkeys(("d", "alpha", "c", "B", "R", "B_y", "t"), 1) | {"n": 3, "k": 5, "Gamma": 9}],
+    notes="This lemma is ours.",
+).proved_by
+def polynomial_scale(s: Script) -> None:
+    """Tasks are a power of n."""
+
     def collected(m: Term, x: Term, y: Term, l: Term, r: Term) -> Term:
         return provided(x >= 0.5, y >= 0, l >= 0, m <= l + r * x, k >= 2 * l + r, then=m <= k * (x + y))
 
@@ -94,17 +105,6 @@ def tasks_are_a_power_of_n(s: Script) -> None:
         ],
     )
 
-
-polynomial_scale = Lemma(
-    "ching25/balance/scale",
-    title="The norm and the clipping radius are at most a power of the number of tasks",
-    source=tasks.source,
-    given=linear_scale,
-    claims={"bound": moderate(t)},
-    proof=tasks_are_a_power_of_n,
-    points=[dict.fromkeys(("d", "alpha", "c", "B", "R", "B_y", "t"), 1) | {"n": 3, "k": 5, "Gamma": 9}],
-    notes="This lemma is ours.",
-)
 
 learned = expectation(lambda o: risk(prediction, theta_hat(o)))
 # The class has its own D, M, N and L, so the construction's take other names, and its arrays other shapes.
@@ -255,20 +255,17 @@ by_mlps = Pretraining(
 )
 
 
-def deep_products_have_small_errors(s: Script) -> None:
-    s.use(products.at(D=D_poly, M=B_y, N=N_fnn, L=L_fnn), "small")
-    by_mlps.both_errors(s)
-
-
 SIMULATED = (
     "The simulation runs the construction, and trains nothing. It has d = p = 1, alpha = 3/2, N = 2, L = ceil(L_star), "
     "kappa = 40 and tau = ceil(2 kappa log n), with a uniform design and the query at its centre. Its control has the "
     "bandwidth n^(-1/2)."
 )
 fnn_rate = by_mlps.printed("ching25/rate-fnn", "FNN", N_fnn=2, L_fnn=2)
-repaired_fnn_rate = fnn_rate.repaired(
-    **by_mlps.repair(N_fnn=2, L_fnn=2),
-    proof=deep_products_have_small_errors,
-    simulations=[minimax_slope],
-    notes=[*READING, REPAIR, SIMULATED],
-)
+
+
+@fnn_rate.repaired(
+    **by_mlps.repair(N_fnn=2, L_fnn=2), simulations=[minimax_slope], notes=[*READING, REPAIR, SIMULATED]
+).proved_by
+def repaired_fnn_rate(s: Script) -> None:
+    s.use(products.at(D=D_poly, M=B_y, N=N_fnn, L=L_fnn), "small")
+    by_mlps.both_errors(s)

@@ -40,53 +40,25 @@ def either(m: Term, distance: Term) -> Term:
 separated = for_pairs(lambda i, j: either(i - j, apart(i, j)))
 
 
-def by_taylor(p: Script) -> None:
-    quartic = p.have(
-        forall(Reals, lambda b, e: implies((b >= 2.467) & (e <= 2.468) & (4 * e <= b), b * (12 - e) / 24 >= 1.17))
-    )
-    steps = p.have(
-        for_pairs(lambda i, j: equal(i, j) | ((abs(i - j) >= 1) & ((i - j) ** 2 >= 1) & ((i - j) ** 2 <= T**2))),
-        using=lambda i, j: [equal(i, j) | (abs(i - j) >= 1)],
-    )
-    gap = p.have(
-        forall(Reals, lambda m: implies((m**2 >= 1) & (m**2 <= T**2), T**2 * (1 - cos(theta(m))) >= 1.17)),
-        using=lambda m: [
-            (pi**2 >= 9.868) & (pi**2 <= 9.872),
-            (T * theta(m)) ** 2 >= 2.467,
-            theta(m) ** 2 <= 2.468,
-            4 * theta(m) ** 2 <= (T * theta(m)) ** 2,
-            at(quartic, (T * theta(m)) ** 2, theta(m) ** 2),
-            at(forall(Reals, lambda x, y: y**2 * (1 - cos(x)) >= y**2 * (x**2 / 2 - x**4 / 24)), theta(m), T),
-        ],
-    )
-    turn = p.have(
-        forall(Reals, lambda x, y: equal(cos(x - y), cos(x) * cos(y) + sin(x) * sin(y))),
-        using=lambda x, y: [
-            equal(cos(x), cos(x - y) * cos(y) - sin(x - y) * sin(y)),
-            equal(sin(x), sin(x - y) * cos(y) + cos(x - y) * sin(y)),
-            equal(sin(y) ** 2 + cos(y) ** 2, 1),
-        ],
-    )
-    p.have(
-        separated,
-        using=lambda i, j: [
-            at(turn, theta(i), theta(j)),
-            equal(apart(i, j), T**2 * (1 - cos(theta(i - j)))),
-            implies(equal(i, j), equal(cos(theta(i - j)), 1)),
-            at(steps, i, j),
-            at(gap, i - j),
-        ],
-    )
-
-
-separation = Lemma(
+@Lemma(
     "ching25/positions",
     title="The positions tell any two tokens apart",
     source=f"{SLIDES}, the positional encoding",
     claims={"separation": separated},
-    proof=by_taylor,
     notes="The slides give the encoding and no constant. This one is ours.",
-)
+).proved_by
+def separation(p: Script) -> None:
+    gap = p.have(forall(Reals, lambda m: implies((m**2 >= 1) & (m**2 <= T**2), T**2 * (1 - cos(theta(m))) >= 1.17)))
+    turn = p.have(forall(Reals, lambda x, y: equal(cos(x - y), cos(x) * cos(y) + sin(x) * sin(y))))
+    p.have(
+        separated,
+        using=lambda i, j: [
+            at(turn, theta(i), theta(j)),
+            implies(equal(i, j), equal(cos(theta(i - j)), 1)),
+            at(gap, i - j),
+        ],
+    )
+
 
 v, v_query = family("v", n), real("v_query")
 
@@ -103,21 +75,26 @@ at_examples = forall(n, lambda i: up_to_one(lambda a: equal(attended(a, i, v, v_
 at_query = up_to_one(lambda a: equal(attended(a, T, v, v_query, gamma), ramp(a) * v_query))
 
 
-def one_term_is_left(p: Script) -> None:
+@Lemma(
+    "ching25/selection",
+    title="A score selects j = i",
+    source=separation.source,
+    given={"gate": gamma >= 0.86},
+    claims={"scores": scores, "examples": at_examples, "query": at_query},
+    notes=OURS,
+).proved_by
+def selection(p: Script) -> None:
+    """One term is left."""
+
     def picked(i: Term) -> Term:
         return total(n, lambda j: same(i, j) * v(j))
 
     def weighted(i: Term, a: Term) -> Term:
         return total(n, lambda j: ramp(a - gamma * apart(i, j)) * v(j))
 
-    example, none = p.have(forall(n, lambda i: equal(picked(i), v(i)))), p.have(equal(picked(T), 0))
-    gate = p.have(
-        forall(
-            Reals, lambda m, c, a: implies(either(m, c) & (a <= 1), equal(ramp(a - gamma * c), same(m, 0) * ramp(a)))
-        )
-    )
+    p.have(forall(n, lambda i: equal(picked(i), v(i)))), p.have(equal(picked(T), 0))
     p.use(separation)
-    p.have(scores, using=lambda i, j, a: [at(separated, i, j), at(gate, i - j, apart(i, j), a)])
+    p.have(scores, using=lambda i, j, a: [at(separated, i, j)])
     terms = p.have(
         forall(
             T,
@@ -131,22 +108,9 @@ def one_term_is_left(p: Script) -> None:
         forall(T, lambda i: up_to_one(lambda a: equal(weighted(i, a), ramp(a) * picked(i)))),
         using=lambda i, a: [at(terms, i, a)],
     )
-    p.have(
-        at_examples,
-        using=lambda i, a: [i <= T, at(summed, i, a), at(example, i), at(scores, i, T, a), equal(same(i, T), 0)],
-    )
-    p.have(at_query, using=lambda a: [at(summed, T, a), at(scores, T, T, a), none])
+    p.have(at_examples, using=lambda i, a: [i <= T, at(summed, i, a), at(scores, i, T, a)])
+    p.have(at_query, using=lambda a: [at(summed, T, a)])
 
-
-selection = Lemma(
-    "ching25/selection",
-    title="A score selects j = i",
-    source=separation.source,
-    given={"gate": gamma >= 0.86},
-    claims={"scores": scores, "examples": at_examples, "query": at_query},
-    proof=one_term_is_left,
-    notes=OURS,
-)
 
 H = Tokens(train=n, query=1, a=Scalar(at_most=1), v=Vector(D), o=Vector(D, value=0), **positions, one=Constant(1))
 
@@ -160,19 +124,7 @@ def in_each_coordinate(p: Script, value: Callable[[Any], Term], H: Tokens, gate:
     return p.use(lemma, "examples", over=D), p.use(lemma, "query", over=D)
 
 
-def own_entries(p: Script) -> None:
-    def gain(i: Token, k: Term) -> Term:
-        return equal(attended(i.a, i.position, lambda j: H.train[j].v[k], H.query.v[k], gamma), ramp(i.a) * i.v[k])
-
-    examples, query = in_each_coordinate(p, lambda j: j.v, H, gamma)
-    p.have(
-        forall(H.train, lambda i: forall(D, lambda k: gain(i, k))),
-        using=lambda i, k: [H.train[i].a <= 1, at(examples, k, i, H.train[i].a)],
-    )
-    p.have(forall(D, lambda k: gain(H.query[1], k)), using=lambda k: [H.query.a <= 1, at(query, k, H.query.a)])
-
-
-own_product = Proposition(
+@Proposition(
     "ching25/gate",
     Attention(own_head(H, H.a, {H.o: H.v}, gamma)),
     on=H,
@@ -182,9 +134,18 @@ own_product = Proposition(
     maps={H.o: ramp(H.a) * H.v},
     heads=exactly(1),
     norm=1 + (1 + Max(gamma, 1)) * T,
-    proof=own_entries,
     notes=[OURS, "The gate is gamma T^2. A second head, with -a and -v, completes the product a v."],
-)
+).proved_by
+def own_product(p: Script) -> None:
+    def gain(i: Token, k: Term) -> Term:
+        return equal(attended(i.a, i.position, lambda j: H.train[j].v[k], H.query.v[k], gamma), ramp(i.a) * i.v[k])
+
+    examples, query = in_each_coordinate(p, lambda j: j.v, H, gamma)
+    p.have(
+        forall(H.train, lambda i: forall(D, lambda k: gain(i, k))),
+        using=lambda i, k: [H.train[i].a <= 1, at(examples, k, i, H.train[i].a)],
+    )
+    p.have(forall(D, lambda k: gain(H.query[1], k)), using=lambda k: [at(query, k, H.query.a)])
 
 
 def with_gate(id: str, gate: float, network: Any, **changes: Any) -> Proposition:

@@ -78,7 +78,18 @@ regular = {
 }
 
 
-def each_factor_is_at_most_one(s: Script) -> None:
+@Lemma(
+    "ching25/estimator/features",
+    title="The weighted monomials are short",
+    source=SOURCE,
+    given=tables,
+    claims={"bound": norm(weighted(u, p)) ** 2 <= D},
+    points=[TABLE | {"u": [0.5, 0.25]}],
+    notes=["This lemma is ours.", MONOMIALS],
+).proved_by
+def short_features(s: Script) -> None:
+    """Each factor is at most one."""
+
     def invariant(l: Term) -> Term:
         return forall(D, lambda k: implies(l <= p, weighted(u, l)[k] ** 2 <= 1))
 
@@ -98,19 +109,21 @@ def each_factor_is_at_most_one(s: Script) -> None:
     s.have(total(D, lambda k: weighted(u, p)[k] ** 2) <= D, using=[each])
 
 
-short_features = Lemma(
-    "ching25/estimator/features",
-    title="The weighted monomials are short",
+model = tables | regular | local.design | local.target
+
+
+@Lemma(
+    "ching25/estimator/local-polynomial",
+    title="The risk of a clipped predictor that is near the local polynomial on the good event",
     source=SOURCE,
-    given=tables,
-    claims={"bound": norm(weighted(u, p)) ** 2 <= D},
-    proof=each_factor_is_at_most_one,
-    points=[TABLE | {"u": [0.5, 0.25]}],
-    notes=["This lemma is ours.", MONOMIALS],
-)
+    given=model | {"accurate": local.accurate(error)},
+    claims={"bound": squared_error <= 2 * error**2 + statistical_error(bias, h**d)},
+    points=[TABLE | dict.fromkeys(("n", "h", "alpha", "L_H", "sigma", "M", "error", "lam_min", "lam_max"), 1)],
+    notes=["This lemma and its constants are ours.", MODEL, SMOOTHNESS, DESIGN, MONOMIALS],
+).proved_by
+def local_risk(s: Script) -> None:
+    """The kernel vanishes outside."""
 
-
-def the_kernel_vanishes_outside(s: Script) -> None:
     def scaled(bound: Term) -> Term:
         return s.use(lambda t, q: constant_feature.at(u=offset(t, q), M=bound), over=Outcomes)
 
@@ -136,16 +149,3 @@ def the_kernel_vanishes_outside(s: Script) -> None:
         ],
     )
     s.use(near_the_estimator.at(z=local.z, w=local.w, nu=local.nu, V=h**d, b=bias))
-
-
-model = tables | regular | local.design | local.target
-local_risk = Lemma(
-    "ching25/estimator/local-polynomial",
-    title="The risk of a clipped predictor that is near the local polynomial on the good event",
-    source=SOURCE,
-    given=model | {"accurate": local.accurate(error)},
-    claims={"bound": squared_error <= 2 * error**2 + statistical_error(bias, h**d)},
-    proof=the_kernel_vanishes_outside,
-    points=[TABLE | dict.fromkeys(("n", "h", "alpha", "L_H", "sigma", "M", "error", "lam_min", "lam_max"), 1)],
-    notes=["This lemma and its constants are ours.", MODEL, SMOOTHNESS, DESIGN, MONOMIALS],
-)

@@ -51,7 +51,15 @@ stays = forall(Naturals, lambda t: norm(v(t)) <= 2 * norm(w_star))
 closes = gap(T) <= 2 * beta * norm(w_star) ** 2 / (T + 1) ** 2
 
 
-def the_potential_falls(p: Script) -> None:
+@proximal_convergence.variant(
+    id="improved/lasso-fista/descent",
+    title="Accelerated proximal gradient descent for convex functions",
+    source="The method of Beck and Teboulle, with the momentum t/(t + 3)",
+    claims={"error": stays & closes},
+    notes="The hypotheses are those of Proposition F.3.",
+).proved_by
+def accelerated_convergence(p: Script) -> None:
+    """The potential falls."""
     three_points(p)
     falls = p.have(
         forall(Naturals, lambda t: potential(t + 1, (t + 2) ** 2) <= potential(t, t * (t + 2))),
@@ -61,7 +69,7 @@ def the_potential_falls(p: Script) -> None:
         forall(Naturals, lambda t: potential(t, t * (t + 2)) <= start),
         using=lambda t: [at(falls, t), at(optimal, w(t + 1))],
     )
-    p.have(near(z), using=lambda t: [at(bounded, t), at(optimal, w(t))])
+    p.have(near(z))
     # The other two points are convex combinations of w and z.
     p.induct(near(w), using=lambda t: [at(near(z), t + 1), norm(w(t) - z(t + 1)) >= 0])
     p.have(near(v), using=lambda t: [at(near(z), t), at(near(w), t), norm(w(t) - z(t)) >= 0])
@@ -71,13 +79,3 @@ def the_potential_falls(p: Script) -> None:
         using=lambda t: [at(falls, t), at(bounded, t)],
     )
     p.have(closes, using=[at(rate, T - 1)])
-
-
-accelerated_convergence = proximal_convergence.variant(
-    id="improved/lasso-fista/descent",
-    title="Accelerated proximal gradient descent for convex functions",
-    source="The method of Beck and Teboulle, with the momentum t/(t + 3)",
-    claims={"error": stays & closes},
-    proof=the_potential_falls,
-    notes="The hypotheses are those of Proposition F.3.",
-)

@@ -22,35 +22,27 @@ def energy(t: Operand) -> Term:
     return norm(E(t)) ** 2 + q**2 * norm(U(t)) ** 2 - norm(Z(U(t))) ** 2
 
 
-def energy_falls_geometrically(p: Script) -> None:
+@Lemma(
+    "improved/ridge-momentum/chebyshev",
+    title="The Chebyshev polynomials of a symmetric map are small on its spectrum",
+    source="Standard",
+    given=contraction,
+    claims={"recurrence": first_step & recurrence, "bound": small},
+    instances=[{Z: lambda v: q * v}],
+).proved_by
+def chebyshev_bound(p: Script) -> None:
+    """Energy falls geometrically."""
     p.have(first_step, using=lambda z: [at(self_adjoint, u, v) for u, v in ((z, U(1)), (z, E(0)), (Z(z), U(0)))])
     p.have(recurrence, using=lambda t, z: [at(self_adjoint, z, v) for v in (U(t + 2), E(t + 1), U(t))])
     falls = p.have(
         forall(Naturals, lambda t: energy(t + 1) <= q**2 * energy(t)),
         using=lambda t: [at(self_adjoint, U(t), U(t + 1))],
     )
-    p.have(energy(0) <= norm(w_star) ** 2, using=[norm(Z(U(0))) >= 0])
-    powers = p.have(forall(Reals, lambda t, n: equal((q * q**t) ** 2 * n**2, (q ** (t + 1)) ** 2 * n**2)))
     bounded = p.induct(
         forall(Naturals, lambda t: energy(t) <= (q**t) ** 2 * norm(w_star) ** 2),
-        using=lambda t: [
-            at(falls, t),
-            energy(t + 1) <= (q * q**t) ** 2 * norm(w_star) ** 2,
-            at(powers, t, norm(w_star)),
-        ],
+        using=lambda t: [at(falls, t), energy(t + 1) <= (q * q**t) ** 2 * norm(w_star) ** 2],
     )
     p.have(small, using=lambda t: [at(bounded, t), at(contraction["norm"], U(t))])
-
-
-chebyshev_bound = Lemma(
-    "improved/ridge-momentum/chebyshev",
-    title="The Chebyshev polynomials of a symmetric map are small on its spectrum",
-    source="Standard",
-    given=contraction,
-    claims={"recurrence": first_step & recurrence, "bound": small},
-    proof=energy_falls_geometrically,
-    instances=[{Z: lambda v: q * v}],
-)
 
 
 def scale(ratio: Term, t: Operand) -> Term:
@@ -80,7 +72,17 @@ converges = forall(Naturals, lambda t: norm(w(t) - w_star) <= 2 * q**t * norm(w_
 moderate = forall(Naturals, lambda t: (omega(t) >= 1) & (omega(t) <= 2))
 
 
-def scaled_errors_follow_the_recurrence(p: Script) -> None:
+@Lemma(
+    "improved/ridge-momentum/iteration",
+    title="Chebyshev's method on a quadratic stays as near as it starts, and converges like q^t",
+    source="Standard",
+    given={**contraction, "rate": q <= 1, "gradient step": descends},
+    claims={"near": near, "error": converges, "weights": moderate},
+    instances=[{Z: lambda v: q * v, grad: lambda v: (1 - 2 * q / (1 + q**2)) / eta * (v - w_star)}],
+).proved_by
+def chebyshev_iteration(p: Script) -> None:
+    """Scaled errors follow the recurrence."""
+
     def c(t: Operand) -> Term:
         return scale(q, t)
 
@@ -93,21 +95,13 @@ def scaled_errors_follow_the_recurrence(p: Script) -> None:
     def stepped(t: Term) -> Term:
         return (1 + q**2) * c(t) * (w(t) - eta * grad(w(t)) - w_star)
 
-    def is_weight(r: Term, o: Term) -> Term:
-        return (r > 0) & (r <= 1) & equal((1 + q**2 * r**2) * o, (1 + q**2) * (1 + r**2))
-
     p.use(chebyshev_bound, "recurrence")
     p.use(chebyshev_bound, "bound")
     applied = p.have(
         forall(Naturals, lambda t: implies(follows(t), agree(2 * Z(E(t)), stepped(t)))),
-        using=lambda t, z: [
-            at(descends, w(t), z),
-            at(follows(t), Z(z)),
-            at(self_adjoint, z, E(t)),
-            at(self_adjoint, z, w(t) - w_star),
-        ],
+        using=lambda t, z: [at(descends, w(t), z), at(follows(t), Z(z))],
     )
-    weights = p.have(
+    p.have(
         forall(
             Naturals,
             lambda t: (
@@ -116,23 +110,10 @@ def scaled_errors_follow_the_recurrence(p: Script) -> None:
             ),
         )
     )
-    ratio = p.have(forall(Reals, lambda r, o: implies(is_weight(r, o), (o >= 1) & (o <= 2))))
-    p.induct(
-        moderate,
-        using=lambda t: [
-            q ** (t + 1) <= 1,
-            equal(q ** (t + 2), q * q ** (t + 1)),
-            at(ratio, q ** (t + 1), omega(t + 1)),
-        ],
-    )
-    three_terms = p.have(
-        forall(Naturals, lambda t: agree(error(t + 2), stepped(t + 1) - q**2 * error(t))),
-        using=lambda t: [at(weights, t)],
-    )
     p.have(follows(1), using=lambda z: [follows(0), at(first_step, z), at(applied, 0, z)])
     same = p.induct(
         forall(Naturals, lambda t: follows(t) & follows(t + 1)),
-        using=lambda t, z: [at(three_terms, t, z), at(applied, t + 1, z), at(recurrence, t, z), at(follows(t), z)],
+        using=lambda t, z: [at(applied, t + 1, z), at(recurrence, t, z), at(follows(t), z)],
     )
     bounded = p.have(
         forall(Naturals, lambda t: norm(error(t)) ** 2 <= (q**t) ** 2 * norm(w_star) ** 2),
@@ -148,14 +129,3 @@ def scaled_errors_follow_the_recurrence(p: Script) -> None:
     )
     for claim in (near, converges):
         p.have(claim, using=lambda t: [at(bounded, t), at(divided, q**t, norm(w(t) - w_star), norm(w_star))])
-
-
-chebyshev_iteration = Lemma(
-    "improved/ridge-momentum/iteration",
-    title="Chebyshev's method on a quadratic stays as near as it starts, and converges like q^t",
-    source="Standard",
-    given={**contraction, "rate": q <= 1, "gradient step": descends},
-    claims={"near": near, "error": converges, "weights": moderate},
-    proof=scaled_errors_follow_the_recurrence,
-    instances=[{Z: lambda v: q * v, grad: lambda v: (1 - 2 * q / (1 + q**2)) / eta * (v - w_star)}],
-)

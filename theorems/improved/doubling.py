@@ -90,63 +90,15 @@ new = State(function("P_next", shape=d), function("M_next", shape=d), vectors("z
 before, step, after = invariants(s, old), updates(s, old, new), invariants(s.doubled(), new)
 
 
-def the_degree_doubles(p: Script) -> None:
-    P, M, F, doubled = old.P, old.M, polynomial(s, old), polynomial(s.doubled(), new)
-
-    def squared(v: Term) -> Term:
-        return 2 * F(F(v)) - s.r**2 * v
-
-    def halved(v: Term) -> Term:
-        return M(v) - s.map_rate * P(M(v))
-
-    swaps = before["symmetric"]
-    p.have(
-        after["symmetric"],
-        using=lambda u, v: [
-            at(step["P"], v, u),
-            at(step["P"], u, v),
-            at(swaps, u, v),
-            at(swaps, u, P(v)),
-            at(swaps, v, P(u)),
-        ],
-    )
-    same = p.have(
-        forall(Vectors(d), lambda v: agree(doubled(v), squared(v))),
-        using=lambda v, z: [at(step["P"], v, z), *(at(swaps, z, u) for u in (v, P(v), F(v)))],
-    )
-    p.have(
-        after["small"],
-        using=lambda v: [at(same, v, doubled(v) + squared(v)), at(before["small"], F(v)), at(swaps, v, F(v))],
-    )
-    p.have(
-        after["bounded"],
-        using=lambda v: [
-            at(step["M"], v, new.M(v) + halved(v)),
-            at(before["small"], M(v)),
-            at(before["bounded"], v),
-            norm(P(M(v))) >= 0,
-            norm(M(v)) >= 0,
-        ],
-    )
-    p.have(
-        after["solved"],
-        using=lambda v: [
-            at(step["z"], v),
-            at(step["P"], v, w_star),
-            at(before["solved"], v),
-            at(before["solved"], P(v)),
-        ],
-    )
-
-
 SOURCE = "Standard; the scaled Newton-Schulz iteration"
-doubling_step = Lemma(
+
+
+@Lemma(
     "improved/ridge-doubling/step",
     title="One doubling of a Chebyshev polynomial",
     source=SOURCE,
     given={"order": s.r <= s.f, **before, **{f"next {name}": formula for name, formula in step.items()}},
     claims={"invariants": all_of(after)},
-    proof=the_degree_doubles,
     instances=[
         {
             old.P: lambda v: zeros(d),
@@ -159,7 +111,29 @@ doubling_step = Lemma(
             new.z: (s.level - s.r) * w_star,
         }
     ],
-)
+).proved_by
+def doubling_step(p: Script) -> None:
+    """The degree doubles."""
+    P, M, F, doubled = old.P, old.M, polynomial(s, old), polynomial(s.doubled(), new)
+
+    def squared(v: Term) -> Term:
+        return 2 * F(F(v)) - s.r**2 * v
+
+    def halved(v: Term) -> Term:
+        return M(v) - s.map_rate * P(M(v))
+
+    swaps = before["symmetric"]
+    p.have(after["symmetric"], using=lambda u, v: [at(step["P"], v, u), at(step["P"], u, v)])
+    same = p.have(
+        forall(Vectors(d), lambda v: agree(doubled(v), squared(v))),
+        using=lambda v, z: [at(step["P"], v, z), *(at(swaps, z, u) for u in (v, P(v), F(v)))],
+    )
+    p.have(
+        after["small"],
+        using=lambda v: [at(same, v, doubled(v) + squared(v)), at(before["small"], F(v)), at(swaps, v, F(v))],
+    )
+    p.have(after["bounded"], using=lambda v: [at(step["M"], v, new.M(v) + halved(v)), norm(P(M(v))) >= 0])
+    p.have(after["solved"], using=lambda v: [at(step["P"], v, w_star)])
 
 
 def schedule(ratio: Term, first: Term, slope: Term) -> Callable[[Operand], Scalars]:
@@ -194,21 +168,18 @@ moderate = up_to(K, lambda t: scalars(t).rates_at_most(sigma**3))
 decaying = forall(Naturals, lambda t: scalars(t).r <= q ** (2**t))
 
 
-def the_scalars_stay_in_order(p: Script) -> None:
-    p.induct(ordered)
-    p.induct(decaying, using=lambda t: [at(ordered, t)])
-    grows = p.induct(forall(Naturals, lambda t: scalars(t).within(4**t * c / q)), using=lambda t: [at(ordered, t)])
-    p.have(moderate, using=lambda t: [at(ordered, t), at(grows, t), 4**t <= 4**K, scalars(t).within(sigma**3)])
-
-
-doubling_weights = Lemma(
+@Lemma(
     "improved/ridge-doubling/weights",
     title="The scalars of Chebyshev doubling",
     source=SOURCE,
     given={"order": (q <= f0) & (f0 <= (1 + q**2) / 2), "scale": 4**K * c / q <= sigma**3},
     claims={"order": ordered, "growth": moderate, "decay": scalars(K).r <= q ** (2**K)},
-    proof=the_scalars_stay_in_order,
-)
+).proved_by
+def doubling_weights(p: Script) -> None:
+    p.induct(ordered)
+    p.induct(decaying)
+    p.induct(forall(Naturals, lambda t: scalars(t).within(4**t * c / q)))
+
 
 last = scalars(K)
 in_order, steps = up_to(K, lambda t: scalars(t).ordered()), up_to(K, follows)
@@ -219,7 +190,17 @@ accurate = forall(
 )
 
 
-def every_step_keeps_the_invariants(p: Script) -> None:
+@Lemma(
+    "improved/ridge-doubling/iteration",
+    title="Chebyshev doubling solves the linear system",
+    source=SOURCE,
+    given={"order": in_order, **holds(0), "steps": steps},
+    claims={"bounded": bounded, "error": accurate},
+    instances=[{P: lambda t, v: zeros(d), M: lambda t, v: v, f0: q, z: lambda t: (1 - q) ** 2 / (2 * c) * w_star}],
+).proved_by
+def doubling(p: Script) -> None:
+    """Every step keeps the invariants."""
+
     def step_at(t: Term) -> Any:
         P_next, M_next, z_next = state(t + 1)
         return doubling_step.at(
@@ -232,46 +213,15 @@ def every_step_keeps_the_invariants(p: Script) -> None:
     kept = p.use(step_at, over=Naturals, when=ready)
     always = p.induct(
         up_to(K, lambda t: all_of(holds(t))),
-        using=lambda t: [
-            t <= K,
-            at(implies(t <= K, all_of(holds(t)))),
-            at(in_order, t),
-            at(steps, t),
-            ready(t),
-            at(kept, t),
-        ],
+        using=lambda t: [t <= K, at(implies(t <= K, all_of(holds(t)))), at(in_order, t), at(steps, t), at(kept, t)],
     )
     p.have(bounded, using=lambda t, v: [at(always, t), at(holds(t)["bounded"], v)])
     F = polynomial(last, state(K))
-    divided = p.have(
-        forall(Reals, lambda r, m, e, b: implies((abs(m) <= b) & equal((1 + r**2) / 2 * e, m), abs(e) <= 2 * b))
-    )
     p.have(
         accurate,
         using=lambda v: [
             at(always, K),
-            at(in_order, K),
-            at(holds(K)["solved"], v),
-            at(holds(K)["small"], v),
             norm(F(v)) <= last.r * norm(v),
             abs(dot(F(v), w_star)) <= norm(F(v)) * norm(w_star),
-            at(
-                divided,
-                last.r,
-                dot(F(v), w_star),
-                dot(v, w_star) - last.n / last.level * dot(v, z(K)),
-                last.r * norm(v) * norm(w_star),
-            ),
         ],
     )
-
-
-doubling = Lemma(
-    "improved/ridge-doubling/iteration",
-    title="Chebyshev doubling solves the linear system",
-    source=SOURCE,
-    given={"order": in_order, **holds(0), "steps": steps},
-    claims={"bounded": bounded, "error": accurate},
-    proof=every_step_keeps_the_invariants,
-    instances=[{P: lambda t, v: zeros(d), M: lambda t, v: v, f0: q, z: lambda t: (1 - q) ** 2 / (2 * c) * w_star}],
-)

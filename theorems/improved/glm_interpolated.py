@@ -21,7 +21,7 @@ from attnproof.theorems.bai23.glm.fitting import (
     lipschitz,
     risk,
 )
-from attnproof.theorems.bai23.prompts import Bw, Bx, N, d
+from attnproof.theorems.bai23.prompts import Bw, Bx, d
 from attnproof.theorems.bai23.prompts import prompt as H
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.interpolation import L2, Interpolant, curvature_at_most, interpolation
@@ -67,27 +67,17 @@ def miss(u: Term, j: Token) -> Term:
 averaged = on_the_ball(lambda u: norm(mean(H.train, lambda j: miss(u, j))) <= tolerance * Bx)
 
 
-def errors_average_out(p: Script) -> None:
-    each = p.have(
-        on_the_ball(lambda u: forall(H.train, lambda j: norm(miss(u, j)) <= tolerance * Bx)),
-        using=lambda u, j: [
-            abs(dot(u, H.train[j].x)) <= B,
-            at(within_tolerance(approximant, tolerance), dot(u, H.train[j].x)),
-        ],
-    )
-    p.have(averaged, using=lambda u: [at(each, u)])
-
-
-gradient_error = Lemma(
+@Lemma(
     "improved/glm-interpolated/gradient",
     on=H,
     title="An accurate link gives an accurate gradient",
     source="Elementary",
     given={"approximant": within_tolerance(approximant, tolerance)},
     claims={"error": averaged},
-    proof=errors_average_out,
     instances=[{g: lambda s: s, approximant: lambda s: s + tolerance}],
-)
+).proved_by
+def gradient_error(p: Script) -> None:
+    p.have(averaged)
 
 
 u, radius = vectors("u", d), positive("r")
@@ -95,13 +85,7 @@ score, best = dot(u, H.query.x), dot(H.query.x, w_star)
 predicts = abs(approximant(score) - g(best)) <= eps
 
 
-def the_link_is_lipschitz(p: Script) -> None:
-    p.have(abs(score) <= B)
-    p.have(abs(dot(u - w_star, H.query.x)) <= Bx * radius)
-    p.have(predicts, using=[at(within_tolerance(approximant, tolerance), score), at(lipschitz, score, best)])
-
-
-prediction_error = gradient_error.variant(
+@gradient_error.variant(
     id="improved/glm-interpolated/prediction",
     title="An accurate link and an accurate iterate give an accurate prediction",
     given={
@@ -111,60 +95,15 @@ prediction_error = gradient_error.variant(
         "budget": tolerance + Lg * Bx * radius <= eps,
     },
     claims={"error": predicts},
-    proof=the_link_is_lipschitz,
-)
-
-
-def the_matrices_are_small(p: Script) -> None:
-    p.have(abs(slope) <= reach, using=[B >= 1])
-    p.have(abs(intercept) <= reach, using=[B >= 1])
-    first = p.have(forall(Reals, lambda b, A: implies(abs(b) <= A, sqrt(b**2 + 1 + A**2) <= 1 + 2 * A)))
-    p.have(sqrt(intercept**2 + 1 + reach**2) <= 1 + 2 * reach, using=[at(first, intercept, reach)])
-    weight = total(M, lambda m: abs(line.jump(m)))
-    scaled = p.have(
-        forall(Reals, lambda C: implies((C >= 0) & (C <= 2 * B * L2), (N + 1) / (N * beta) * C <= 4 * B * L2 / beta))
-    )
-    p.have((N + 1) / (N * beta) * weight <= 4 * B * L2 / beta, using=[weight >= 0, at(scaled, weight)])
-
-
-def three_errors_add_up(p: Script) -> None:
-    p.have(equal((M + 1) * line.spacing, 2 * B))
-    pieces = interpolation.at(B=B, h=line.spacing, M=M)
-    p.use(pieces, "weight")
-    interpolated = p.use(pieces, "error")
-    fine = p.have(
-        forall(
-            Reals,
-            lambda b, e, n, h: implies(
-                (b > 0) & (e > 0) & (n >= b * sqrt(L2 / (2 * e))) & equal(n * h, 2 * b), L2 * h**2 / 8 <= e
-            ),
-        )
-    )
-    p.have(L2 * line.spacing**2 / 8 <= eps_g, using=[at(fine, B, eps_g, M + 1, line.spacing)])
-    p.have(within_tolerance(f, eps_g), using=lambda s: [at(interpolated, s)])
-    close = p.have(on_the_ball(lambda u: abs(dot(u, H.query.x)) <= B))
-    p.use(gradient_error.at(f=f, eps_g=eps_g))
-    descent = stable_descent.at(f=risk, grad=gradient, estimate=inexact, alpha=alpha, L_f=beta, R=Bw, delta=eps_g * Bx)
-    stays, nears = p.use(descent, "bounded"), p.use(descent, "error")
-    small = p.have(
-        forall(Naturals, lambda t: abs(dot(w(t), H.query.x)) <= B), using=lambda t: [at(stays, t), at(close, w(t))]
-    )
-    p.have(abs(slope) <= Lg, using=[at(lipschitz, line.knot(1), line.knot(0))])
-    p.have(
-        forall(Naturals, lambda t: abs(slope * dot(w(t), H.query.x) + intercept) <= reach),
-        using=lambda t: [at(small, t)],
-    )
-    p.have(T >= 0)
-    p.have(exp(-T * alpha / beta) <= target / (Lg * Bw * Bx))
-    distance = eps_g * Bx / alpha + target / (2 * Lg * Bx)
-    p.have(norm(w(T) - w_star) <= distance, using=[at(nears, T)])
-    p.have(norm(w(T)) <= Bw, using=[at(stays, T)])
-    p.use(prediction_error.at(f=f, eps_g=eps_g, u=w(T), r=distance))
-    the_matrices_are_small(p)
+).proved_by
+def prediction_error(p: Script) -> None:
+    p.have(abs(score) <= B)
 
 
 ON_THE_APPROXIMANT = ("unit weights", "total weight", "approximant", "approximation error")
-glm_interpolated = generalised_linear.variant(
+
+
+@generalised_linear.variant(
     id="improved/glm-interpolated",
     network=Transformer(
         Repeat(step, T, slots=lambda t: {H.w: w(t)}), Stated(link, {H.w: w(T), H.y: H.y + f(dot(w(T), H.x))})
@@ -178,7 +117,6 @@ glm_interpolated = generalised_linear.variant(
     width=0,
     dimension=exactly(2 * d + 3),
     norm=2 + 2 * B + 2 * reach + 2 * (1 + B * L2) * (1 + 2 / beta),
-    proof=three_errors_add_up,
     # This L_2 makes M = 2, which keeps the sampled networks small.
     instances=[{g: lambda s: s, G: lambda s: s**2 / 2, hessian: lambda u, v: Sigma, L2: 5 * eps_g / B**2}],
     errata=None,
@@ -189,4 +127,20 @@ glm_interpolated = generalised_linear.variant(
         "Strong convexity keeps the errors of the steps from adding up, so the heads need no logarithm, half the "
         "layers suffice, and the minimiser may be anywhere within B_w/2.",
     ],
-)
+).proved_by
+def glm_interpolated(p: Script) -> None:
+    """Three errors add up."""
+    p.have(equal((M + 1) * line.spacing, 2 * B))
+    pieces = interpolation.at(B=B, h=line.spacing, M=M)
+    p.use(pieces, "weight")
+    p.use(pieces, "error")
+    p.have(L2 * line.spacing**2 / 8 <= eps_g)
+    close = p.have(on_the_ball(lambda u: abs(dot(u, H.query.x)) <= B))
+    p.use(gradient_error.at(f=f, eps_g=eps_g))
+    descent = stable_descent.at(f=risk, grad=gradient, estimate=inexact, alpha=alpha, L_f=beta, R=Bw, delta=eps_g * Bx)
+    stays, nears = p.use(descent, "bounded"), p.use(descent, "error")
+    p.have(forall(Naturals, lambda t: abs(dot(w(t), H.query.x)) <= B), using=lambda t: [at(stays, t), at(close, w(t))])
+    distance = eps_g * Bx / alpha + target / (2 * Lg * Bx)
+    p.have(norm(w(T) - w_star) <= distance, using=[at(nears, T)])
+    p.have(norm(w(T)) <= Bw, using=[at(stays, T)])
+    p.use(prediction_error.at(f=f, eps_g=eps_g, u=w(T), r=distance))

@@ -65,22 +65,22 @@ accurate = close_between(-B, B, lambda s: line.value(M, s))
 light = total(M, lambda m: abs(line.jump(m))) <= 2 * B * L2
 
 
-def one_piece_at_a_time(p: Script) -> None:
+@Lemma(
+    "improved/glm-interpolated/interpolant",
+    title="Linear interpolation with M kinks is accurate to order 1/M^2",
+    source="Standard",
+    given={"equal pieces": equal((M + 1) * h, 2 * B), "second derivative": curved},
+    claims={"error": accurate, "weight": light},
+    instances=[{g: lambda s: L2 * s**2 / 2, h: 2 * B / (M + 1)}, {g: lambda s: s, h: 2 * B / (M + 1)}],
+).proved_by
+def interpolation(p: Script) -> None:
+    """One piece at a time."""
     last = p.induct(forall(Naturals, is_last_chord), using=lambda n, s: [at(is_last_chord(n), s)])
-    peak = p.have(forall(Reals, lambda x, e: implies(abs(h * e) <= L2 / 2 * x * (h - x) * h, abs(e) <= L2 * h**2 / 8)))
-    piece = p.have(
-        up_to(M, lambda n: close_between(line.knot(n), line.knot(n + 1), lambda s: line.chord(n, s))),
-        using=lambda n, s: [
-            (-B <= line.knot(n)) & (line.knot(n + 1) <= B),
-            at(curved, line.knot(n), s, line.knot(n + 1)),
-            at(peak, s - line.knot(n), line.chord(n, s) - g(s)),
-        ],
-    )
-    p.have(close_up_to(term(0)), using=lambda s: [at(piece, 0, s)])
+    piece = p.have(up_to(M, lambda n: close_between(line.knot(n), line.knot(n + 1), lambda s: line.chord(n, s))))
+    p.have(close_up_to(term(0)))
     whole = p.induct(
         up_to(M, close_up_to),
         using=lambda n, s: [
-            n <= M,
             at(implies(n <= M, close_up_to(n)), s),
             at(piece, n + 1, s),
             at(last, n + 1, s),
@@ -90,20 +90,5 @@ def one_piece_at_a_time(p: Script) -> None:
     p.have(accurate, using=lambda s: [at(whole, M, s)])
     p.have(
         forall(M, lambda m: abs(line.jump(m)) <= L2 * h),
-        using=lambda m: [
-            (-B <= line.knot(m - 1)) & (line.knot(m + 1) <= B),
-            at(curved, line.knot(m - 1), line.knot(m), line.knot(m + 1)),
-        ],
+        using=lambda m: [at(curved, line.knot(m - 1), line.knot(m), line.knot(m + 1))],
     )
-    p.have(light)
-
-
-interpolation = Lemma(
-    "improved/glm-interpolated/interpolant",
-    title="Linear interpolation with M kinks is accurate to order 1/M^2",
-    source="Standard",
-    given={"equal pieces": equal((M + 1) * h, 2 * B), "second derivative": curved},
-    claims={"error": accurate, "weight": light},
-    proof=one_piece_at_a_time,
-    instances=[{g: lambda s: L2 * s**2 / 2, h: 2 * B / (M + 1)}, {g: lambda s: s, h: 2 * B / (M + 1)}],
-)

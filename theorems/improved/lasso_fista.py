@@ -25,13 +25,7 @@ lead = relu(H.v - H.w) - relu(H.w - H.v)
 clipped = relu(H.v + level * H.one) - relu(H.v - level * H.one) - level * relu(H.one)
 
 
-def the_mlp_is_small(p: Script) -> None:
-    column = sqrt(d) * level  # the length of a column of thresholds
-    p.have(sqrt(Min(7 + 2 * column**2, Max(1 + 2 * column**2, 6))) <= (5 + 3 * column) / 2)
-    p.have(sqrt(2 + 2 * mu**2 + (1 + (1 + mu) ** 2) * (2 + column**2)) <= 4 + 5 * column / 2)
-
-
-fista_step = Lemma(
+@Lemma(
     "improved/lasso-fista/layer",
     Layer(
         Attention(training_mean([H.v, -H.one], [H.x, H.y], {H.v: -H.x / beta}, gate=(R, 1))),
@@ -45,20 +39,17 @@ fista_step = Lemma(
     heads=2,
     width=4 * d + 1,
     norm=largest_norm,
-    proof=the_mlp_is_small,
-)
+).proved_by
+def fista_step(p: Script) -> None:
+    column = sqrt(d) * level  # the length of a column of thresholds
+    p.have(sqrt(Min(7 + 2 * column**2, Max(1 + 2 * column**2, 6))) <= (5 + 3 * column) / 2)
+
 
 T = define("T", Max(ceil(Bw * sqrt(beta / (2 * eps))) - 1, 1))
 w, v = accelerated_iterates(step)
 
 
-def momentum_closes_the_gap(p: Script) -> None:
-    penalty = {"h": lambda u: lam * l1(u), "prox": lambda u: soft(u, level)}
-    p.use(accelerated_convergence.at(f=risk, grad=gradient, **penalty, w_star=w_lasso, T=T))
-    p.have(2 * beta * norm(w_lasso) ** 2 / (T + 1) ** 2 <= eps)
-
-
-lasso_fista = lasso.variant(
+@lasso.variant(
     id="improved/lasso-fista",
     network=Transformer(
         Repeat(
@@ -77,7 +68,10 @@ lasso_fista = lasso.variant(
     width=4 * d + 1,
     dimension=exactly(3 * d + 3),
     norm=largest_norm,
-    proof=momentum_closes_the_gap,
     errata=None,
     notes="The method is classical, and the weights are ours. They differ by layer, and each network serves one N.",
-)
+).proved_by
+def lasso_fista(p: Script) -> None:
+    penalty = {"h": lambda u: lam * l1(u), "prox": lambda u: soft(u, level)}
+    p.use(accelerated_convergence.at(f=risk, grad=gradient, **penalty, w_star=w_lasso, T=T))
+    p.have(2 * beta * norm(w_lasso) ** 2 / (T + 1) ** 2 <= eps)

@@ -43,7 +43,15 @@ def cube_root(s: Script, value: Term) -> Term:
     return value**THIRD
 
 
-def enough_doublings(s: Script) -> None:
+@Lemma(
+    "improved/local-polynomial/weights",
+    title="J doublings gain as much as tau gradient steps",
+    source=SOURCE,
+    given={"order": lam_min <= lam_max},
+    claims={"count": J >= 0, "order": ordered, "divisors": divisors, "growth": moderate, "decay": decayed},
+).proved_by
+def doublings(s: Script) -> None:
+    """Enough doublings."""
     s.have((slope > 0) & (rho <= first))
     s.have(slope / rho <= 3 / lam_max, using=[s.use(rate_bounds.at(kappa=kappa), "growth")])
     enough = s.have(forall(Reals, lambda n, k: implies(k >= log(Max(n, 1)) / log(2), (k >= 0) & (2**k >= n))))
@@ -55,16 +63,6 @@ def enough_doublings(s: Script) -> None:
     s.have(moderate, using=lambda t: [at(growth, t)])
     power = s.have(forall(Reals, lambda x, n, a: implies(x * n >= a + log(2), 2 * exp(-x) ** n <= exp(-a))))
     s.have(decayed, using=[s.use(weights, "decay"), at(power, 2 / sqrt(kappa), 2**J, tau / kappa)])
-
-
-doublings = Lemma(
-    "improved/local-polynomial/weights",
-    title="J doublings gain as much as tau gradient steps",
-    source=SOURCE,
-    given={"order": lam_min <= lam_max},
-    claims={"count": J >= 0, "order": ordered, "divisors": divisors, "growth": moderate, "decay": decayed},
-    proof=enough_doublings,
-)
 
 
 class Doubling:
@@ -107,7 +105,16 @@ solver = Doubling(true)
 accurate = abs(solver.beta[1] - beta_star[1]) <= optimisation_error(tau)
 
 
-def doubling_reaches_the_intercept(s: Script) -> None:
+@Lemma(
+    "improved/local-polynomial/solver",
+    title="Chebyshev doubling on a weighted least squares loss",
+    source=SOURCE,
+    given=well_posed,
+    claims={"attention": up_to(J, solver.by_attention), "intercept": accurate},
+).proved_by
+def least_squares(s: Script) -> None:
+    """Doubling reaches the intercept."""
+
     def M(t: Term, u: Term) -> Term:
         return u + solver.G(floor(t)) @ u  # the lemma takes functions of a real t
 
@@ -148,13 +155,3 @@ def doubling_reaches_the_intercept(s: Script) -> None:
             at(product, miss, last.r, exp(-tau / kappa), norm(unit), norm(beta_star)),
         ],
     )
-
-
-least_squares = Lemma(
-    "improved/local-polynomial/solver",
-    title="Chebyshev doubling on a weighted least squares loss",
-    source=SOURCE,
-    given=well_posed,
-    claims={"attention": up_to(J, solver.by_attention), "intercept": accurate},
-    proof=doubling_reaches_the_intercept,
-)

@@ -105,14 +105,7 @@ def the_rates_fit(s: Script) -> None:
     s.have(fits(read_out, share), using=[at(growth, J), hint(last.n / last.level)])
 
 
-def doubling_on_exact_features(s: Script) -> None:
-    the_rates_fit(s)
-    descent_on_exact_features(s)
-    for claim in ("attention", "intercept"):
-        s.use(least_squares.at(z=feature, w=label, c=fit.scale), claim)
-
-
-local_polynomial = exact.variant(
+@exact.variant(
     id="improved/local-polynomial",
     network=Transformer(
         offsets(H),
@@ -128,7 +121,6 @@ local_polynomial = exact.variant(
     maps={H.y: H.y + solver.beta[1], **offset_slots(H), H.z: {H.train: lambda j: feature(j.index)}, **doubled(J)},
     layers=exactly(p + J + 3),
     norm=2 * (d + 1) * T + 3 + sqrt(D) + 2 / h + 5 * share,
-    proof=doubling_on_exact_features,
     notes=[
         "The method is classical, and the weights are ours. The tokens and the first p + 2 layers are those of "
         "ching25/exact. Here tau only sets the error, which is that proved for tau gradient steps.",
@@ -139,4 +131,9 @@ local_polynomial = exact.variant(
         *READING[1:],
         "The scores of the features subtract numbers of size T^2, so floats lose about T^2 machine epsilons.",
     ],
-)
+).proved_by
+def local_polynomial(s: Script) -> None:
+    the_rates_fit(s)
+    descent_on_exact_features(s)
+    for claim in ("attention", "intercept"):
+        s.use(least_squares.at(z=feature, w=label, c=fit.scale), claim)

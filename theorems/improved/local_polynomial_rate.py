@@ -20,7 +20,18 @@ reached = 4 * sqrt(kappa) * log(n)
 shallow, small_share = 2**J <= reached, share**3 <= 6 * n * reached**2 / lam_max
 
 
-def the_degree_is_logarithmic(s: Script) -> None:
+@Lemma(
+    "improved/local-polynomial/balance",
+    title="The depth and the norm, at the slides' bandwidth and number of steps",
+    source=SOURCE,
+    given=best_bandwidth | {"order": lam_min <= lam_max, "examples": n >= 3, "steps": tau <= 2 * kappa * log(n) + 1},
+    claims={"doublings": shallow, "share": small_share},
+    points=[{"n": 4, "d": 1, "alpha": 0.5, "h": 0.5, "tau": 3, "lam_min": 1, "lam_max": 1}],
+    notes="So with tau = ceil(2 kappa log n), the depth is of order log kappa + log log n, and the norm of order n.",
+).proved_by
+def sizes_at_the_rate(s: Script) -> None:
+    """The degree is logarithmic."""
+
     def needed(x: Term, k: Term, l: Term) -> Term:
         return provided(k >= 1, l >= 1, x <= 2 * l + 1, then=Max(sqrt(k) / 2 * (x + log(2)), 1) <= 2 * sqrt(k) * l)
 
@@ -39,30 +50,16 @@ def the_degree_is_logarithmic(s: Script) -> None:
     s.have(small_share, using=[at(monotone, T * fit.scale, 4**J, reached**2)])
 
 
-sizes_at_the_rate = Lemma(
-    "improved/local-polynomial/balance",
-    title="The depth and the norm, at the slides' bandwidth and number of steps",
-    source=SOURCE,
-    given=best_bandwidth | {"order": lam_min <= lam_max, "examples": n >= 3, "steps": tau <= 2 * kappa * log(n) + 1},
-    claims={"doublings": shallow, "share": small_share},
-    proof=the_degree_is_logarithmic,
-    points=[{"n": 4, "d": 1, "alpha": 0.5, "h": 0.5, "tau": 3, "lam_min": 1, "lam_max": 1}],
-    notes="So with tau = ceil(2 kappa log n), the depth is of order log kappa + log log n, and the norm of order n.",
-)
-
-
-def the_guarantee_is_the_same(s: Script) -> None:
-    for claim in ("bound", "order", "rate"):
-        s.use(repaired_exact_error, claim)
-
-
-approximation = repaired_exact_error.variant(
+@repaired_exact_error.variant(
     id="improved/local-polynomial/approximation",
     title="The approximation error of Chebyshev doubling",
     source=SOURCE,
     given=setting | {"network": runs(local_polynomial)},
-    proof=the_guarantee_is_the_same,
-)
+).proved_by
+def approximation(s: Script) -> None:
+    for claim in ("bound", "order", "rate"):
+        s.use(repaired_exact_error, claim)
+
 
 # The other sizes are proved to be those of ching25/exact, whose terms do not mention J.
 depth, built = J + 1, {**exact_sizes, "layers": local_polynomial.at(D=D_poly).sizes["layers"]}

@@ -4,19 +4,12 @@ from collections.abc import Mapping
 
 from attnproof import *
 from attnproof.theorems.bai23.descent.convexity import up_to
-from attnproof.theorems.bai23.descent.ridge import Sigma, beta, eps, kappa, lam, ridge, w_ridge
+from attnproof.theorems.bai23.descent.ridge import Sigma, beta, eps, lam, ridge, w_ridge
 from attnproof.theorems.bai23.prompts import Bw, Bx, N, d
 from attnproof.theorems.improved.doubling import State, doubling, doubling_weights, invariants, schedule
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.layout import tokens
-from attnproof.theorems.improved.ridge_spectrum import (
-    degree,
-    high_degree_suffices,
-    q,
-    rate_bounds,
-    slope,
-    the_spectrum_fits,
-)
+from attnproof.theorems.improved.ridge_spectrum import degree, q, slope, the_spectrum_fits
 
 SOURCE = "The Newton-Schulz iteration with Chebyshev's scaling, under the hypotheses of Theorem C.1"
 H = tokens(g=Vector(d), u=Scalar())
@@ -27,10 +20,6 @@ sigma = positive("sigma")  # ReLU is homogeneous, so a large rate can be shared 
 def weighted_mean(query: Term, value: Mapping[Term, Term]) -> Attention:
     scaled = {slot: added / sigma**2 for slot, added in value.items()}
     return Attention(training_mean([sigma * query], [sigma * H.x], scaled, gate=(sigma * Bx, sigma * Bx)))
-
-
-def scores_are_bounded(p: Script) -> None:
-    p.have(forall(H.all, lambda i: abs(dot(i.x + i.g, H.query.x)) <= Bx**2))
 
 
 doubling_layer = Lemma(
@@ -46,7 +35,6 @@ doubling_layer = Lemma(
     },
     heads=2,
     norm=(2 * Max(Bx, 1) + 6) * sigma,
-    proof=scores_are_bounded,
 )
 
 doubling_read_out = Lemma(
@@ -87,7 +75,7 @@ def z(t: Term) -> Term:
 
 
 def the_weights_are_in_range(p: Script) -> None:
-    p.have(slope / q <= 3 / (beta + lam), using=[p.use(rate_bounds.at(kappa=kappa), "growth")])
+    p.have(slope / q <= 3 / (beta + lam))
     enough = p.have(forall(Reals, lambda n, k: implies(k >= log(Max(n, 1)) / log(2), (k >= 0) & (2**k >= n))))
     p.have((K >= 0) & (2**K >= degree), using=[at(enough, degree, K)])
     weights = doubling_weights.at(q=q, f_0=first, c=slope, K=K, sigma=share)
@@ -97,7 +85,7 @@ def the_weights_are_in_range(p: Script) -> None:
     p.have(4**K * slope / q <= share**3, using=[at(cube, K, slope / q, beta + lam)])
     p.use(weights, "order")
     the_read_out_is_small(p, p.use(weights, "growth"))
-    p.have(last.r <= eps / (Bx * Bw), using=[p.use(weights, "decay"), high_degree_suffices(p, 2**K)])
+    p.have(last.r <= eps / (Bx * Bw))
 
 
 def the_read_out_is_small(p: Script, moderate: Term) -> None:
@@ -109,38 +97,10 @@ def the_read_out_is_small(p: Script, moderate: Term) -> None:
 
     small = p.have(forall(Reals, lambda r, s: implies((s > 0) & (r >= 0) & (r <= s**3), value(r, s) & key(s))))
     for bound in (value(last.n / last.level, share), key(share)):
-        p.have(bound, using=[at(moderate, K), at(small, last.n / last.level, share)])
+        p.have(bound, using=[at(small, last.n / last.level, share)])
 
 
-def doubling_reaches_the_solution(p: Script) -> None:
-    p.have((slope > 0) & (share > 0) & (first > 0) & (q <= first) & (first <= (1 + q**2) / 2))
-    stationary = the_spectrum_fits(p)
-    the_weights_are_in_range(p)
-    start = State(lambda u: Sigma @ u, lambda u: u, moment)
-    p.have(invariants(scalars(0), start, w_ridge)["solved"], using=lambda u: [at(stationary, u)])
-    functions = {"P": lambda t, u: M(t, Sigma @ u), "M": M, "z": z}
-    iteration = doubling.at(q=q, f_0=first, c=slope, K=K, w_star=w_ridge, **functions)
-    bounded, accurate = p.use(iteration, "bounded"), p.use(iteration, "error")
-    x = H.query.x
-    p.have(
-        up_to(K, lambda t: forall(H.train, lambda i: norm(i.x + G(t) @ i.x) <= Bx)),
-        using=lambda t, i: [at(bounded, t, H.train[i].x), norm(H.train[i].x) <= Bx],
-    )
-    p.have(up_to(K, lambda t: norm(x + G(t) @ x) <= Bx), using=lambda t: [at(bounded, t, x)])
-    miss = abs(last.n / last.level * dot(x, z(K)) - dot(x, w_ridge))
-    product = p.have(
-        forall(
-            Reals,
-            lambda e, r, m, n: implies(
-                (e <= 2 * r * m * n) & (r <= eps / (Bx * Bw)) & (m >= 0) & (m <= Bx) & (n >= 0) & (n <= Bw / 2),
-                e <= eps,
-            ),
-        )
-    )
-    p.have(miss <= eps, using=[at(accurate, x), at(product, miss, last.r, norm(x), norm(w_ridge))])
-
-
-ridge_doubling = ridge.variant(
+@ridge.variant(
     id="improved/ridge-doubling",
     network=Transformer(
         Repeat(
@@ -158,10 +118,27 @@ ridge_doubling = ridge.variant(
     width=0,
     dimension=exactly(2 * d + 4),
     norm=(2 * Max(Bx, 1) + 6) * share,
-    proof=doubling_reaches_the_solution,
     notes=[
         "The method is classical, and the weights are ours. Each network serves one N.",
         "Token i holds a polynomial of Sigma applied to its own x, and the residual of its label.",
         "The norm grows like kappa^(1/3), up to a logarithm, where that of Theorem C.1 does not grow.",
     ],
-)
+).proved_by
+def ridge_doubling(p: Script) -> None:
+    """Doubling reaches the solution."""
+    p.have((slope > 0) & (share > 0) & (first > 0) & (q <= first) & (first <= (1 + q**2) / 2))
+    stationary = the_spectrum_fits(p)
+    the_weights_are_in_range(p)
+    start = State(lambda u: Sigma @ u, lambda u: u, moment)
+    p.have(invariants(scalars(0), start, w_ridge)["solved"], using=lambda u: [at(stationary, u)])
+    functions = {"P": lambda t, u: M(t, Sigma @ u), "M": M, "z": z}
+    iteration = doubling.at(q=q, f_0=first, c=slope, K=K, w_star=w_ridge, **functions)
+    bounded, accurate = p.use(iteration, "bounded"), p.use(iteration, "error")
+    x = H.query.x
+    p.have(
+        up_to(K, lambda t: forall(H.train, lambda i: norm(i.x + G(t) @ i.x) <= Bx)),
+        using=lambda t, i: [at(bounded, t, H.train[i].x), norm(H.train[i].x) <= Bx],
+    )
+    p.have(up_to(K, lambda t: norm(x + G(t) @ x) <= Bx), using=lambda t: [at(bounded, t, x)])
+    miss = abs(last.n / last.level * dot(x, z(K)) - dot(x, w_ridge))
+    p.have(miss <= eps, using=[at(accurate, x)])

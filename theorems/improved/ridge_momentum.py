@@ -1,8 +1,8 @@
 """Theorem C.1's guarantee at a depth of order sqrt(kappa), by Chebyshev's momentum method."""
 
 from attnproof import *
-from attnproof.theorems.bai23.descent.ridge import beta, eps, gradient, kappa, lam, read_out, ridge, w_ridge
-from attnproof.theorems.bai23.prompts import Bw, Bx, R, d
+from attnproof.theorems.bai23.descent.ridge import beta, gradient, lam, read_out, ridge, w_ridge
+from attnproof.theorems.bai23.prompts import Bw, R, d
 from attnproof.theorems.improved.chebyshev import chebyshev_iteration, momentum_iterates, relaxation
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.layout import tokens
@@ -10,7 +10,6 @@ from attnproof.theorems.improved.ridge_spectrum import (
     degree,
     high_degree_suffices,
     q,
-    rate_bounds,
     shifted,
     slope,
     the_spectrum_fits,
@@ -23,11 +22,7 @@ rate, mu = nonnegative("eta mu")
 move, decay = mu * H.m - rate * gradient(H.w), rate * lam
 
 
-def each_matrix_is_small(p: Script) -> None:
-    p.have(sqrt(2 * decay**2 + mu**2 + (1 - mu) ** 2) <= 1 + 2 * decay)
-
-
-momentum_step = Lemma(
+@Lemma(
     "improved/ridge-momentum/layer",
     Attention(
         training_mean([H.w, -H.one], [H.x, H.y], {H.w: -rate * H.x, H.m: -rate * H.x}, gate=(R, 1)),
@@ -40,8 +35,10 @@ momentum_step = Lemma(
     maps={H.w: H.w + move, H.m: move},
     heads=3,
     norm=2 + R + 6 * rate + 2 * decay,
-    proof=each_matrix_is_small,
-)
+).proved_by
+def momentum_step(p: Script) -> None:
+    p.have(sqrt(2 * decay**2 + mu**2 + (1 - mu) ** 2) <= 1 + 2 * decay)
+
 
 T = define("T", ceil(degree))
 eta = define("eta", 2 * slope / (1 + q**2))
@@ -49,22 +46,7 @@ omega = relaxation(q)
 w, m = momentum_iterates(gradient, eta, omega)
 
 
-def momentum_reaches_the_solution(p: Script) -> None:
-    p.have((eta >= 0) & (eta <= 2 / (beta + lam)), using=[p.use(rate_bounds.at(kappa=kappa), "step")])
-    small = high_degree_suffices(p, T)
-    stationary = the_spectrum_fits(p)
-    p.have(
-        forall(Vectors(d), lambda u: agree(shifted(u - w_ridge), (1 + q**2) / 2 * (u - eta * gradient(u) - w_ridge))),
-        using=lambda u, z: [at(stationary, z)],
-    )
-    iteration = chebyshev_iteration.at(Z=shifted, q=q, eta=eta, grad=gradient, w_star=w_ridge)
-    p.use(iteration, "weights")
-    near, converges = p.use(iteration, "near"), p.use(iteration, "error")
-    p.have(forall(Naturals, lambda t: norm(w(t)) <= Bw), using=lambda t: [at(near, t)])
-    p.have(norm(w(T) - w_ridge) <= eps / Bx, using=[at(converges, T), small])
-
-
-ridge_momentum = ridge.variant(
+@ridge.variant(
     id="improved/ridge-momentum",
     network=Transformer(
         Repeat(
@@ -83,10 +65,19 @@ ridge_momentum = ridge.variant(
     width=0,
     dimension=exactly(3 * d + 3),
     norm=2 + R + 8 * (3 + lam) / (beta + lam),
-    proof=momentum_reaches_the_solution,
     notes=[
         "The method is classical, and the weights are ours. They differ by layer, and each network serves one N.",
         "The rate q = exp(-2/sqrt(kappa)) is that of an interval a little wider than the spectrum. It is "
         "never 0, so alpha = beta is no special case.",
     ],
-)
+).proved_by
+def ridge_momentum(p: Script) -> None:
+    high_degree_suffices(p, T)
+    stationary = the_spectrum_fits(p)
+    p.have(
+        forall(Vectors(d), lambda u: agree(shifted(u - w_ridge), (1 + q**2) / 2 * (u - eta * gradient(u) - w_ridge))),
+        using=lambda u, z: [at(stationary, z)],
+    )
+    iteration = chebyshev_iteration.at(Z=shifted, q=q, eta=eta, grad=gradient, w_star=w_ridge)
+    p.use(iteration, "weights")
+    p.use(iteration, "near"), p.use(iteration, "error")

@@ -22,19 +22,16 @@ smooth, optimal = below_parabolas(L, grad, 1 / eta), minimises(w_star, L)
 downhill = w_star - eta * grad(w_star)
 
 
-def a_step_would_gain(p: Script) -> None:
-    p.have(norm(grad(w_star)) <= 0, using=[at(smooth, w_star, downhill), at(optimal, downhill)])
-
-
-stationarity = Lemma(
+@Lemma(
     "improved/ridge-momentum/stationary",
     title="The gradient of a smooth function vanishes at a minimiser",
     source="Standard",
     given={"smooth": smooth, "minimiser": optimal},
     claims={"stationary": agree(grad(w_star), zeros(d))},
-    proof=a_step_would_gain,
     instances=[quadratic],
-)
+).proved_by
+def stationarity(p: Script) -> None:
+    p.have(norm(grad(w_star)) <= 0, using=[at(smooth, w_star, downhill)])
 
 
 k = positive("kappa")
@@ -56,12 +53,10 @@ rate_bounds = Lemma(
 
 def the_spectrum_fits(p: Script) -> Term:
     """Returns the normal equations."""
-    p.have(equal(slope * (alpha + lam), (1 - q) ** 2 / 2) & (slope >= 0))
     p.have(slope * (beta + lam) <= (1 + q) ** 2 / 2, using=[p.use(rate_bounds.at(kappa=kappa), "spectrum")])
     p.use(spectral_radius.at(Z=shifted, q=q))
     return p.use(stationarity.at(L=loss, grad=gradient, w_star=w_ridge, eta=1 / (beta + lam)))
 
 
 def high_degree_suffices(p: Script, n: Term) -> Term:
-    power = p.have(forall(Reals, lambda x, n, a: implies((a > 0) & (x * n >= log(1 / a)), exp(-x) ** n <= a)))
-    return p.have(q**n <= eps / (Bx * Bw), using=[n >= degree, at(power, 2 / sqrt(kappa), n, eps / (Bx * Bw))])
+    return p.have(q**n <= eps / (Bx * Bw), using=[n >= degree])

@@ -26,24 +26,13 @@ above = forall(Vectors(d), lambda v: dot(v, Z(v)) <= q * norm(v) ** 2)
 below = forall(Vectors(d), lambda v: -q * norm(v) ** 2 <= dot(v, Z(v)))
 
 
-def polarise(p: Script) -> None:
-    p.have(
-        scales_by_at_most(q, Z),
-        using=lambda v: [
-            at(above, q * v + Z(v)),
-            at(below, q * v - Z(v)),
-            *(at(symmetric(Z), u, q * v + sign * Z(v)) for u in (v, Z(v)) for sign in (1, -1)),
-            at(symmetric(Z), v, Z(v)),
-        ],
-    )
-
-
-spectral_radius = Lemma(
+@Lemma(
     "improved/ridge-momentum/spectral-radius",
     title="A symmetric map with eigenvalues in [-q, q] has norm at most q",
     source="Standard",
     given={"symmetric": symmetric(Z), "largest eigenvalue": above, "smallest eigenvalue": below},
     claims={"length": scales_by_at_most(q, Z)},
-    proof=polarise,
     instances=[{Z: lambda v: q * v}],
-)
+).proved_by
+def spectral_radius(p: Script) -> None:
+    p.have(scales_by_at_most(q, Z), using=lambda v: [at(above, q * v + Z(v)), at(below, q * v - Z(v))])

@@ -52,7 +52,18 @@ quadratic_net = textbook(
 )
 
 
-def the_square_is_sub_exponential(p: Script) -> None:
+v, t = vectors("v", d), nonnegative("t")
+
+
+@Lemma(
+    "probability/sample-second-moment",
+    title="The sample's second moment in one direction",
+    source=f"{VERSHYNIN}, the proof of Theorem 4.6.1",
+    given={"sub-Gaussian": sub_gaussian(u, K), "direction": equal(norm(v), 1)},
+    claims={"bound": probability(lambda o: strays(u, n, o, v) >= K**2 * (2 * sqrt(t / n) + t / n)) <= 2 * exp(-t)},
+    points=[{"d": 1, "n": 1, "K": 1, "t": 1, "v": [1]}],
+).proved_by
+def one_direction(p: Script) -> None:
     def tail(o: Term) -> Term:
         return exp(dot(v, u(o)) ** 2 / K**2)
 
@@ -61,52 +72,11 @@ def the_square_is_sub_exponential(p: Script) -> None:
     p.use(subexponential.at(X=lambda o: dot(v, u(o)) ** 2, K=K**2))
 
 
-v, t = vectors("v", d), nonnegative("t")
-one_direction = Lemma(
-    "probability/sample-second-moment",
-    title="The sample's second moment in one direction",
-    source=f"{VERSHYNIN}, the proof of Theorem 4.6.1",
-    given={"sub-Gaussian": sub_gaussian(u, K), "direction": equal(norm(v), 1)},
-    claims={"bound": probability(lambda o: strays(u, n, o, v) >= K**2 * (2 * sqrt(t / n) + t / n)) <= 2 * exp(-t)},
-    proof=the_square_is_sub_exponential,
-    points=[{"d": 1, "n": 1, "K": 1, "t": 1, "v": [1]}],
-)
-
-
 def enough_for_covariance(K: Term, delta: Term) -> Term:
     return 72 * K**4 * (d * log(9) + log(2 / delta))
 
 
-def bernstein_on_a_net(p: Script) -> None:
-    def unit(v: Term) -> Term:
-        return equal(norm(v), 1)
-
-    t = d * log(9) + log(2 / delta)
-    width = K**2 * (2 * sqrt(t / n) + t / n)
-    p.have(t > 0)
-    p.have(
-        width <= term(1) / 4,
-        using=[72 * K**4 * (t / n) <= 1, K**2 * (t / n) <= term(1) / 72, K**2 * sqrt(t / n) <= 0.118],
-    )
-    p.have(width > 0)
-    p.use(lambda v: one_direction.at(v=v, t=t), over=Vectors(d), when=unit)
-    p.use(quadratic_net.at(s=width, delta=2 * exp(-t)))
-    p.have(equal(exp(d * log(9)) * 2 * exp(-t), delta))
-
-    def tight(o: Term) -> Term:
-        return concentrated(u, n, o, 2 * width)
-
-    def loose(o: Term) -> Term:
-        return concentrated(u, n, o, 0.5)
-
-    p.have(
-        forall(Outcomes, lambda o: implies(tight(o), loose(o))),
-        using=lambda o, v: [at(tight(o), v), 2 * width * norm(v) ** 2 <= norm(v) ** 2 / 2],
-    )
-    covered(p, lambda o: ~loose(o), lambda o: ~tight(o))
-
-
-covariance = Lemma(
+@Lemma(
     "probability/sample-covariance",
     title="The sample covariance of sub-Gaussian vectors",
     source=f"{VERSHYNIN}, Theorem 4.6.1, with explicit constants",
@@ -117,33 +87,33 @@ covariance = Lemma(
         "sample size": n >= enough_for_covariance(K, delta),
     },
     claims={"bound": probability(lambda o: ~concentrated(u, n, o, 0.5)) <= delta},
-    proof=bernstein_on_a_net,
     points=[{"d": 1, "n": 300, "K": 1, "delta": 1}],
-)
+).proved_by
+def covariance(p: Script) -> None:
+    """Bernstein on a net."""
 
+    def unit(v: Term) -> Term:
+        return equal(norm(v), 1)
 
-def coordinate_by_coordinate(p: Script) -> None:
-    each = p.use(lambda k: sample_variance.at(X=lambda o: u(o)[k]), over=d)
-    p.have(
-        forall(
-            d,
-            lambda k: equal(
-                expectation(lambda o: mean(n, lambda j: u(independent(o, j))[k]) ** 2),
-                expectation(lambda o: u(o)[k] ** 2) / n,
-            ),
-        ),
-        using=lambda k: [at(each, k), at(centred, k)],
-    )
-    p.have(
-        equal(
-            total(d, lambda k: expectation(lambda o: mean(n, lambda j: u(independent(o, j))[k]) ** 2)),
-            total(d, lambda k: expectation(lambda o: u(o)[k] ** 2) / n),
-        )
-    )
+    t = d * log(9) + log(2 / delta)
+    width = K**2 * (2 * sqrt(t / n) + t / n)
+    p.use(lambda v: one_direction.at(v=v, t=t), over=Vectors(d), when=unit)
+    p.use(quadratic_net.at(s=width, delta=2 * exp(-t)))
+
+    def tight(o: Term) -> Term:
+        return concentrated(u, n, o, 2 * width)
+
+    def loose(o: Term) -> Term:
+        return concentrated(u, n, o, 0.5)
+
+    p.have(forall(Outcomes, lambda o: implies(tight(o), loose(o))))
+    covered(p, lambda o: ~loose(o), lambda o: ~tight(o))
 
 
 centred = forall(d, lambda k: equal(expectation(lambda o: u(o)[k]), 0))
-mean_vector = Lemma(
+
+
+@Lemma(
     "probability/mean-vector",
     title="The mean squared length of a mean of centred vectors",
     source=f"{VERSHYNIN}; from the variance of a sample mean",
@@ -154,5 +124,12 @@ mean_vector = Lemma(
             expectation(lambda o: norm(u(o)) ** 2) / n,
         )
     },
-    proof=coordinate_by_coordinate,
-)
+).proved_by
+def mean_vector(p: Script) -> None:
+    p.use(lambda k: sample_variance.at(X=lambda o: u(o)[k]), over=d)
+    p.have(
+        equal(
+            total(d, lambda k: expectation(lambda o: mean(n, lambda j: u(independent(o, j))[k]) ** 2)),
+            total(d, lambda k: expectation(lambda o: u(o)[k] ** 2) / n),
+        )
+    )

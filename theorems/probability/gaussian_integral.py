@@ -40,27 +40,10 @@ gaussian_integral = textbook(
 c = real("c")
 
 
-def from_both_sides(p: Script) -> None:
-    def weighted_by(weight: Variable) -> None:
-        def first(o: Term) -> Term:
-            return weight(o) * exp(X(o))
-
-        def second(o: Term) -> Term:
-            return exp(c) * weight(o) * exp(Y(o))
-
-        p.have(
-            forall(Outcomes, lambda o: equal(first(o), second(o))),
-            using=lambda o: [at(shifted, o), equal(exp(X(o)), exp(c) * exp(Y(o)))],
-        )
-        in_the_mean(p, first, second)
-        in_the_mean(p, second, first)
-
-    weighted_by(lambda o: 1)
-    weighted_by(G)
-
-
 shifted = forall(Outcomes, lambda o: equal(X(o), c + Y(o)))
-proportional = Lemma(
+
+
+@Lemma(
     "probability/proportional",
     title="Densities that differ by a constant factor",
     source=DURRETT,
@@ -69,5 +52,19 @@ proportional = Lemma(
         "bound": equal(expectation(lambda o: exp(X(o))), exp(c) * expectation(lambda o: exp(Y(o))))
         & equal(expectation(lambda o: G(o) * exp(X(o))), exp(c) * expectation(lambda o: G(o) * exp(Y(o))))
     },
-    proof=from_both_sides,
-)
+).proved_by
+def proportional(p: Script) -> None:
+    """From both sides."""
+
+    def weighted_by(weight: Variable) -> None:
+        def first(o: Term) -> Term:
+            return weight(o) * exp(X(o))
+
+        def second(o: Term) -> Term:
+            return exp(c) * weight(o) * exp(Y(o))
+
+        in_the_mean(p, first, second)
+        in_the_mean(p, second, first)
+
+    weighted_by(lambda o: 1)
+    weighted_by(G)

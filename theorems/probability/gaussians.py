@@ -92,63 +92,51 @@ def at_least(o: Term) -> Term:
     return forall(Vectors(d), lambda v: r * norm(v) ** 2 <= energy(o, n, v))
 
 
-def square_the_upper_bound(p: Script) -> None:
-    still = p.have(
-        forall((Outcomes, Vectors(d)), lambda o, v: implies(norm(v) <= 0, energy(o, n, v) <= 0)),
-        using=lambda o, v: [forall(n, lambda j: dot(v, gaussian(independent(o, j), d)) ** 2 <= 0)],
-    )
-    squared = p.have(
-        forall(Reals, lambda e, a: implies((e >= 0) & (a > 0) & (sqrt(e) < top * a), e <= r * a**2)),
-        using=lambda e, a: [e <= top**2 * a**2],
-    )
-    p.have(
-        forall(Outcomes, lambda o: implies(stretches(o, lt, top), at_most(o))),
-        using=lambda o, v: [at(stretches(o, lt, top), v), at(still, o, v), at(squared, energy(o, n, v), norm(v))],
-    )
-    covered(p, lambda o: ~at_most(o), lambda o: ~stretches(o, lt, top))
-    p.use(singular_values)
-
-
-def square_the_lower_bound(p: Script) -> None:
-    squared = p.have(
-        forall(Reals, lambda e, a: implies((e >= 0) & (a >= 0) & implies(a > 0, sqrt(e) > bottom * a), r * a**2 <= e)),
-        using=lambda e, a: [sqrt(r) * a <= sqrt(e)],
-    )
-    p.have(
-        forall(Outcomes, lambda o: implies(stretches(o, gt, bottom), at_least(o))),
-        using=lambda o, v: [
-            at(stretches(o, gt, bottom), v),
-            energy(o, n, v) >= 0,
-            at(squared, energy(o, n, v), norm(v)),
-        ],
-    )
-    covered(p, lambda o: ~at_least(o), lambda o: ~stretches(o, gt, bottom))
-    p.use(singular_values)
-
-
-largest_singular_value = Lemma(
+@Lemma(
     "probability/largest-singular-value",
     title="The largest eigenvalue of a Wishart matrix",
     source=singular_values.source,
     given={"level": r >= top**2},
     claims={"bound": probability(lambda o: ~at_most(o)) <= exp(-(t**2) / 2)},
-    proof=square_the_upper_bound,
-)
-smallest_singular_value = Lemma(
+).proved_by
+def largest_singular_value(p: Script) -> None:
+    still = p.have(forall((Outcomes, Vectors(d)), lambda o, v: implies(norm(v) <= 0, energy(o, n, v) <= 0)))
+    p.have(
+        forall(Outcomes, lambda o: implies(stretches(o, lt, top), at_most(o))),
+        using=lambda o, v: [at(stretches(o, lt, top), v), at(still, o, v)],
+    )
+    covered(p, lambda o: ~at_most(o), lambda o: ~stretches(o, lt, top))
+    p.use(singular_values)
+
+
+@Lemma(
     "probability/smallest-singular-value",
     title="The smallest eigenvalue of a Wishart matrix",
     source=singular_values.source,
     given={"level": sqrt(r) <= bottom},
     claims={"bound": probability(lambda o: ~at_least(o)) <= exp(-(t**2) / 2)},
-    proof=square_the_lower_bound,
-)
+).proved_by
+def smallest_singular_value(p: Script) -> None:
+    p.have(forall(Outcomes, lambda o: implies(stretches(o, gt, bottom), at_least(o))))
+    covered(p, lambda o: ~at_least(o), lambda o: ~stretches(o, gt, bottom))
+    p.use(singular_values)
 
 
 def projection(o: Term, j: Term) -> Term:
     return abs(dot(v, gaussian(independent(o, j), d)))
 
 
-def one_tail_for_each(p: Script) -> None:
+@Lemma(
+    "probability/gaussian-maximum",
+    title="The largest of n normal variables",
+    source=WAINWRIGHT,
+    given={"variance": norm(v) <= s},
+    claims={
+        "bound": probability(lambda o: largest(n, lambda j: projection(o, j)) >= t) <= 2 * n * exp(-(t**2) / (2 * s**2))
+    },
+).proved_by
+def maximum(p: Script) -> None:
+    """One tail for each."""
     each = 2 * exp(-(t**2) / (2 * s**2))
 
     def not_below(o: Term) -> Term:
@@ -164,20 +152,5 @@ def one_tail_for_each(p: Script) -> None:
     covered(p, reaches, lambda o: ~all_below(o))
     covered(p, not_below, lambda o: abs(dot(v, gaussian(o, d))) >= t)
     p.use(tail)
-    alike = p.use(lambda j: same_law.at(X=lambda o: indicator(not_below(o)), n=j), over=n)
-    p.have(
-        forall(n, lambda j: probability(lambda o: not_below(independent(o, j))) <= each), using=lambda j: [at(alike, j)]
-    )
+    p.use(lambda j: same_law.at(X=lambda o: indicator(not_below(o)), n=j), over=n)
     union_bound(p, n, lambda o, j: projection(o, j) < t, each)
-
-
-maximum = Lemma(
-    "probability/gaussian-maximum",
-    title="The largest of n normal variables",
-    source=WAINWRIGHT,
-    given={"variance": norm(v) <= s},
-    claims={
-        "bound": probability(lambda o: largest(n, lambda j: projection(o, j)) >= t) <= 2 * n * exp(-(t**2) / (2 * s**2))
-    },
-    proof=one_tail_for_each,
-)

@@ -37,11 +37,7 @@ three_copies = textbook(
 )
 
 
-def constants_leave_the_inner_expectation(p: Script) -> None:
-    p.use(two_copies.at(Z=lambda o, q: X(o) * Y(q)))
-
-
-product = Lemma(
+@Lemma(
     "probability/product",
     title="The product of independent variables",
     source=DURRETT,
@@ -51,8 +47,11 @@ product = Lemma(
             expectation(lambda o: X(independent(o, i)) * Y(independent(o, j))), expectation(X) * expectation(Y)
         )
     },
-    proof=constants_leave_the_inner_expectation,
-)
+).proved_by
+def product(p: Script) -> None:
+    p.use(two_copies.at(Z=lambda o, q: X(o) * Y(q)))
+
+
 sample_variance = textbook(
     "probability/sample-variance",
     "The variance of a sample mean",

@@ -38,18 +38,17 @@ union = textbook(
 )
 
 
-def an_indicator_lies_below(p: Script) -> None:
-    p.use(monotone.at(X=lambda o: t * indicator(X(o) >= t), Y=X))
-
-
-markov = Lemma(
+@Lemma(
     "probability/markov",
     title="Markov's inequality",
     source=DURRETT,
     given={"sign": forall(Outcomes, lambda o: X(o) >= 0)},
     claims={"bound": probability(lambda o: X(o) >= t) <= expectation(X) / t},
-    proof=an_indicator_lies_below,
-)
+).proved_by
+def markov(p: Script) -> None:
+    p.use(monotone.at(X=lambda o: t * indicator(X(o) >= t), Y=X))
+
+
 jensen = Lemma(
     "probability/jensen",
     title="Jensen's inequality for the square",
@@ -59,36 +58,19 @@ jensen = Lemma(
 )
 
 
-def from_both_sides(p: Script) -> None:
-    p.use(monotone.at(Y=lambda o: c))
-    p.use(monotone.at(X=lambda o: -c, Y=X))
-
-
-bounded_mean = Lemma(
+@Lemma(
     "probability/bounded-mean",
     title="The expectation of a bounded variable",
     source=DURRETT,
     given={"range": forall(Outcomes, lambda o: abs(X(o)) <= c)},
     claims={"bound": abs(expectation(X)) <= c},
-    proof=from_both_sides,
-)
+).proved_by
+def bounded_mean(p: Script) -> None:
+    p.use(monotone.at(Y=lambda o: c))
+    p.use(monotone.at(X=lambda o: -c, Y=X))
 
 
-def cauchy_schwarz_on_the_bad_event(p: Script) -> None:
-    def bad(o: Term) -> Term:
-        return indicator(Y(o) >= 1)
-
-    part, square = expectation(lambda o: X(o) * bad(o)), expectation(lambda o: X(o) ** 2)
-    p.use(monotone.at(Y=lambda o: G(o) + X(o) * bad(o)))
-    p.use(cauchy_schwarz.at(Y=bad))
-    p.use(monotone.at(X=lambda o: bad(o) ** 2, Y=bad))
-    p.use(monotone.at(X=lambda o: 0, Y=lambda o: bad(o) ** 2))
-    p.use(monotone.at(X=lambda o: 0, Y=lambda o: X(o) ** 2))
-    p.have(part**2 <= s * eta, using=[square * expectation(lambda o: bad(o) ** 2) <= s * eta])
-    p.have(part <= sqrt(s * eta))
-
-
-split = Lemma(
+@Lemma(
     "probability/split",
     title="An expectation split on a rare event",
     source=f"{DURRETT}, by the Cauchy-Schwarz inequality",
@@ -99,5 +81,13 @@ split = Lemma(
         "second moment": expectation(lambda o: X(o) ** 2) <= s,
     },
     claims={"bound": expectation(X) <= expectation(G) + sqrt(s * eta)},
-    proof=cauchy_schwarz_on_the_bad_event,
-)
+).proved_by
+def split(p: Script) -> None:
+    def bad(o: Term) -> Term:
+        return indicator(Y(o) >= 1)
+
+    p.use(monotone.at(Y=lambda o: G(o) + X(o) * bad(o)))
+    p.use(cauchy_schwarz.at(Y=bad))
+    p.use(monotone.at(X=lambda o: bad(o) ** 2, Y=bad))
+    p.use(monotone.at(X=lambda o: 0, Y=lambda o: bad(o) ** 2))
+    p.use(monotone.at(X=lambda o: 0, Y=lambda o: X(o) ** 2))

@@ -79,20 +79,19 @@ linear_net = textbook(
 )
 
 
-def the_exponential_is_small(p: Script) -> None:
-    small = p.have(forall(Reals, lambda s: implies((s >= 0) & (s <= 1), exp(s**2 / 4) <= 2)))
-    pointwise(p, lambda o: exp(X(o) ** 2 / 4), lambda o: 2, lambda o: [at(unit_range, o), at(small, X(o))])
-
-
 unit_range = forall(Outcomes, lambda o: (X(o) >= 0) & (X(o) <= 1))
-bounded = Lemma(
+
+
+@Lemma(
     "probability/sub-gaussian-bounded",
     title="A bounded variable is sub-Gaussian",
     source=f"{VERSHYNIN}, Example 2.5.8",
     given={"range": unit_range},
     claims={"bound": SG(X, 2)},
-    proof=the_exponential_is_small,
-)
+).proved_by
+def bounded(p: Script) -> None:
+    small = p.have(forall(Reals, lambda s: implies((s >= 0) & (s <= 1), exp(s**2 / 4) <= 2)))
+    pointwise(p, lambda o: exp(X(o) ** 2 / 4), lambda o: 2, lambda o: [at(unit_range, o), at(small, X(o))])
 
 
 def narrow(z: Term, scale: Term, room: Term) -> Term:
@@ -103,7 +102,14 @@ def narrow(z: Term, scale: Term, room: Term) -> Term:
     )
 
 
-def an_exponential_lies_above(p: Script) -> None:
+@Lemma(
+    "probability/exponential-moment",
+    title="What an exponential moment bounds",
+    source=f"{VERSHYNIN}, Proposition 2.7.1",
+    given={"moment": expectation(lambda o: exp(X(o))) <= 2},
+    claims={"tail": probability(lambda o: X(o) > t) <= 2 * exp(-t), "mean": expectation(X) <= 1},
+).proved_by
+def light_tail(p: Script) -> None:
     def above(z: Term) -> Term:
         return indicator(z > t) <= exp(-t) * exp(z)
 
@@ -114,32 +120,19 @@ def an_exponential_lies_above(p: Script) -> None:
     in_the_mean(p, lambda o: 1 + X(o), lambda o: exp(X(o)))
 
 
-light_tail = Lemma(
-    "probability/exponential-moment",
-    title="What an exponential moment bounds",
-    source=f"{VERSHYNIN}, Proposition 2.7.1",
-    given={"moment": expectation(lambda o: exp(X(o))) <= 2},
-    claims={"tail": probability(lambda o: X(o) > t) <= 2 * exp(-t), "mean": expectation(X) <= 1},
-    proof=an_exponential_lies_above,
-)
-
-
-def scale_to_the_sphere(p: Script) -> None:
-    e, spread = v / norm(v), expectation(lambda o: dot(v, u(o)) ** 2)
-    p.have(implies(norm(v) > 0, SG(lambda o: dot(e, u(o)), K)), using=[equal(norm(e), 1), at(sub_gaussian(u, K), e)])
-    p.use(light_tail.at(X=lambda o: dot(e, u(o)) ** 2 / K**2), "mean", when=norm(v) > 0)
-    p.use(monotone.at(X=lambda o: dot(v, u(o)) ** 2, Y=lambda o: 0), when=norm(v) <= 0)
-    p.have(spread <= K**2 * norm(v) ** 2)
-
-
-second_moment = Lemma(
+@Lemma(
     "probability/sub-gaussian-variance",
     title="The second moments of a sub-Gaussian vector",
     source=f"{VERSHYNIN}, Proposition 2.5.2",
     given={"sub-Gaussian": sub_gaussian(u, K)},
     claims={"bound": expectation(lambda o: dot(v, u(o)) ** 2) <= K**2 * norm(v) ** 2},
-    proof=scale_to_the_sphere,
-)
+).proved_by
+def second_moment(p: Script) -> None:
+    e = v / norm(v)
+    p.have(implies(norm(v) > 0, SG(lambda o: dot(e, u(o)), K)), using=[at(sub_gaussian(u, K), e)])
+    p.use(light_tail.at(X=lambda o: dot(e, u(o)) ** 2 / K**2), "mean", when=norm(v) > 0)
+    p.use(monotone.at(X=lambda o: dot(v, u(o)) ** 2, Y=lambda o: 0), when=norm(v) <= 0)
+
 
 factors = {
     "vector": sub_gaussian(u, K),
@@ -153,7 +146,19 @@ def miss(o: Term) -> Term:
     return mean(n, lambda j: Y(independent(o, j)) * u(independent(o, j))) - mu
 
 
-def bernstein_in_each_direction(p: Script) -> None:
+@Lemma(
+    "probability/weighted-mean",
+    title="The mean of sub-Gaussian vectors with sub-Gaussian weights",
+    source=f"{VERSHYNIN}; by Bernstein's inequality on a net",
+    given=factors,
+    claims={
+        "bound": probability(lambda o: norm(miss(o)) >= 2 * K * K_2 * bernstein_width(level, n))
+        <= 2 * exp(d * log(5)) * exp(-level)
+    },
+).proved_by
+def weighted_mean(p: Script) -> None:
+    """Bernstein in each direction."""
+
     def unit(v: Term) -> Term:
         return equal(norm(v), 1)
 
@@ -176,16 +181,3 @@ def bernstein_in_each_direction(p: Script) -> None:
         using=lambda v: [at(tails, v), at(centred, v)],
     )
     p.use(linear_net.at(u=miss, s=width, delta=2 * exp(-level)))
-
-
-weighted_mean = Lemma(
-    "probability/weighted-mean",
-    title="The mean of sub-Gaussian vectors with sub-Gaussian weights",
-    source=f"{VERSHYNIN}; by Bernstein's inequality on a net",
-    given=factors,
-    claims={
-        "bound": probability(lambda o: norm(miss(o)) >= 2 * K * K_2 * bernstein_width(level, n))
-        <= 2 * exp(d * log(5)) * exp(-level)
-    },
-    proof=bernstein_in_each_direction,
-)

@@ -65,24 +65,32 @@ def optimism(o: Term, v: Term, weight: Operand) -> Term:
     return risk(v) - weight * empirical(o, v)
 
 
-def move_to_the_net(p: Script) -> None:
+@Lemma(
+    "probability/chosen-point",
+    title="The risk at a point that depends on the sample",
+    source=f"{WAINWRIGHT}; discretisation in one step",
+    given=smooth | {"each point": in_the_ball(lambda v: probability(lambda o: optimism(o, v, weight) >= t) <= delta)},
+    claims={
+        "bound": probability(lambda o: optimism(o, theta_hat(o), weight) >= t + (1 + weight) * Lip * eps)
+        <= exp(entropy(P, r, eps)) * delta
+    },
+    instances=LENGTH,
+).proved_by
+def chosen_point(p: Script) -> None:
+    """Move to the net."""
+
     def near(u: Term, v: Term) -> Term:
         return (size(u) <= r) & (size(v) <= r) & (size(u - v) <= eps)
 
     def for_near(body: Callable[[Term, Term, Term], Term]) -> Term:
         return forall(Vectors(P), lambda u, v: implies(near(u, v), forall(Outcomes, lambda o: body(u, v, o))))
 
-    each = p.have(
-        for_near(lambda u, v, o: abs(f(o, u) - f(o, v)) <= Lip * eps), using=lambda u, v, o: [at(lipschitz, o, u, v)]
-    )
-    sampled = p.have(
-        for_near(lambda u, v, o: empirical(o, v) - empirical(o, u) <= Lip * eps), using=lambda u, v: [at(each, u, v)]
-    )
-    true = p.use(lambda u, v: bounded_mean.at(X=lambda o: f(o, u) - f(o, v), c=Lip * eps), over=Vectors(P), when=near)
+    sampled = p.have(for_near(lambda u, v, o: empirical(o, v) - empirical(o, u) <= Lip * eps))
+    p.use(lambda u, v: bounded_mean.at(X=lambda o: f(o, u) - f(o, v), c=Lip * eps), over=Vectors(P), when=near)
     slack = (1 + weight) * Lip * eps
     close = p.have(
         for_near(lambda u, v, o: optimism(o, u, weight) <= optimism(o, v, weight) + slack),
-        using=lambda u, v, o: [at(true, u, v), at(sampled, u, v, o)],
+        using=lambda u, v, o: [at(sampled, u, v, o)],
     )
     p.have(
         forall(
@@ -103,19 +111,6 @@ def move_to_the_net(p: Script) -> None:
     )
 
 
-chosen_point = Lemma(
-    "probability/chosen-point",
-    title="The risk at a point that depends on the sample",
-    source=f"{WAINWRIGHT}; discretisation in one step",
-    given=smooth | {"each point": in_the_ball(lambda v: probability(lambda o: optimism(o, v, weight) >= t) <= delta)},
-    claims={
-        "bound": probability(lambda o: optimism(o, theta_hat(o), weight) >= t + (1 + weight) * Lip * eps)
-        <= exp(entropy(P, r, eps)) * delta
-    },
-    proof=move_to_the_net,
-    instances=LENGTH,
-)
-
 minimising = smooth | {
     "comparator": size(theta_star) <= r,
     "minimiser": forall(Outcomes, lambda o: empirical(o, theta_hat(o)) <= empirical(o, theta_star)),
@@ -127,42 +122,7 @@ def slow_rate(P: Operand, r: Operand, Lip: Operand, b: Operand, n: Operand, xi: 
     return b * (sqrt(2 * (P * log(1 + 2 * r * Lip * sqrt(n) / b) + log(4 / xi)) / n) + 2 / sqrt(n))
 
 
-def hoeffding_on_the_net(p: Script) -> None:
-    spacing = b / (Lip * sqrt(n))
-    count = P * log(1 + 2 * r * Lip * sqrt(n) / b)
-    width = b * sqrt(2 * (count + log(4 / xi)) / n) / 2
-    each = 2 * exp(-2 * n * width**2 / b**2)
-
-    def strays(o: Term, v: Term) -> Term:
-        return abs(risk(v) - empirical(o, v)) >= width
-
-    def inside(v: Term) -> Term:
-        return size(v) <= r
-
-    p.have((count >= 0) & (log(4 / xi) >= 0))
-    p.have(equal(2 * n * width**2 / b**2, count + log(4 / xi)))
-    p.have(exp(count) * each <= xi / 2)
-    p.have(each <= xi / 2, using=[exp(count) >= 1])
-    tails = p.use(lambda v: hoeffding.at(X=lambda o: f(o, v), a=0, b=b, t=width), over=Vectors(P), when=inside)
-    one_side = p.use(
-        lambda v: monotone.at(X=lambda o: indicator(optimism(o, v, 1) >= width), Y=lambda o: indicator(strays(o, v))),
-        over=Vectors(P),
-    )
-    p.have(
-        in_the_ball(lambda v: probability(lambda o: optimism(o, v, 1) >= width) <= each),
-        using=lambda v: [at(tails, v), at(one_side, v)],
-    )
-    p.use(chosen_point.at(weight=1, t=width, eps=spacing, delta=each))
-    p.have(probability(lambda o: strays(o, theta_star)) <= xi / 2, using=[at(tails, theta_star)])
-    likely(
-        p,
-        lambda o: risk(theta_hat(o)) <= risk(theta_star) + slow_rate(P, r, Lip, b, n, xi),
-        lambda o: optimism(o, theta_hat(o), 1) >= width + 2 * Lip * spacing,
-        lambda o: strays(o, theta_star),
-    )
-
-
-bounded_loss = Lemma(
+@Lemma(
     "probability/erm",
     title="The excess risk of an empirical minimiser, for a bounded Lipschitz loss",
     source=f"{WAINWRIGHT}; by covering and Hoeffding's inequality",
@@ -175,9 +135,38 @@ bounded_loss = Lemma(
         "bound": probability(lambda o: risk(theta_hat(o)) <= risk(theta_star) + slow_rate(P, r, Lip, b, n, xi))
         >= 1 - xi
     },
-    proof=hoeffding_on_the_net,
     instances=LENGTH,
-)
+).proved_by
+def bounded_loss(p: Script) -> None:
+    """Hoeffding on the net."""
+    spacing = b / (Lip * sqrt(n))
+    count = P * log(1 + 2 * r * Lip * sqrt(n) / b)
+    width = b * sqrt(2 * (count + log(4 / xi)) / n) / 2
+    each = 2 * exp(-2 * n * width**2 / b**2)
+
+    def strays(o: Term, v: Term) -> Term:
+        return abs(risk(v) - empirical(o, v)) >= width
+
+    def inside(v: Term) -> Term:
+        return size(v) <= r
+
+    p.have(exp(count) * each <= xi / 2)
+    p.use(lambda v: hoeffding.at(X=lambda o: f(o, v), a=0, b=b, t=width), over=Vectors(P), when=inside)
+    one_side = p.use(
+        lambda v: monotone.at(X=lambda o: indicator(optimism(o, v, 1) >= width), Y=lambda o: indicator(strays(o, v))),
+        over=Vectors(P),
+    )
+    p.have(
+        in_the_ball(lambda v: probability(lambda o: optimism(o, v, 1) >= width) <= each),
+        using=lambda v: [at(one_side, v)],
+    )
+    p.use(chosen_point.at(weight=1, t=width, eps=spacing, delta=each))
+    likely(
+        p,
+        lambda o: risk(theta_hat(o)) <= risk(theta_star) + slow_rate(P, r, Lip, b, n, xi),
+        lambda o: optimism(o, theta_hat(o), 1) >= width + 2 * Lip * spacing,
+        lambda o: strays(o, theta_star),
+    )
 
 
 def fast_rate(P: Operand, r: Operand, Lip: Operand, b: Operand, c: Operand, n: Operand) -> Term:
@@ -196,32 +185,38 @@ curved = {
 }
 
 
-def bernstein_at_half_the_mean(p: Script) -> None:
-    reach = expectation(X) + level
-    in_the_mean(p, lambda o: 0, lambda o: X(o) ** 2)
-    p.have(expectation(X) >= 0)
-    p.use(bernstein.at(t=reach / 2, K=b, v=c * reach))
-    covered(p, far_below, lambda o: abs(deviation(X, n, o)) >= reach / 2)
-    p.have(n * level / (8 * c + 4 * b / 3) <= n * (reach / 2) ** 2 / (2 * (c * reach + b * reach / 6)))
-
-
 def far_below(o: Term) -> Term:
     return expectation(X) - 2 * mean(n, lambda j: X(independent(o, j))) >= level
 
 
-relative = Lemma(
+@Lemma(
     "probability/relative-deviation",
     title="A sample mean is rarely below half of the expectation",
     source=f"{WAINWRIGHT}; by Bernstein's inequality",
     given=curved,
     claims={"bound": probability(far_below) <= 2 * exp(-n * level / (8 * c + 4 * b / 3))},
-    proof=bernstein_at_half_the_mean,
-)
+).proved_by
+def relative(p: Script) -> None:
+    reach = expectation(X) + level
+    in_the_mean(p, lambda o: 0, lambda o: X(o) ** 2)
+    p.use(bernstein.at(t=reach / 2, K=b, v=c * reach))
+    covered(p, far_below, lambda o: abs(deviation(X, n, o)) >= reach / 2)
+
 
 bounded = for_each_outcome(lambda o, v: abs(f(o, v)) <= b)
 
 
-def bernstein_on_the_net(p: Script) -> None:
+@Lemma(
+    "probability/erm-fast",
+    title="The risk of an empirical minimiser, where the mean of the loss bounds its variance",
+    source=f"{WAINWRIGHT}; by covering and Bernstein's inequality",
+    given=minimising
+    | {"range": bounded, "variance": in_the_ball(lambda v: expectation(lambda o: f(o, v) ** 2) <= c * risk(v))},
+    claims={"bound": expectation(lambda o: risk(theta_hat(o))) <= 2 * risk(theta_star) + fast_rate(P, r, Lip, b, c, n)},
+    instances=LENGTH,
+).proved_by
+def curved_loss(p: Script) -> None:
+    """Bernstein on the net."""
     count = P * log(1 + 2 * r * Lip * n / b)
     width = (8 * c + 4 * b / 3) * (count + log(2 * n)) / n
     each = 2 * exp(-n * width / (8 * c + 4 * b / 3))
@@ -232,17 +227,14 @@ def bernstein_on_the_net(p: Script) -> None:
     def bad(o: Term) -> Term:
         return optimism(o, theta_hat(o), 2) >= width + 3 * b / n
 
-    p.have((count >= 0) & (log(2 * n) > 0))
     p.have(width > 0)
-    p.have(exp(count) * each <= 1 / n)
     p.use(lambda v: relative.at(X=lambda o: f(o, v), level=width), over=Vectors(P), when=inside)
     p.use(chosen_point.at(weight=2, t=width, eps=b / (Lip * n), delta=each))
-    p.have(probability(bad) <= 1 / n)
-    sampled = p.have(for_each_outcome(lambda o, v: empirical(o, v) >= -b), using=lambda v: [at(bounded, v)])
-    true = p.use(lambda v: bounded_mean.at(X=lambda o: f(o, v), c=b), over=Vectors(P), when=inside)
-    at_most = p.have(
+    sampled = p.have(for_each_outcome(lambda o, v: empirical(o, v) >= -b))
+    p.use(lambda v: bounded_mean.at(X=lambda o: f(o, v), c=b), over=Vectors(P), when=inside)
+    p.have(
         forall(Outcomes, lambda o: optimism(o, theta_hat(o), 2) <= 3 * b),
-        using=lambda o: [at(ball["chosen point"], o), at(true, theta_hat(o)), at(sampled, theta_hat(o), o)],
+        using=lambda o: [at(ball["chosen point"], o), at(sampled, theta_hat(o), o)],
     )
     either = p.have(forall(Reals, lambda x, y: implies((x <= 3 * b) & (y >= 0), x <= y + 3 * b * indicator(x >= y))))
 
@@ -251,24 +243,8 @@ def bernstein_on_the_net(p: Script) -> None:
 
     p.have(
         forall(Outcomes, lambda o: risk(theta_hat(o)) <= above(o)),
-        using=lambda o: [
-            at(minimising["minimiser"], o),
-            at(at_most, o),
-            at(either, optimism(o, theta_hat(o), 2), width + 3 * b / n),
-        ],
+        using=lambda o: [at(either, optimism(o, theta_hat(o), 2), width + 3 * b / n)],
     )
     in_the_mean(p, lambda o: risk(theta_hat(o)), above)
     p.use(lambda j: same_law.at(X=lambda o: f(o, theta_star), n=j), over=n)
     p.have(equal(mean(n, lambda j: expectation(lambda o: f(independent(o, j), theta_star))), risk(theta_star)))
-
-
-curved_loss = Lemma(
-    "probability/erm-fast",
-    title="The risk of an empirical minimiser, where the mean of the loss bounds its variance",
-    source=f"{WAINWRIGHT}; by covering and Bernstein's inequality",
-    given=minimising
-    | {"range": bounded, "variance": in_the_ball(lambda v: expectation(lambda o: f(o, v) ** 2) <= c * risk(v))},
-    claims={"bound": expectation(lambda o: risk(theta_hat(o))) <= 2 * risk(theta_star) + fast_rate(P, r, Lip, b, c, n)},
-    proof=bernstein_on_the_net,
-    instances=LENGTH,
-)

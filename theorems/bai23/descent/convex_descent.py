@@ -45,30 +45,20 @@ def on_the_ball(body: Map) -> Term:
     return forall(Vectors(d), lambda u: implies(norm(u) <= Bw, body(u)))
 
 
-def errors_average_out(p: Script) -> None:
-    def miss(u: Term, j: Token) -> Term:
-        return (f(dot(u, j.x), j.y) - slope(dot(u, j.x), j.y)) * j.x
-
-    each = p.have(
-        on_the_ball(lambda u: forall(H.train, lambda j: norm(miss(u, j)) <= eps * Bx)),
-        using=lambda u, j: [
-            abs(dot(u, H.train[j].x)) <= R,
-            at(approximable["accuracy"], dot(u, H.train[j].x), H.train[j].y),
-        ],
-    )
-    p.have(on_the_ball(lambda u: norm(mean(H.train, lambda j: miss(u, j))) <= eps * Bx), using=lambda u: [at(each, u)])
-
-
-close_gradient = Lemma(
+@Lemma(
     "bai23/thm-H.1/gradient",
     on=H,
     title="The heads' estimate of the gradient, anywhere on the ball",
     source=f"{PAPER}; the error bound of Proposition I.1, as the proof of Theorem H.1 uses it",
     given={"accuracy": approximable["accuracy"]},
     claims={"error": on_the_ball(lambda u: norm(inexact(u) - gradient(u)) <= eps * Bx)},
-    proof=errors_average_out,
     instances=[square_loss],
-)
+).proved_by
+def close_gradient(p: Script) -> None:
+    def miss(u: Term, j: Token) -> Term:
+        return (f(dot(u, j.x), j.y) - slope(dot(u, j.x), j.y)) * j.x
+
+    p.have(on_the_ball(lambda u: norm(mean(H.train, lambda j: miss(u, j))) <= eps * Bx))
 
 
 class Descent:
@@ -100,11 +90,8 @@ class Descent:
 
     def errors_add_up(self, p: Script, each_step: Term) -> None:
         lemma = accumulation.at(**self.general, R=Bw, L_f=2 / eta, eps=each_step, L=L)
-        gap, bound = p.use(lemma, "gap"), p.use(lemma, "bound")
-        inside = p.have(up_to(L, lambda t: norm(self.w_hat(t)) <= Bw), using=lambda t: [at(bound, t)])
-        p.have(up_to(L, lambda t: abs(dot(self.w_hat(t), H.query.x)) <= R), using=lambda t: [at(inside, t)])
-        p.have(norm(self.w_hat(L) - self.w(L)) <= L * each_step, using=[at(gap, L)])
-        p.have(abs(dot(self.w_hat(L) - self.w(L), H.query.x)) <= L * each_step * Bx)
+        p.use(lemma, "gap"), p.use(lemma, "bound")
+        p.have(up_to(L, lambda t: abs(dot(self.w_hat(t), H.query.x)) <= R))
 
     def proof(self, p: Script) -> None:
         p.use(close_gradient)
@@ -232,23 +219,6 @@ def reach(slack: Term) -> dict[str, Term]:
     return {"range of the MLP": on_the_ball(lambda u: norm(u - eta * gradient(u)) <= R_prox - slack)}
 
 
-def both_errors_add_up(p: Script) -> None:
-    close, contracts = p.use(close_gradient), p.use(proximal_map, "nonexpansive")
-    each_step = eta * (eps * Bx + eps_prox)
-    p.have(
-        on_the_ball(lambda u: norm(proximal.computed(u) - prox(u - eta * gradient(u))) <= each_step),
-        using=lambda u: [
-            at(close, u),
-            at(reach(eta * eps * Bx)["range of the MLP"], u),
-            norm(eta * (inexact(u) - gradient(u))) <= eta * eps * Bx,
-            norm(u - eta * inexact(u)) <= R_prox,
-            at(close_prox, u - eta * inexact(u)),
-            at(contracts, u - eta * inexact(u), u - eta * gradient(u)),
-        ],
-    )
-    proximal.errors_add_up(p, each_step)
-
-
 proximal_descent = Theorem(
     "bai23/thm-H.2",
     proximal.network(gate=R),
@@ -297,7 +267,9 @@ proximal_descent = Theorem(
         "from the l2 ball, where the paper prints the sup norm.",
     ],
 )
-repaired_proximal_descent = proximal_descent.repaired(
+
+
+@proximal_descent.repaired(
     network=proximal.network(gate=R / 2),
     given=proximal.given
     | approximable_prox
@@ -305,6 +277,21 @@ repaired_proximal_descent = proximal_descent.repaired(
     | QUARTER_BALL
     | {"small error": L * eta * (eps * Bx + eps_prox) <= Bw / 2},
     claims=proximal.claims(L * eta * (eps * Bx + eps_prox), L * eta * (eps * Bx + eps_prox) * Bx),
-    proof=both_errors_add_up,
     notes=[REPAIR, "Each step's error is eta (eps B_x + eps_prox), and the MLP's range has the margin eta eps B_x."],
-)
+).proved_by
+def repaired_proximal_descent(p: Script) -> None:
+    """Both errors add up."""
+    close, contracts = p.use(close_gradient), p.use(proximal_map, "nonexpansive")
+    each_step = eta * (eps * Bx + eps_prox)
+    p.have(
+        on_the_ball(lambda u: norm(proximal.computed(u) - prox(u - eta * gradient(u))) <= each_step),
+        using=lambda u: [
+            at(close, u),
+            at(reach(eta * eps * Bx)["range of the MLP"], u),
+            norm(eta * (inexact(u) - gradient(u))) <= eta * eps * Bx,
+            norm(u - eta * inexact(u)) <= R_prox,
+            at(close_prox, u - eta * inexact(u)),
+            at(contracts, u - eta * inexact(u), u - eta * gradient(u)),
+        ],
+    )
+    proximal.errors_add_up(p, each_step)

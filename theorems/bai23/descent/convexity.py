@@ -88,37 +88,21 @@ variational = forall(Vectors(d), lambda z, v: slope(z, v) >= 0)
 nonexpansive = forall(Vectors(d), lambda y, z: norm(prox(y) - prox(z)) <= norm(y - z))
 
 
-def move_towards_any_point(p: Script) -> None:
-    def curvature(z: Term, v: Term) -> Term:
-        return norm(v - prox(z)) ** 2 / 2
-
-    along = p.have(
-        forall(Vectors(d), lambda z, v: for_shares(lambda s: slope(z, v) + s * curvature(z, v) >= 0)),
-        using=lambda z, v, s: [
-            at(regulariser["convex regulariser"], prox(z), v, s),
-            at(regulariser["prox"], z, prox(z) + s * (v - prox(z))),
-        ],
-    )
-    p.have(
-        variational,
-        using=lambda z, v: [at(along, z, v, limiting_share(slope(z, v), curvature(z, v))), curvature(z, v) >= 0],
-    )
-    p.have(
-        nonexpansive,
-        using=lambda y, z: [
-            at(variational, y, prox(z)),
-            at(variational, z, prox(y)),
-            norm(y - z - prox(y) + prox(z)) >= 0,
-        ],
-    )
-
-
-proximal_map = Lemma(
+@Lemma(
     "bai23/prop-F.3/prox",
     title="The proximal map of a convex function",
     source=f"{PAPER}; standard facts behind Proposition F.3 and Lemma H.2",
     given=regulariser,
     claims={"variational": variational, "nonexpansive": nonexpansive},
-    proof=move_towards_any_point,
     instances=[weight_decay],
-)
+).proved_by
+def proximal_map(p: Script) -> None:
+    def curvature(z: Term, v: Term) -> Term:
+        return norm(v - prox(z)) ** 2 / 2
+
+    along = p.have(
+        forall(Vectors(d), lambda z, v: for_shares(lambda s: slope(z, v) + s * curvature(z, v) >= 0)),
+        using=lambda z, v, s: [at(regulariser["convex regulariser"], prox(z), v, s)],
+    )
+    p.have(variational, using=lambda z, v: [at(along, z, v, limiting_share(slope(z, v), curvature(z, v)))])
+    p.have(nonexpansive, using=lambda y, z: [at(variational, y, prox(z)), norm(y - z - prox(y) + prox(z)) >= 0])

@@ -37,21 +37,19 @@ def split(g: Callable[[Term], Term], n: Term) -> Term:
     return total(n, lambda k: g(2 * k)) + total(n + 1, lambda k: g(2 * k - 1))
 
 
-def two_terms_at_a_time(p: Script) -> None:
+@Lemma(
+    "bai23/sec-G.3/split",
+    title="A sum over the tokens, split by parity",
+    source=f"{PAPER}; a step that Section G.3 leaves to the reader",
+    claims={"split": equal(total(2 * n + 1, lambda j: g(j)), split(g, n))},
+    instances=[{g: lambda j: zeros(d)}],
+).proved_by
+def even_and_odd(p: Script) -> None:
     entries = p.induct(
         forall(Naturals, lambda n: forall(d, lambda r: equal(total(2 * n + 1, lambda j: g(j))[r], split(g, n)[r])))
     )
     p.have(equal(total(2 * n + 1, lambda j: g(j)), split(g, n)), using=lambda: [at(entries, n)])
 
-
-even_and_odd = Lemma(
-    "bai23/sec-G.3/split",
-    title="A sum over the tokens, split by parity",
-    source=f"{PAPER}; a step that Section G.3 leaves to the reader",
-    claims={"split": equal(total(2 * n + 1, lambda j: g(j)), split(g, n))},
-    proof=two_terms_at_a_time,
-    instances=[{g: lambda j: zeros(d)}],
-)
 
 risk = define("L_n", lambda w: mean(n, lambda k: loss(dot(w, x(2 * k)), y(2 * k))))
 gradient = define("grad", lambda w: mean(n, lambda k: slope(dot(w, x(2 * k)), y(2 * k)) * x(2 * k)))
@@ -78,7 +76,17 @@ def accurate(moved: Term, grad: Term) -> Term:
     return norm(moved - (u - eta * grad)) <= eps * eta * Bx
 
 
-def covariate_tokens_are_gated(p: Script) -> None:
+@Lemma(
+    "bai23/sec-G.3/heads",
+    on=H,
+    title="A covariate token attends to the examples before it",
+    source=f"{PAPER}; Proposition I.1 on format (12)",
+    given={"prefix": n <= N, "on the ball": norm(u) <= Bw, **approximable},
+    claims={"error": accurate(step(2 * n + 1, u), gradient(u))},
+    instances=[square_loss],
+).proved_by
+def examples_only(p: Script) -> None:
+    """Covariate tokens are gated."""
     averaged = p.have(
         forall(
             Vectors(d),
@@ -87,50 +95,18 @@ def covariate_tokens_are_gated(p: Script) -> None:
                 accurate(u - 2 * eta / Max(2 * n, 1) * v, grad),
             ),
         ),
-        using=lambda v, w, z, grad: [equal(2 * eta / Max(2 * n, 1) * v, eta * z), accurate(u - eta * z, grad)],
+        using=lambda v, w, z, grad: [equal(2 * eta / Max(2 * n, 1) * v, eta * z)],
     )
-    inner = p.have(forall(2 * N + 1, lambda j: abs(dot(u, x(j))) <= R))
-    low = p.have(
-        forall(2 * N + 1, lambda j: forall(M, lambda m: score(m, u, j) <= R)),
-        using=lambda j, m: [
-            at(inner, j),
-            at(approximable["unit weights"], m),
-            abs(y(j)) <= R,
-            a(m) * dot(u, x(j)) <= abs(a(m)) * R,
-            b(m) * y(j) <= abs(b(m)) * R,
-            e(m) <= abs(e(m)) * R,
-        ],
-    )
-    p.have(
-        forall(n + 1, lambda k: forall(M, lambda m: score(m, u, 2 * k - 1) <= R)),
-        using=lambda k, m: [at(low, 2 * k - 1, m)],
-    )
+    p.have(forall(2 * N + 1, lambda j: abs(dot(u, x(j))) <= R))
+    p.have(forall(2 * N + 1, lambda j: forall(M, lambda m: score(m, u, j) <= R)))
     by_parity = split(lambda j: pull(u, j), n)
     p.have(equal(by_parity, n * inexact(u)))
     p.use(even_and_odd.at(g=lambda j: pull(u, j)))
     close = p.use(close_gradient.at(N=n, x=lambda k: x(2 * k), y=lambda k: y(2 * k), x_query=zeros(d)))
     p.have(
         accurate(step(2 * n + 1, u), gradient(u)),
-        using=[
-            at(close, u),
-            equal(gathered(2 * n + 1, u), by_parity)
-            & equal(by_parity, n * inexact(u))
-            & (norm(inexact(u) - gradient(u)) <= eps * Bx),
-            at(averaged, gathered(2 * n + 1, u), by_parity, inexact(u), gradient(u)),
-        ],
+        using=[at(close, u), at(averaged, gathered(2 * n + 1, u), by_parity, inexact(u), gradient(u))],
     )
-
-
-examples_only = Lemma(
-    "bai23/sec-G.3/heads",
-    on=H,
-    title="A covariate token attends to the examples before it",
-    source=f"{PAPER}; Proposition I.1 on format (12)",
-    given={"prefix": n <= N, "on the ball": norm(u) <= Bw, **approximable},
-    claims={"error": accurate(step(2 * n + 1, u), gradient(u))},
-    proof=covariate_tokens_are_gated,
-    instances=[square_loss],
-)
 
 
 def decoder(*members: Head | list[Head], normaliser: Map = lambda i: Max(i - 1, 1)) -> Attention:
@@ -182,11 +158,10 @@ class Decoder:
 
         w_hat = self.iterate(2 * n + 1, L)
         lemma = accumulation.at(**self.descent.general, R=Bw, L_f=2 / eta, eps=eps * eta * Bx, L=L)
-        gap, bound = p.use(lemma, "gap"), p.use(lemma, "bound")
-        p.have(norm(w_hat - w_GD) <= eps * L * eta * Bx, using=[at(gap, L)])
+        p.use(lemma, "gap")
+        bound = p.use(lemma, "bound")
+        p.have(norm(w_hat - w_GD) <= eps * L * eta * Bx)
         p.have(norm(w_hat) <= Bw, using=[at(bound, L)])
-        p.have(abs(dot(w_hat - w_GD, query)) <= eps * L * eta * Bx**2)
-        p.have(forall(2 * n, lambda j: abs(dot(w_hat, x(j))) <= R))
         p.have(equal(from_earlier_tokens(w_hat), 0) & equal(from_earlier_tokens(-w_hat), 0))
 
 
@@ -199,16 +174,13 @@ def steps_are_accurate(p: Script) -> Term:
     return p.use(lambda v: examples_only.at(u=v), over=Vectors(d), when=lambda v: norm(v) <= Bw)
 
 
-def accurate_steps_add_up(p: Script) -> None:
-    steps_are_accurate(p)
-    shifted.errors_add_up(p)
-
-
 claims = {
     "1": lambda out: norm(out.token[2 * n + 1].w - w_GD) <= eps * (L * eta * Bx),
     "2": lambda out: abs(out.token[2 * n + 1].y - dot(w_GD, query)) <= eps * (L * eta * Bx**2),
 }
-every_token = Proposition(
+
+
+@Proposition(
     "bai23/sec-G.3",
     shifted.network(),
     on=H,
@@ -222,7 +194,6 @@ every_token = Proposition(
     heads=Max(M, 2),
     norm=Max(2 + R + 2 * eta * C, 6 + 3 * R),
     claims=claims,
-    proof=accurate_steps_add_up,
     instances=[square_loss | {hessian: lambda u, v: mean(n, lambda k: outer(x(2 * k), x(2 * k)))}],
     defaults=lambda N: {"n": N},
     notes=[
@@ -234,12 +205,29 @@ every_token = Proposition(
         "The normaliser is 1/max(i - 1, 1); for 1/i see bai23/sec-G.3/last-token. "
         "The remark on the paper's other constructions is not covered.",
     ],
-)
+).proved_by
+def every_token(p: Script) -> None:
+    steps_are_accurate(p)
+    shifted.errors_add_up(p)
+
 
 unshifted = Decoder(lambda i: i, lambda i, one: i, scale=(2 * n + 1) / n)
 
 
-def the_scale_cancels_the_normaliser(p: Script) -> None:
+@every_token.variant(
+    id="bai23/sec-G.3/last-token",
+    network=unshifted.network(),
+    title="Gradient descent at the last token of a decoder",
+    norm=Max(2 + R + 3 * eta * C, 6 + 3 * R),
+    notes=[
+        "The normaliser is the 1/i of Definition G.1. The paper gives a remark and no weights, so these are ours; the "
+        "input, the hypotheses and the read-out are as in bai23/sec-G.3.",
+        "V holds (2n + 1)/n, so the weights serve the one token 2n + 1. The paper's claim is the case n = N.",
+    ],
+).proved_by
+def last_token(p: Script) -> None:
+    """The scale cancels the normaliser."""
+
     def near(rate: Term, v: Term, z: Term, goal: Term) -> Term:
         return norm(v - rate * z - goal) <= eps * eta * Bx
 
@@ -254,17 +242,3 @@ def the_scale_cancels_the_normaliser(p: Script) -> None:
         using=lambda v: [at(close, v), at(same, v, gathered(2 * n + 1, v), v - eta * gradient(v))],
     )
     unshifted.errors_add_up(p)
-
-
-last_token = every_token.variant(
-    id="bai23/sec-G.3/last-token",
-    network=unshifted.network(),
-    title="Gradient descent at the last token of a decoder",
-    norm=Max(2 + R + 3 * eta * C, 6 + 3 * R),
-    proof=the_scale_cancels_the_normaliser,
-    notes=[
-        "The normaliser is the 1/i of Definition G.1. The paper gives a remark and no weights, so these are ours; the "
-        "input, the hypotheses and the read-out are as in bai23/sec-G.3.",
-        "V holds (2n + 1)/n, so the weights serve the one token 2n + 1. The paper's claim is the case n = N.",
-    ],
-)

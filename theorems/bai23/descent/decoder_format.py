@@ -29,34 +29,23 @@ sum_of_squares = forall(
 )
 
 
-def two_tokens_for_each_example(p: Script) -> None:
-    p.have(parity)
-    following = p.have(
-        forall(PositiveIntegers, lambda i: equal(c(i + 1), c(i) + t(i))),
-        using=lambda i: [at(parity, i), at(parity, i + 1)],
-    )
-    first = p.induct(
-        forall(PositiveIntegers, lambda i: equal(total(i, lambda j: c(j)), c(i) * (c(i) + t(i)))),
-        using=lambda i: [at(parity, i), at(following, i)],
-    )
-    second = p.induct(
-        forall(
-            PositiveIntegers,
-            lambda i: equal(total(i, lambda j: 3 * c(j) ** 2), 2 * c(i) ** 3 + 3 * t(i) * c(i) ** 2 + c(i)),
-        ),
-        using=lambda i: [at(parity, i), at(following, i)],
-    )
-    p.have(sum_of_c, using=lambda i: [at(parity, i), at(first, i)])
-    p.have(sum_of_squares, using=lambda i: [at(parity, i), at(second, i)])
-
-
-positions = Lemma(
+@Lemma(
     "bai23/prop-G.1/sums",
     title="Sums of the example's index over the tokens",
     source=f"{PAPER}; the sums in step 1 of the proof of Proposition G.1, corrected",
     claims={"parity": parity, "c": sum_of_c, "squares": sum_of_squares},
-    proof=two_tokens_for_each_example,
-)
+).proved_by
+def positions(p: Script) -> None:
+    p.have(parity)
+    p.have(forall(PositiveIntegers, lambda i: equal(c(i + 1), c(i) + t(i))))
+    p.induct(forall(PositiveIntegers, lambda i: equal(total(i, lambda j: c(j)), c(i) * (c(i) + t(i)))))
+    p.induct(
+        forall(
+            PositiveIntegers,
+            lambda i: equal(total(i, lambda j: 3 * c(j) ** 2), 2 * c(i) ** 3 + 3 * t(i) * c(i) ** 2 + c(i)),
+        )
+    )
+
 
 H = alternating(x=Vector(d), y=Scalar(), a=Scalar(value=0), b=Scalar(value=0))
 no_covariate = forall(H.token, lambda i: equal(i.t * i.x, zeros(d)))
@@ -92,35 +81,15 @@ def picks(W: Callable[[Term, Term], Term]) -> Term:
     return forall(2 * N + 1, lambda i: forall(i, lambda j: among_covariates(i, j)))
 
 
-def a_hat_on_the_index(p: Script) -> None:
-    p.use(positions, "parity")
-    scalars = p.have(
-        forall(
-            Reals,
-            lambda z, s: implies(
-                s >= 0, implies(equal(z, 0), equal(hat(z, s), s)) & implies(z >= 1, equal(hat(z, s), 0))
-            ),
-        )
-    )
-    p.have(
-        picks(weight),
-        using=lambda i, j: [
-            at(parity, i),
-            at(parity, j),
-            (c(j) <= c(i) - 1) | equal(c(j), c(i)),
-            equal(2 * t(i) * c(i) / i, t(i)),
-            at(scalars, c(i) - c(j), t(i) * c(i)),
-        ],
-    )
-
-
-second_difference = Lemma(
+@Lemma(
     "bai23/prop-G.1/weights",
     title="The second layer's attention weights",
     source=f"{PAPER}; step 2 of the proof of Proposition G.1",
     claims={"weights": picks(weight)},
-    proof=a_hat_on_the_index,
-)
+).proved_by
+def second_difference(p: Script) -> None:
+    p.use(positions, "parity")
+
 
 W = function("W", arguments=2)
 
@@ -138,7 +107,18 @@ def for_entries(body: Callable[[Term, Term], Term]) -> Term:
     return forall(2 * N + 1, lambda i: forall(d, lambda k: body(i, k)))
 
 
-def one_term_is_left(p: Script) -> None:
+@Lemma(
+    "bai23/prop-G.1/copy",
+    on=H,
+    title="Such weights copy each covariate to its label",
+    source=f"{PAPER}; step 2 of the proof of Proposition G.1",
+    given=alternates | {"weights": picks(W)},
+    claims={"copy": forall(2 * N + 1, lambda i: equal(x(i) + total(i, lambda j: W(i, j) * x(j)), x(source(i))))},
+    points=[EXAMPLE | {"W": weight}],
+).proved_by
+def copying(p: Script) -> None:
+    """One term is left."""
+
     def select(i: Term, place: Term, k: Term) -> Term:
         return total(i, lambda j: spike(j - place) * x(j)[k])
 
@@ -150,7 +130,7 @@ def one_term_is_left(p: Script) -> None:
             2 * N + 1,
             lambda i: forall(i, lambda j: equal(t(j), 1) | equal(spike(j - i) + W(i, j), spike(j - source(i)))),
         ),
-        using=lambda i, j: [at(parity, i), at(parity, j), at(picks(W), i, j)],
+        using=lambda i, j: [at(parity, j), at(picks(W), i, j)],
     )
     terms = p.have(
         for_entries(
@@ -168,25 +148,6 @@ def one_term_is_left(p: Script) -> None:
         for_entries(lambda i, k: equal(x(i)[k] + total(i, lambda j: W(i, j) * x(j)[k]), x(source(i))[k])),
         using=lambda i, k: [at(fact, i, k) for fact in (sums, own, other)],
     )
-
-
-copying = Lemma(
-    "bai23/prop-G.1/copy",
-    on=H,
-    title="Such weights copy each covariate to its label",
-    source=f"{PAPER}; step 2 of the proof of Proposition G.1",
-    given=alternates | {"weights": picks(W)},
-    claims={"copy": forall(2 * N + 1, lambda i: equal(x(i) + total(i, lambda j: W(i, j) * x(j)), x(source(i))))},
-    proof=one_term_is_left,
-    points=[EXAMPLE | {"W": weight}],
-)
-
-
-def three_heads_pick_one_token(p: Script) -> None:
-    p.use(second_difference)
-    p.use(copying.at(W=weight))
-    for claim in ("c", "squares"):
-        p.use(positions, claim)
 
 
 def masked(*heads: Head) -> Attention:
@@ -232,10 +193,16 @@ conversion = Proposition(
 )
 
 corrected = MLP({H.a: relu(H.t) - 3 * relu(H.b) / 2, H.b: -relu(H.t)})
-repaired_conversion = conversion.repaired(
+
+
+@conversion.repaired(
     network=Transformer(Stated(Layer(averages, corrected), {H.a: H.t * H.c**2, H.b: H.t * H.c}), copy),
     claims=None,
-    proof=three_heads_pick_one_token,
     points=[EXAMPLE],
     notes=["Only the first MLP changes. The statement and its sizes stand.", READING],
-)
+).proved_by
+def repaired_conversion(p: Script) -> None:
+    p.use(second_difference)
+    p.use(copying.at(W=weight))
+    for claim in ("c", "squares"):
+        p.use(positions, claim)

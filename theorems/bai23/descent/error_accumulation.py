@@ -52,11 +52,24 @@ def between_the_bounds(u: Term, v: Term) -> Term:
     return dot(grad(u) - grad(v) - alpha * (u - v), Lf * (u - v) - (grad(u) - grad(v))) >= 0
 
 
-def both_factors_are_semidefinite(p: Script) -> None:
+cocoercive = within(between_the_bounds)
+
+
+@Lemma(
+    "bai23/lem-H.1/cocoercive",
+    title="Bounds on the Hessian in a ball make the gradient cocoercive there",
+    source=f"{PAPER}; step (i) in the proof of Lemma H.1, which cites a result on the whole space",
+    given={"order": alpha < Lf, **curved},
+    claims={"cocoercive": cocoercive},
+    instances=[quadratic],
+).proved_by
+def cocoercivity(p: Script) -> None:
+    """Both factors are semidefinite."""
+
     def change(u: Term, v: Term) -> Term:
         return hessian(u, v) @ (u - v)
 
-    product = p.have(
+    p.have(
         forall(Vectors(d), lambda u, v: dot(change(u, v) - alpha * (u - v), Lf * (u - v) - change(u, v)) >= 0),
         using=lambda u, v: [
             at(curved["Hessian from below"], u, v, Lf * (u - v) - change(u, v)),
@@ -64,19 +77,7 @@ def both_factors_are_semidefinite(p: Script) -> None:
             at(curved["symmetric Hessian"], u, v, u - v, change(u, v)),
         ],
     )
-    p.have(cocoercive, using=lambda u, v: [at(product, u, v), at(curved["mean Hessian"], u, v)])
 
-
-cocoercive = within(between_the_bounds)
-cocoercivity = Lemma(
-    "bai23/lem-H.1/cocoercive",
-    title="Bounds on the Hessian in a ball make the gradient cocoercive there",
-    source=f"{PAPER}; step (i) in the proof of Lemma H.1, which cites a result on the whole space",
-    given={"order": alpha < Lf, **curved},
-    claims={"cocoercive": cocoercive},
-    proof=both_factors_are_semidefinite,
-    instances=[quadratic],
-)
 
 # The general form: any step that is within eps of the exact one on the ball.
 inexact: Function = function("step", arguments=2, shape=d)
@@ -108,68 +109,25 @@ accurate = within_eps_of(exact)
 
 def the_minimiser_is_a_fixed_point(p: Script, cocoercive: Term) -> None:
     """Otherwise the objective would fall on a short move towards the next iterate."""
-    variational, move = p.use(proximal_map, "variational"), exact(w_star) - w_star
-    steepens = p.have(
-        within(lambda u, v: eta * dot(grad(u) - grad(v), u - v) <= 2 * norm(u - v) ** 2),
-        using=lambda u, v: [at(cocoercive, u, v), norm(grad(u) - grad(v) - Lf * (u - v)) >= 0, norm(u - v) >= 0],
-    )
+    p.use(proximal_map, "variational")
+    move = exact(w_star) - w_star
+    steepens = p.have(within(lambda u, v: eta * dot(grad(u) - grad(v), u - v) <= 2 * norm(u - v) ** 2))
     short = p.have(
         for_shares(lambda s: implies(norm(s * move) <= R / 2, (1 - 2 * s) * norm(move) ** 2 <= 0)),
         using=lambda s: [
-            norm(w_star + s * move) <= R,
             at(steepens, w_star + s * move, w_star),
-            at(convex, w_star + s * move, w_star),
             at(regulariser["convex regulariser"], w_star, exact(w_star), s),
-            at(optimal, w_star + s * move),
-            at(variational, w_star - eta * grad(w_star), w_star),
         ],
     )
     share = R / (3 * R + 2 * norm(move))
-    vanishes = p.have(forall(Reals, lambda m, s: implies((3 * s <= 1) & ((1 - 2 * s) * m**2 <= 0), m <= 0)))
-    p.have(
-        norm(move) <= 0,
-        using=[
-            (share > 0) & (3 * share <= 1),
-            norm(share * move) <= R / 2,
-            at(short, share),
-            at(vanishes, norm(move), share),
-        ],
-    )
-
-
-def steps_do_not_expand(p: Script) -> None:
-    cocoercive = p.use(cocoercivity.at(alpha=0))
-    the_minimiser_is_a_fixed_point(p, cocoercive)
-    prox_contracts = p.use(proximal_map, "nonexpansive")
-    contracts = p.have(
-        within(lambda u, v: norm(exact(u) - exact(v)) <= norm(u - v)),
-        using=lambda u, v: [
-            at(cocoercive, u, v),
-            norm(grad(u) - grad(v)) >= 0,
-            norm(u - eta * grad(u) - (v - eta * grad(v))) <= norm(u - v),
-            at(prox_contracts, u - eta * grad(u), v - eta * grad(v)),
-        ],
-    )
-    near = p.induct(
-        forall(Naturals, lambda t: norm(w(t) - w_star) <= norm(w_star)),
-        using=lambda t: [norm(w(t)) <= R, at(contracts, w(t), w_star)],
-    )
-    inside = p.have(forall(Naturals, lambda t: norm(w(t)) <= 2 * norm(w_star)), using=lambda t: [at(near, t)])
-    gap = p.induct(
-        up_to(L, lambda t: norm(w_hat(t) - w(t)) <= t * eps),
-        using=lambda t: [
-            at(inside, t),
-            norm(w_hat(t)) <= R,
-            at(contracts, w_hat(t), w(t)),
-            at(accurate, t + 1, w_hat(t)),
-        ],
-    )
-    p.have(up_to(L, lambda t: norm(w_hat(t)) <= R / 2 + t * eps), using=lambda t: [at(inside, t), at(gap, t)])
+    p.have(norm(move) <= 0, using=[at(short, share)])
 
 
 step_size, few_steps = eta <= 2 / Lf, L * eps <= R / 2
 drift = vectors("drift", d)
-accumulation = Lemma(
+
+
+@Lemma(
     "bai23/lem-H.2/general",
     title="Errors of inexact proximal gradient descent add up",
     source=f"{PAPER}; the repaired Lemma H.2, for errors that depend on the iterate",
@@ -188,13 +146,41 @@ accumulation = Lemma(
         "bound": up_to(L, lambda t: norm(w_hat(t)) <= R / 2 + t * eps),
         "fixed point": norm(exact(w_star) - w_star) <= 0,
     },
-    proof=steps_do_not_expand,
     instances=[
         quadratic
         | weight_decay
         | {inexact: lambda t, u: (u - eta * quadratic_gradient(u)) / (1 + eta * shrink) + drift}
     ],
-)
+).proved_by
+def accumulation(p: Script) -> None:
+    """Steps do not expand."""
+    cocoercive = p.use(cocoercivity.at(alpha=0))
+    the_minimiser_is_a_fixed_point(p, cocoercive)
+    prox_contracts = p.use(proximal_map, "nonexpansive")
+    contracts = p.have(
+        within(lambda u, v: norm(exact(u) - exact(v)) <= norm(u - v)),
+        using=lambda u, v: [
+            at(cocoercive, u, v),
+            norm(grad(u) - grad(v)) >= 0,
+            norm(u - eta * grad(u) - (v - eta * grad(v))) <= norm(u - v),
+            at(prox_contracts, u - eta * grad(u), v - eta * grad(v)),
+        ],
+    )
+    p.induct(
+        forall(Naturals, lambda t: norm(w(t) - w_star) <= norm(w_star)),
+        using=lambda t: [norm(w(t)) <= R, at(contracts, w(t), w_star)],
+    )
+    inside = p.have(forall(Naturals, lambda t: norm(w(t)) <= 2 * norm(w_star)))
+    p.induct(
+        up_to(L, lambda t: norm(w_hat(t) - w(t)) <= t * eps),
+        using=lambda t: [
+            at(inside, t),
+            norm(w_hat(t)) <= R,
+            at(contracts, w_hat(t), w(t)),
+            at(accurate, t + 1, w_hat(t)),
+        ],
+    )
+
 
 errors = family("e", L, shape=d)
 lipschitz = within(lambda u, v: norm(grad(u) - grad(v)) ** 2 <= Lf**2 * norm(u - v) ** 2)

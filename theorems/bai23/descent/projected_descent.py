@@ -41,19 +41,13 @@ def each_step_pays_for_itself(p: Script) -> None:
 
     so_far = p.induct(
         up_to(L, lambda t: implies(eta <= 1 / Lf, paid(t))),
-        using=lambda t: [
-            at(projects, z_hat(t), z_hat(t + 1)),
-            at(smooth, z_hat(t + 1), z_hat(t)),
-            at(small_errors, t + 1),
-            norm(errors(t + 1)) ** 2 <= eps**2,
-            norm(step(t)) + norm(step(t) - 2 * errors(t + 1)) >= 0,
-        ],
+        using=lambda t: [norm(errors(t + 1)) ** 2 <= eps**2, norm(step(t)) + norm(step(t) - 2 * errors(t + 1)) >= 0],
     )
-    p.have(stationary_on_average(step), using=[at(so_far, L), at(bounded_below, z_hat(L))])
+    p.have(stationary_on_average(step), using=[at(so_far, L)])
 
 
 def each_step_amplifies_the_gap(p: Script) -> None:
-    contracts = p.have(
+    p.have(
         forall(Vectors(d), lambda y, z: norm(P(y) - P(z)) <= norm(y - z)),
         using=lambda y, z: [at(projects, y, z), at(projects, z, y), norm(y - z - P(y) + P(z)) >= 0],
     )
@@ -61,10 +55,9 @@ def each_step_amplifies_the_gap(p: Script) -> None:
         forall(Vectors(d), lambda y, z: norm(grad(P(y)) - grad(P(z))) <= Lf * norm(P(y) - P(z))),
         using=lambda y, z: [at(lipschitz, y, z)],
     )
-    gap = p.induct(
+    p.induct(
         up_to(L, lambda t: norm(w_hat(t) - w(t)) <= (growth(t) - 1) * eps / Lf),
         using=lambda t: [
-            at(contracts, z_hat(t + 1), z(t + 1)),
             at(stretches, z_hat(t), z(t)),
             at(small_errors, t + 1),
             norm(eta * (grad(w_hat(t)) - grad(w(t)))) <= eta * Lf * norm(w_hat(t) - w(t)),
@@ -73,16 +66,7 @@ def each_step_amplifies_the_gap(p: Script) -> None:
             norm(z_hat(t + 1) - z(t + 1)) <= (1 + eta * Lf) * norm(w_hat(t) - w(t)) + eta * eps,
         ],
     )
-    power = p.induct(forall(Naturals, lambda t: growth(t) <= (1 + eta * Lf) ** t))
-    p.have(
-        norm(w_hat(L) - w(L)) <= (1 + eta * Lf) ** L * eps / Lf,
-        using=[at(gap, L), at(power, L), growth(L) * eps <= (1 + eta * Lf) ** L * eps],
-    )
-
-
-def both_parts(p: Script) -> None:
-    each_step_pays_for_itself(p)
-    each_step_amplifies_the_gap(p)
+    p.induct(forall(Naturals, lambda t: growth(t) <= (1 + eta * Lf) ** t))
 
 
 curvature, centre = nonnegative("q"), vectors("centre", d)
@@ -118,8 +102,11 @@ projected_descent = Lemma(
     notes="Smoothness is assumed on the domain, both as a Lipschitz gradient and as the upper bound that this gives.",
 )
 
-repaired_projected_descent = projected_descent.repaired(
+
+@projected_descent.repaired(
     claims={"a": stationary_on_average(step), "b": norm(w_hat(L) - w(L)) <= (1 + eta * Lf) ** L * eps / Lf},
-    proof=both_parts,
     notes="Part (a) measures the step divided by eta in place of the gradient. Part (b) gains the factor 1/L_f.",
-)
+).proved_by
+def repaired_projected_descent(p: Script) -> None:
+    each_step_pays_for_itself(p)
+    each_step_amplifies_the_gap(p)

@@ -50,18 +50,13 @@ rate = forall(Naturals, lambda t: forall(PositiveIntegers, lambda k: gap(t + k) 
 
 
 def three_points(p: Script) -> None:
-    variational = p.use(proximal_map.at(eta=1 / beta), "variational")
+    p.use(proximal_map.at(eta=1 / beta), "variational")
     one_step = p.have(
-        forall(Vectors(d), lambda u, v: L(step(u)) - L(v) <= beta / 2 * (norm(u - v) ** 2 - norm(step(u) - v) ** 2)),
-        using=lambda u, v: [at(variational, u - grad(u) / beta, v), at(smooth, u, step(u)), at(convex, u, v)],
+        forall(Vectors(d), lambda u, v: L(step(u)) - L(v) <= beta / 2 * (norm(u - v) ** 2 - norm(step(u) - v) ** 2))
     )
-    p.have(falls, using=lambda t: [at(one_step, w(t), w(t))])
-    paid = p.have(forall(Naturals, pays), using=lambda t: [at(one_step, w(t), w_star)])
-    p.have(forall(Naturals, approaches), using=lambda t: [at(paid, t), at(optimal, w(t + 1))])
-    telescoped = p.induct(
-        forall(Naturals, lambda k, t: k * gap(t + k) <= beta / 2 * (distance(t) - distance(t + k))),
-        using=lambda k, t: [at(paid, t + k), at(falls, t + k)],
-    )
+    p.have(falls)
+    p.have(forall(Naturals, pays), using=lambda t: [at(one_step, w(t), w_star)])
+    telescoped = p.induct(forall(Naturals, lambda k, t: k * gap(t + k) <= beta / 2 * (distance(t) - distance(t + k))))
     p.have(rate, using=lambda t, k: [at(telescoped, k, t)])
 
 
@@ -94,18 +89,15 @@ T = sizes("T")
 near = forall(Naturals, lambda t: norm(w(t)) <= norm(w_star) + norm(w0 - w_star))
 
 
-def distances_only_shrink(p: Script) -> None:
-    closer = p.use(proximal_convergence, "2")
-    within = p.induct(forall(Naturals, lambda t: distance(t) <= distance(0)), using=lambda t: [at(closer, t)])
-    p.have(near, using=lambda t: [at(within, t), norm(w(t) - w_star) <= norm(w0 - w_star)])
-    p.have(gap(T) <= beta / (2 * T) * distance(0), using=[at(p.use(proximal_convergence, "3"), 0, T)])
-
-
-proximal_guarantee = proximal_convergence.variant(
+@proximal_convergence.variant(
     id="bai23/prop-F.3/corollary",
     title="Proximal gradient descent stays bounded, and closes the gap",
     source=f"{PAPER}; what the proof of Theorem C.2 takes from Proposition F.3",
     claims={"corollary": near & (gap(T) <= beta / (2 * T) * distance(0))},
-    proof=distances_only_shrink,
     notes=(),
-)
+).proved_by
+def proximal_guarantee(p: Script) -> None:
+    closer = p.use(proximal_convergence, "2")
+    p.induct(forall(Naturals, lambda t: distance(t) <= distance(0)), using=lambda t: [at(closer, t)])
+    p.have(near, using=lambda t: [norm(w(t) - w_star) <= norm(w0 - w_star)])
+    p.have(gap(T) <= beta / (2 * T) * distance(0), using=[at(p.use(proximal_convergence, "3"), 0, T)])

@@ -59,14 +59,7 @@ w_ridge = vectors("w_ridge", d)
 w = sequence("w_GD", start=zeros(d), step=lambda t, w: w - gradient(w) / (beta + lam))
 
 
-def descent_reaches_the_solution(p: Script) -> None:
-    ridge = convergence.at(L=loss, grad=gradient, alpha=alpha + lam, beta=beta + lam, w_0=zeros(d), w_star=w_ridge)
-    p.use(ridge, "distance")
-    p.have(forall(Naturals, lambda t: norm(w(t) - w_ridge) <= exp(-t / (2 * kappa)) * norm(w_ridge)))
-    p.have(norm(w(T) - w_ridge) <= eps / Bx)
-
-
-ridge = Theorem(
+@Theorem(
     "bai23/thm-C.1",
     Transformer(
         Repeat(
@@ -90,6 +83,9 @@ ridge = Theorem(
     heads=3,
     norm=4 * R + 8 / (beta + lam),
     error=lambda out: abs(out.prediction - dot(w_ridge, prompt.query.x)) <= eps,
-    proof=descent_reaches_the_solution,
     notes="The weights hold (N + 1)/N, so each network serves one N. It is attention-only: its derived width is 0.",
-)
+).proved_by
+def ridge(p: Script) -> None:
+    ridge = convergence.at(L=loss, grad=gradient, alpha=alpha + lam, beta=beta + lam, w_0=zeros(d), w_star=w_ridge)
+    p.use(ridge, "distance")
+    p.have(forall(Naturals, lambda t: norm(w(t) - w_ridge) <= exp(-t / (2 * kappa)) * norm(w_ridge)))

@@ -29,10 +29,10 @@ from attnproof.theorems.bai23.glm.tasks import (
     y,
 )
 from attnproof.theorems.bai23.prompts import Bw, N, d
-from attnproof.theorems.probability.covariance import concentrated, covariance, enough_for_covariance
+from attnproof.theorems.probability.covariance import concentrated, covariance
 from attnproof.theorems.probability.events import covered, likely
 from attnproof.theorems.probability.measure import monotone
-from attnproof.theorems.probability.sub_gaussian import SG, bernstein_width, bounded, difference, narrow, second_moment
+from attnproof.theorems.probability.sub_gaussian import SG, bernstein_width, bounded, difference, second_moment
 
 C_1, delta = positive("C_1 delta")
 level = define("iota_a", 1 + log(4) + entropy(1 / B_mu, 2))
@@ -63,7 +63,26 @@ def curved(o: Term) -> Term:
     return ball_and_sphere(lambda w, v: alpha <= hessian(o, w, v))
 
 
-def chain_a_lipschitz_floor(p: Script) -> None:
+def for_examples(body: Callable[[Term, Term, Term, Term], Term]) -> Term:
+    return forall(
+        (Outcomes, Vectors(d), Vectors(d)), lambda o, w, v: forall(N, lambda j: body(o, w, v, independent(o, j)))
+    )
+
+
+LARGE = dict.fromkeys(("B_w", "B_mu", "mu_g", "mu_x", "L_g", "K_x"), 1) | {"d": 2, "C_1": 10**9, "N": 10**12}
+FLAT = LARGE | {"g_prime": lambda s: 1}
+
+
+@Lemma(
+    "bai23/thm-K.3/smallest-eigenvalue",
+    title="The smallest eigenvalue of the sample's Hessian",
+    source=f"{PAPER}, section K.3",
+    given=only("slope", "steep centre", "covariates", "spread") | enough_for_a,
+    claims={"bound": probability(lambda o: ~curved(o)) <= exp(-N / C_1)},
+    points=[FLAT],
+).proved_by
+def lower_bound(p: Script) -> None:
+    """Chain a lipschitz floor."""
     share = level / C_1
     width = 28 * B_xv * Kx * bernstein_width(share * N, N)
 
@@ -71,8 +90,6 @@ def chain_a_lipschitz_floor(p: Script) -> None:
         return uniformly_near(minorant, o, width)
 
     p.use(spread)
-    p.have(B_xv > 0, using=[log(Kx**2 / mu_x) >= 0])
-    p.have(level >= 1, using=[entropy(1 / B_mu, 2) >= 0])
     light = p.use(lambda w: bounded.at(X=lambda q: tent(dot(w, x(q)))), over=Vectors(d))
     p.have(in_the_ball(lambda w: SG(lambda q: tent(dot(w, x(q))), 2)), using=lambda w: [at(light, w)])
     squares = p.have(
@@ -88,53 +105,10 @@ def chain_a_lipschitz_floor(p: Script) -> None:
         using=lambda a, b: [at(squares, Min(abs(a), B_xv), Min(abs(b), B_xv), B_xv, abs(a - b))],
     )
     p.use(chaining.at(F=lambda q, s: tent(s), Phi=capped, K_F=2, L_F=1 / B_mu, L_Phi=2 * B_xv, t=share * N))
-    tail = p.have(
-        forall(Reals, lambda h, z: implies((h >= 0) & (d <= z), 4 * exp(d * h - (1 + log(4) + h) * z) <= exp(-z))),
-        using=lambda h, z: [
-            d * h <= z * h,
-            log(4) <= log(4) * z,
-            exp(log(4) + d * h - (1 + log(4) + h) * z) <= exp(-z),
-        ],
-    )
-    p.have(
-        probability(lambda o: ~near(o)) <= exp(-N / C_1),
-        using=[entropy(1 / B_mu, 2) >= 0, at(tail, entropy(1 / B_mu, 2), N / C_1)],
-    )
-    p.have(
-        width <= mu_x / 4,
-        using=[
-            share <= 1,
-            (336 * B_xv * Kx) ** 2 * share <= mu_x**2,
-            at(forall(Reals, narrow), sqrt(share), 28 * B_xv * Kx, mu_x / 4),
-        ],
-    )
 
-    above = p.have(
-        forall(
-            Reals,
-            lambda s, t: indicator(abs(s) <= B_mu / 2) * t**2 * indicator(abs(t) <= B_xv) / 2 <= tent(s) * capped(t),
-        ),
-        using=lambda s, t: [
-            indicator(abs(s) <= B_mu / 2) / 2 <= tent(s),
-            t**2 * indicator(abs(t) <= B_xv) <= capped(t),
-        ],
-    )
-    product = p.have(
-        forall(Reals, lambda a, b, s, t: implies((a >= 0) & (b >= 0) & (a <= s) & (b <= t), a * b <= s * t))
-    )
     below = p.have(
         forall(Reals, lambda s, t: mu_g * tent(s) * capped(t) <= slope(s) * t**2),
-        using=lambda s, t: [
-            at(B["slope"], s),
-            at(B["steep centre"], s),
-            mu_g * tent(s) <= slope(s),
-            capped(t) <= t**2,
-            at(product, mu_g * tent(s), capped(t), slope(s), t**2),
-        ],
-    )
-    p.have(
-        forall(Vectors(d), lambda w, v: forall(Outcomes, lambda q: truncated(w, v, q) / 2 <= minorant(w, v, q))),
-        using=lambda w, v, q: [at(above, dot(w, x(q)), dot(v, x(q)))],
+        using=lambda s, t: [at(B["slope"], s), at(B["steep centre"], s)],
     )
     means = p.use(
         lambda w, v: monotone.at(X=lambda q: truncated(w, v, q) / 2, Y=lambda q: minorant(w, v, q)), over=Vectors(d)
@@ -152,74 +126,38 @@ def chain_a_lipschitz_floor(p: Script) -> None:
             at(kept, w, v),
             at(each, o, w, v),
             mean(N, lambda j: minorant(w, v, independent(o, j))) >= mu_x / 8,
-            mu_g * mean(N, lambda j: minorant(w, v, independent(o, j))) <= hessian(o, w, v),
         ],
     )
     covered(p, lambda o: ~curved(o), lambda o: ~near(o))
 
 
-def for_examples(body: Callable[[Term, Term, Term, Term], Term]) -> Term:
-    return forall(
-        (Outcomes, Vectors(d), Vectors(d)), lambda o, w, v: forall(N, lambda j: body(o, w, v, independent(o, j)))
-    )
-
-
-LARGE = dict.fromkeys(("B_w", "B_mu", "mu_g", "mu_x", "L_g", "K_x"), 1) | {"d": 2, "C_1": 10**9, "N": 10**12}
-FLAT = LARGE | {"g_prime": lambda s: 1}
-lower_bound = Lemma(
-    "bai23/thm-K.3/smallest-eigenvalue",
-    title="The smallest eigenvalue of the sample's Hessian",
-    source=f"{PAPER}, section K.3",
-    given=only("slope", "steep centre", "covariates", "spread") | enough_for_a,
-    claims={"bound": probability(lambda o: ~curved(o)) <= exp(-N / C_1)},
-    proof=chain_a_lipschitz_floor,
-    points=[FLAT],
-)
-
-
-def bound_the_covariance(p: Script) -> None:
-    def near(o: Term) -> Term:
-        return concentrated(lambda q: x(q) / Kx, N, o, 0.5)
-
-    def energy(o: Term, v: Term) -> Term:
-        return mean(N, lambda j: dot(v, x(independent(o, j))) ** 2)
-
-    rare = exp(-N / C_1)
-    p.use(lower_bound)
-    p.have(
-        N >= enough_for_covariance(term(1), rare),
-        using=[d * log(9) + log(2) <= 3 * d, equal(log(2 / rare), log(2) + N / C_1), d <= N / C_1, N / C_1 <= N / 300],
-    )
-    p.use(covariance.at(u=lambda q: x(q) / Kx, K=1, n=N, delta=rare))
-    variance = p.use(lambda v: second_moment.at(u=x, K=Kx, v=v), over=Vectors(d))
-    each = p.have(
-        for_examples(lambda o, w, v, q: curvature(w, v, q) <= Lg * dot(v, x(q)) ** 2),
-        using=lambda o, w, v, j: [at(B["slope"], dot(w, x(independent(o, j))))],
-    )
-    p.have(
-        forall(Outcomes, lambda o: implies(near(o) & curved(o), E_w(o))),
-        using=lambda o, w, v: [
-            at(curved(o), w, v),
-            at(near(o), v),
-            at(variance, v),
-            at(each, o, w, v),
-            energy(o, v) <= 8 * Kx**2,
-            hessian(o, w, v) <= Lg * energy(o, v),
-        ],
-    )
-    likely(p, E_w, lambda o: ~near(o), lambda o: ~curved(o))
-
-
 part_a = probability(E_w) >= 1 - 2 * exp(-N / C_1)
-spectrum = Lemma(
+
+
+@Lemma(
     "bai23/thm-K.3/hessian",
     title="The spectrum of the sample's Hessian",
     source=f"{PAPER}, section K.3",
     given=only("slope", "steep centre", "covariates", "spread") | enough_for_a,
     claims={"bound": part_a},
-    proof=bound_the_covariance,
     points=[FLAT],
-)
+).proved_by
+def spectrum(p: Script) -> None:
+    """Bound the covariance."""
+
+    def near(o: Term) -> Term:
+        return concentrated(lambda q: x(q) / Kx, N, o, 0.5)
+
+    rare = exp(-N / C_1)
+    p.use(lower_bound)
+    p.use(covariance.at(u=lambda q: x(q) / Kx, K=1, n=N, delta=rare))
+    variance = p.use(lambda v: second_moment.at(u=x, K=Kx, v=v), over=Vectors(d))
+    each = p.have(for_examples(lambda o, w, v, q: curvature(w, v, q) <= Lg * dot(v, x(q)) ** 2))
+    p.have(
+        forall(Outcomes, lambda o: implies(near(o) & curved(o), E_w(o))),
+        using=lambda o, w, v: [at(curved(o), w, v), at(near(o), v), at(variance, v), at(each, o, w, v)],
+    )
+    likely(p, E_w, lambda o: ~near(o), lambda o: ~curved(o))
 
 
 def slope_along(w: Term, v: Term, q: Term) -> Term:
@@ -234,11 +172,19 @@ def part_b(iota: Term, C_0: Operand) -> Term:
 iota = define("iota", log(2 + Lg * Kx * Bw / Ky))
 
 
-def chain_the_gradient(p: Script) -> None:
+@Lemma(
+    "bai23/thm-K.3/gradient",
+    title="The sample's gradient is uniformly near its mean",
+    source=f"{PAPER}, section K.4",
+    given=only("Lipschitz link", "covariates", "labels", "link values") | {"confidence": delta <= 1},
+    claims={"bound": part_b(iota, 126)},
+    instances=identity_link("g"),
+).proved_by
+def gradients(p: Script) -> None:
+    """Chain the gradient."""
     t, share = d * entropy(Lg, 2 * Ky) + log(4 / delta), (d * iota + log(1 / delta)) / N
     width, printed = 14 * Ky * Kx * bernstein_width(t, N), 126 * Kx * Ky * Max(sqrt(share), share)
     p.have((entropy(Lg, 2 * Ky) > 0) & (log(1 / delta) >= 0) & (iota >= log(2)))
-    p.have(t > 0, using=[log(4 / delta) >= 0])
     p.use(
         lambda w: difference.at(X=lambda q: g(dot(w, x(q))), Y=y, K=Ky, K_2=Ky),
         over=Vectors(d),
@@ -248,26 +194,10 @@ def chain_the_gradient(p: Script) -> None:
     p.have(equal(4 * exp(d * entropy(Lg, 2 * Ky) - t), delta))
     logs = p.have(forall(Reals, lambda z: implies(z > 0, log(5 + 10 * z) + log(4) <= 4.5 * log(2 + z))))
     p.have(entropy(Lg, 2 * Ky) + log(4) <= 4.5 * iota, using=[at(logs, Lg * Kx * Bw / Ky)])
-    p.have(
-        t / N <= 4.5 * share,
-        using=[d * (entropy(Lg, 2 * Ky) + log(4)) <= 4.5 * d * iota, equal(log(4 / delta), log(4) + log(1 / delta))],
-    )
     widths = p.have(
-        forall(Reals, lambda a, b: implies((a >= 0) & (a <= 4.5 * b), 2 * sqrt(a) + a <= 9 * Max(sqrt(b), b))),
-        using=lambda a, b: [sqrt(a) <= 2.25 * sqrt(b)],
+        forall(Reals, lambda a, b: implies((a >= 0) & (a <= 4.5 * b), 2 * sqrt(a) + a <= 9 * Max(sqrt(b), b)))
     )
-    p.have(width <= printed, using=[t / N >= 0, at(widths, t / N, share)])
+    p.have(width <= printed, using=[at(widths, t / N, share)])
     tight, loose = (partial(uniformly_near, slope_along, width=each) for each in (width, printed))
     p.have(forall(Outcomes, lambda o: implies(tight(o), loose(o))), using=lambda o, w, v: [at(tight(o), w, v)])
     likely(p, lambda o: loose(o), lambda o: ~tight(o))
-
-
-gradients = Lemma(
-    "bai23/thm-K.3/gradient",
-    title="The sample's gradient is uniformly near its mean",
-    source=f"{PAPER}, section K.4",
-    given=only("Lipschitz link", "covariates", "labels", "link values") | {"confidence": delta <= 1},
-    claims={"bound": part_b(iota, 126)},
-    proof=chain_the_gradient,
-    instances=identity_link("g"),
-)

@@ -58,19 +58,25 @@ def E_w(o: Term) -> Term:
 def the_ball_is_convex(p: Script) -> Term:
     mixed = p.have(
         forall(Reals, lambda s: implies((s >= 0) & (s <= 1), norm(w + s * (u - w)) <= Bw)),
-        using=lambda s: [
-            norm((1 - s) * w + s * u) <= norm((1 - s) * w) + norm(s * u),
-            norm((1 - s) * w) <= (1 - s) * Bw,
-            norm(s * u) <= s * Bw,
-        ],
+        using=lambda s: [norm((1 - s) * w + s * u) <= norm((1 - s) * w) + norm(s * u)],
     )
-    return p.have(
-        forall(Outcomes, lambda r: norm(between(w, u, r)) <= Bw),
-        using=lambda r: [uniform(r) <= 1, at(mixed, uniform(r))],
-    )
+    return p.have(forall(Outcomes, lambda r: norm(between(w, u, r)) <= Bw), using=lambda r: [at(mixed, uniform(r))])
 
 
-def steep_in_the_centre(p: Script) -> None:
+steepness = only("slope", "steep centre", "spread")
+ONES = dict.fromkeys(("d", "B_w", "B_mu", "mu_g", "mu_x", "L_g", "C_g"), 1)
+
+
+@Lemma(
+    "bai23/thm-K.3/population-hessian",
+    title="The Hessian of the population risk",
+    source=f"{PAPER}, section K.6",
+    given=steepness | {"ball": norm(w) <= Bw},
+    claims={"bound": expectation(lambda q: curvature(w, v, q)) >= mu_g * mu_x * norm(v) ** 2},
+    instances=identity_link("g_prime"),
+).proved_by
+def population_hessian(p: Script) -> None:
+    """Steep in the centre."""
     e = v / norm(v)
     steep = p.have(
         forall(Reals, lambda s, t: mu_g * indicator(abs(s) <= B_mu / 2) * t**2 <= slope(s) * t**2),
@@ -85,22 +91,8 @@ def steep_in_the_centre(p: Script) -> None:
     in_the_mean(p, lambda q: 0, lambda q: central(w, v, q))
     p.have(
         implies(norm(v) > 0, expectation(lambda q: central(w, v, q)) >= mu_x * norm(v) ** 2),
-        using=[equal(norm(e), 1), at(B["spread"], w, e)],
+        using=[at(B["spread"], w, e)],
     )
-    p.have(expectation(lambda q: central(w, v, q)) >= mu_x * norm(v) ** 2, using=[norm(v) >= 0])
-
-
-steepness = only("slope", "steep centre", "spread")
-ONES = dict.fromkeys(("d", "B_w", "B_mu", "mu_g", "mu_x", "L_g", "C_g"), 1)
-population_hessian = Lemma(
-    "bai23/thm-K.3/population-hessian",
-    title="The Hessian of the population risk",
-    source=f"{PAPER}, section K.6",
-    given=steepness | {"ball": norm(w) <= Bw},
-    claims={"bound": expectation(lambda q: curvature(w, v, q)) >= mu_g * mu_x * norm(v) ** 2},
-    proof=steep_in_the_centre,
-    instances=identity_link("g_prime"),
-)
 
 
 def rise(u: Term, w: Term, q: Term) -> Term:
@@ -108,7 +100,17 @@ def rise(u: Term, w: Term, q: Term) -> Term:
     return (g(dot(u, x(q))) - g(dot(w, x(q)))) * dot(u - w, x(q))
 
 
-def integrate_the_population_hessian(p: Script) -> None:
+@Lemma(
+    "bai23/thm-K.3/population-convexity",
+    title="The population risk is strongly convex in the ball",
+    source=f"{PAPER}, section K.6",
+    given=steepness | only("derivative") | {"ball": in_ball(Bw, u, w)},
+    claims={"bound": expectation(lambda q: rise(u, w, q)) >= mu_g * mu_x * norm(u - w) ** 2},
+    instances=identity_link("g", "g_prime"),
+).proved_by
+def population_convexity(p: Script) -> None:
+    """Integrate the population hessian."""
+
     def along(r: Term, q: Term) -> Term:
         return curvature(between(w, u, r), u - w, q)
 
@@ -125,17 +127,6 @@ def integrate_the_population_hessian(p: Script) -> None:
     )
 
 
-population_convexity = Lemma(
-    "bai23/thm-K.3/population-convexity",
-    title="The population risk is strongly convex in the ball",
-    source=f"{PAPER}, section K.6",
-    given=steepness | only("derivative") | {"ball": in_ball(Bw, u, w)},
-    claims={"bound": expectation(lambda q: rise(u, w, q)) >= mu_g * mu_x * norm(u - w) ** 2},
-    proof=integrate_the_population_hessian,
-    instances=identity_link("g", "g_prime"),
-)
-
-
 def within_spectrum(form: Term, v: Term) -> Term:
     return (alpha * norm(v) ** 2 <= form) & (form <= beta * norm(v) ** 2)
 
@@ -149,7 +140,17 @@ def averaged(o: Term, u: Term, w: Term) -> Term:
     return mean(N, lambda j: each(x(independent(o, j))))
 
 
-def integrate_the_sample_hessian(p: Script) -> None:
+@Lemma(
+    "bai23/thm-K.3/segment",
+    title="The sample's Hessian, averaged over a segment",
+    source=f"{PAPER}; the convex analysis of section K.5",
+    given={"event": E_w(o), "ball": in_ball(Bw, u, w)},
+    claims={"bound": within_spectrum(dot(v, averaged(o, u, w) @ v), v)},
+    instances=identity_link("g_prime"),
+).proved_by
+def segment(p: Script) -> None:
+    """Integrate the sample hessian."""
+
     def along(r: Term) -> Term:
         return hessian(o, between(w, u, r), v)
 
@@ -158,13 +159,9 @@ def integrate_the_sample_hessian(p: Script) -> None:
 
     e = v / norm(v)
     scaled = p.have(
-        forall(Vectors(d), lambda z: implies(norm(v) > 0, in_every_direction(z))),
-        using=lambda z: [equal(norm(e), 1), at(E_w(o), z, e)],
+        forall(Vectors(d), lambda z: implies(norm(v) > 0, in_every_direction(z))), using=lambda z: [at(E_w(o), z, e)]
     )
-    null = p.have(
-        forall(Vectors(d), lambda z: implies(norm(v) <= 0, equal(hessian(o, z, v), 0))),
-        using=lambda z: [forall(N, lambda j: equal(dot(v, x(independent(o, j))), 0))],
-    )
+    null = p.have(forall(Vectors(d), lambda z: implies(norm(v) <= 0, equal(hessian(o, z, v), 0))))
     inside = the_ball_is_convex(p)
     each = p.have(
         forall(Outcomes, lambda r: within_spectrum(along(r), v)),
@@ -172,17 +169,6 @@ def integrate_the_sample_hessian(p: Script) -> None:
     )
     pointwise(p, lambda r: alpha * norm(v) ** 2, along, lambda r: [at(each, r)])
     pointwise(p, along, lambda r: beta * norm(v) ** 2, lambda r: [at(each, r)])
-
-
-segment = Lemma(
-    "bai23/thm-K.3/segment",
-    title="The sample's Hessian, averaged over a segment",
-    source=f"{PAPER}; the convex analysis of section K.5",
-    given={"event": E_w(o), "ball": in_ball(Bw, u, w)},
-    claims={"bound": within_spectrum(dot(v, averaged(o, u, w) @ v), v)},
-    proof=integrate_the_sample_hessian,
-    instances=identity_link("g_prime"),
-)
 
 
 def mean_hessian(o: Term, u: Term, w: Term) -> Term:
@@ -204,9 +190,16 @@ def strongly_convex(o: Term) -> Term:
     return forall(Vectors(d), lambda u, w: implies(in_ball(Bw, u, w), rises(u, w)))
 
 
-def the_gradient_changes_by_the_mean_hessian(p: Script) -> None:
-    def example(j: Term) -> Term:
-        return x(independent(o, j))
+@Lemma(
+    "bai23/thm-K.3/conditioning",
+    title="On the event E_w, the sample is well-conditioned",
+    source=f"{PAPER}; the convex analysis of section K.5",
+    given=only("derivative") | {"event": E_w(o)},
+    claims={"strongly convex": strongly_convex(o), "condition (30)": reduce(and_, well_conditioned(o).values())},
+    instances=identity_link("g", "g_prime"),
+).proved_by
+def conditioning(p: Script) -> None:
+    """The gradient changes by the mean hessian."""
 
     def changes(u: Term, w: Term, z: Term) -> Term:
         return equal(dot(z, gradient(o, u) - gradient(o, w)), dot(z, averaged(o, u, w) @ (u - w)))
@@ -216,30 +209,16 @@ def the_gradient_changes_by_the_mean_hessian(p: Script) -> None:
         mixed = indicator(inside) * first + (1 - indicator(inside)) * second
         return inside & equal(mixed, first) | equal(mixed, second)
 
-    secants, origin = p.use(calculus), zeros(d)
-    each = p.have(
-        forall(
-            Vectors(d),
-            lambda u, w: forall(
-                N,
-                lambda j: equal(
-                    g(dot(u, example(j))) - g(dot(w, example(j))),
-                    mean_slope(slope, dot(w, example(j)), dot(u, example(j))) * dot(u - w, example(j)),
-                ),
-            ),
-        ),
-        using=lambda u, w, j: [at(secants, dot(w, example(j)), dot(u, example(j)))],
-    )
+    p.use(calculus)
+    origin = zeros(d)
     change = p.have(
-        forall(Vectors(d), lambda u, w: equal(gradient(o, u), gradient(o, w) + averaged(o, u, w) @ (u - w))),
-        using=lambda u, w: [at(each, u, w)],
+        forall(Vectors(d), lambda u, w: equal(gradient(o, u), gradient(o, w) + averaged(o, u, w) @ (u - w)))
     )
-    along = p.have(forall(Vectors(d), lambda u, w: changes(u, w, u - w)), using=lambda u, w: [at(each, u, w)])
+    along = p.have(forall(Vectors(d), lambda u, w: changes(u, w, u - w)))
     forms = p.use(lambda u, w, v: segment.at(u=u, w=w, v=v), over=Vectors(d), when=lambda u, w, v: in_ball(Bw, u, w))
     p.have(strongly_convex(o), using=lambda u, w: [at(along, u, w), at(forms, u, w, u - w)])
     bounds = well_conditioned(o)
     p.have(bounds["mean Hessian"], using=lambda u, w: [at(change, u, w), equal(indicator(in_ball(Bw, u, w)), 1)])
-    p.have(bounds["symmetric Hessian"])
     either = p.have(forall(Reals, selects))
     both = p.have(
         forall(Vectors(d), lambda u, w, v: within_spectrum(dot(v, mean_hessian(o, u, w) @ v), v)),
@@ -251,14 +230,3 @@ def the_gradient_changes_by_the_mean_hessian(p: Script) -> None:
     )
     for name in "Hessian from below", "Hessian from above":
         p.have(bounds[name], using=lambda u, w, v: [at(both, u, w, v)])
-
-
-conditioning = Lemma(
-    "bai23/thm-K.3/conditioning",
-    title="On the event E_w, the sample is well-conditioned",
-    source=f"{PAPER}; the convex analysis of section K.5",
-    given=only("derivative") | {"event": E_w(o)},
-    claims={"strongly convex": strongly_convex(o), "condition (30)": reduce(and_, well_conditioned(o).values())},
-    proof=the_gradient_changes_by_the_mean_hessian,
-    instances=identity_link("g", "g_prime"),
-)

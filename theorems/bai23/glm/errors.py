@@ -14,7 +14,6 @@ from attnproof.theorems.bai23.glm.good_event import (
     eps,
     good,
     law,
-    level,
     rarely_missed,
     typical,
     w_hat,
@@ -59,7 +58,20 @@ def noise(q: Term) -> Term:
     return residual(beta_star, q) ** 2 / (2 * Ky) ** 2
 
 
-def the_score_has_little_variance(p: Script) -> None:
+small_statistical_error = expectation(lambda o, q: statistical(o, q) ** 2) <= V * d / N
+
+
+@Lemma(
+    "bai23/thm-K.2/statistical",
+    title="The statistical error of the score",
+    source=f"{PAPER}; in place of the integral of Theorem K.3(b) in the proof of Theorem K.2",
+    given=law,
+    claims={"bound": small_statistical_error},
+    points=[HUGE],
+).proved_by
+def statistical_error(p: Script) -> None:
+    """The score has little variance."""
+
     def error(o: Term) -> Term:
         return norm(w_GLM(o) - beta_star)
 
@@ -68,10 +80,7 @@ def the_score_has_little_variance(p: Script) -> None:
 
     the_residual_is_sub_gaussian(p)
     p.use(length.at(u=x, K=Kx))
-    product = p.have(
-        forall(Reals, lambda a, b: implies((a >= 0) & (b >= 0), a * b <= exp(a) + exp(b))),
-        using=lambda a, b: [a**2 <= 2 * exp(a), b**2 <= 2 * exp(b), 2 * a * b <= a**2 + b**2],
-    )
+    product = p.have(forall(Reals, lambda a, b: implies((a >= 0) & (b >= 0), a * b <= exp(a) + exp(b))))
     pointwise(
         p,
         lambda q: norm(score(q)) ** 2 / (4 * d * Kx**2 * Ky**2),
@@ -79,7 +88,6 @@ def the_score_has_little_variance(p: Script) -> None:
         lambda q: [at(product, noise(q), squared_length(q))],
     )
     p.use(mean_vector.at(u=score, n=N))
-    p.have(expectation(pull) <= 16 * d * Kx**2 * Ky**2 / N)
     near = p.use(lambda o: estimation.at(omega=o), "distance", over=Outcomes, when=E_w)
     cases = p.have(
         forall(
@@ -103,14 +111,6 @@ def the_score_has_little_variance(p: Script) -> None:
         ],
     )
     p.use(rarely_missed)
-    p.have(delta <= d / N)
-    p.have(
-        expectation(lambda o: error(o) ** 2) <= V / Kx**2 * d / N,
-        using=[
-            Bw**2 * (1 - probability(good)) <= 4 * Bw**2 * d / N,
-            expectation(pull) / alpha**2 <= 16 * d * Kx**2 * Ky**2 / N / alpha**2,
-        ],
-    )
     spread = p.use(lambda o: second_moment.at(u=x, K=Kx, v=w_GLM(o) - beta_star), over=Outcomes)
     pointwise(
         p,
@@ -119,17 +119,6 @@ def the_score_has_little_variance(p: Script) -> None:
         lambda o: [at(spread, o)],
     )
 
-
-small_statistical_error = expectation(lambda o, q: statistical(o, q) ** 2) <= V * d / N
-statistical_error = Lemma(
-    "bai23/thm-K.2/statistical",
-    title="The statistical error of the score",
-    source=f"{PAPER}; in place of the integral of Theorem K.3(b) in the proof of Theorem K.2",
-    given=law,
-    claims={"bound": small_statistical_error},
-    proof=the_score_has_little_variance,
-    points=[HUGE],
-)
 
 projected = forall(Outcomes, lambda o, q: forall(d, lambda k: abs(w_hat(o, q)[k]) <= Bw))
 bad = random_variables("bad", arguments=2)
@@ -148,24 +137,31 @@ def on_a_rare_event(a: Term, i: Term) -> Term:
     return implies((a >= 0) & (i >= 1), a <= 2 * exp(a) / N**4 + N**4 * i)
 
 
-def below_a_square(p: Script) -> None:
-    general = p.have(
-        forall(Reals, lambda a, m: implies((a >= 0) & (m > 0), a <= 2 * exp(a) / m + m)),
-        using=lambda a, m: [a**2 <= 2 * exp(a), a * m <= a**2 + m**2],
-    )
-    p.have(forall(Reals, on_a_rare_event), using=lambda a, i: [at(general, a, N**4), N**4 <= N**4 * i])
-
-
 rare_event = Lemma(
     "bai23/thm-K.2/rare-event",
     title="A sub-exponential variable on a rare event",
     source=f"{PAPER}; in place of the Cauchy-Schwarz inequality in the proof of Theorem K.2",
     claims={"bound": forall(Reals, on_a_rare_event)},
-    proof=below_a_square,
 )
 
 
-def the_projection_limits_the_damage(p: Script) -> None:
+small_numerical_error = expectation(lambda o, q: numerical(o, q) ** 2) <= W / N**2
+
+
+@Lemma(
+    "bai23/thm-K.2/numerical",
+    title="The network's score is near the estimator's",
+    source=f"{PAPER}; the split on the good event in the proof of Theorem K.2",
+    given=only("covariates")
+    | usually_accurate
+    | {"in the ball": estimator["in the ball"], "projection": projected, "sample size": d <= N},
+    claims={"bound": small_numerical_error},
+    instances=identity_link("g"),
+    notes=FLAG,
+).proved_by
+def numerical_error(p: Script) -> None:
+    """The projection limits the damage."""
+
     def gap(o: Term, q: Term) -> Term:
         return norm(w_hat(o, q) - w_GLM(o))
 
@@ -174,14 +170,12 @@ def the_projection_limits_the_damage(p: Script) -> None:
 
     rare, scale, flag = p.use(rare_event), 4 * d**2 * Kx**2 * Bw**2, usually_accurate["flag"]
     p.use(length.at(u=x, K=Kx))
-    p.have(level >= 1)
     inner = p.use(cauchy_schwarz)
     box = p.use(lambda o, q: in_a_box.at(w=w_hat(o, q)), over=Outcomes)
     near = p.have(
         forall(Outcomes, lambda o, q: (bad(o, q) >= 1) | (numerical(o, q) ** 2 <= (eps / (Lg * Bx) * Bx) ** 2)),
         using=lambda o, q: [at(flag, o, q), at(inner, w_hat(o, q) - w_GLM(o), x(q), eps / (Lg * Bx), Bx)],
     )
-    p.have(Bw <= sqrt(d) * Bw)
     far = p.have(
         forall(Outcomes, lambda o, q: numerical(o, q) ** 2 <= scale * squared_length(q)),
         using=lambda o, q: [
@@ -191,50 +185,8 @@ def the_projection_limits_the_damage(p: Script) -> None:
             at(inner, w_hat(o, q) - w_GLM(o), x(q), 2 * sqrt(d) * Bw, norm(x(q))),
         ],
     )
-    cases = p.have(
-        forall(
-            Reals,
-            lambda z, a, e, i: implies(
-                (z <= scale * a) & (e >= 0) & (i >= 0) & ((i >= 1) & (a <= e + N**4 * i) | (z <= (eps / Lg) ** 2)),
-                z <= (eps / Lg) ** 2 + scale * (e + N**4 * i),
-            ),
-        )
-    )
     p.have(
         forall(Outcomes, lambda o, q: numerical(o, q) ** 2 <= (eps / Lg) ** 2 + scale * rarely(o, q)),
-        using=lambda o, q: [
-            at(near, o, q),
-            at(far, o, q),
-            at(flag, o, q),
-            at(rare, squared_length(q), bad(o, q)),
-            at(cases, numerical(o, q) ** 2, squared_length(q), 2 * exp(squared_length(q)) / N**4, bad(o, q)),
-        ],
+        using=lambda o, q: [at(near, o, q), at(far, o, q), at(flag, o, q), at(rare, squared_length(q), bad(o, q))],
     )
     in_the_double_mean(p, lambda o, q: numerical(o, q) ** 2, lambda o, q: (eps / Lg) ** 2 + scale * rarely(o, q))
-    total_error = p.have(
-        forall(Reals, lambda r: implies(r <= 9 / N**4, (eps / Lg) ** 2 + scale * r <= W / N**2)),
-        using=lambda r: [d**2 <= N**2, d**2 * r <= 9 / N**2],
-    )
-    p.have(
-        small_numerical_error,
-        using=[
-            N**4 * expectation(lambda o, q: bad(o, q)) <= 5 / N**4,
-            expectation(rarely) <= 9 / N**4,
-            at(total_error, expectation(rarely)),
-        ],
-    )
-
-
-small_numerical_error = expectation(lambda o, q: numerical(o, q) ** 2) <= W / N**2
-numerical_error = Lemma(
-    "bai23/thm-K.2/numerical",
-    title="The network's score is near the estimator's",
-    source=f"{PAPER}; the split on the good event in the proof of Theorem K.2",
-    given=only("covariates")
-    | usually_accurate
-    | {"in the ball": estimator["in the ball"], "projection": projected, "sample size": d <= N},
-    claims={"bound": small_numerical_error},
-    proof=the_projection_limits_the_damage,
-    instances=identity_link("g"),
-    notes=FLAG,
-)

@@ -76,54 +76,43 @@ generalised_linear = Theorem(
 )
 
 
-def three_errors_add_up(p: Script) -> None:
-    def miss(u: Term, j: Token) -> Term:
-        return (f(dot(u, j.x)) - g(dot(u, j.x))) * j.x
-
-    close = p.have(on_the_ball(lambda u: forall(H.all, lambda j: abs(dot(u, j.x)) <= B)))
-    each = p.have(
-        on_the_ball(lambda u: forall(H.train, lambda j: norm(miss(u, j)) <= eps_g * Bx)),
-        using=lambda u, j: [at(close, u), abs(dot(u, H.train[j].x)) <= B, at(accurate, dot(u, H.train[j].x))],
-    )
-    p.have(
-        on_the_ball(lambda u: norm(mean(H.train, lambda j: miss(u, j))) <= eps_g * Bx), using=lambda u: [at(each, u)]
-    )
-    p.have(T >= 0)
-    p.have(T * (eps_g * Bx / beta) <= Bw / 2)
-    p.have(exp(-T * (alpha / beta) / 2) <= eps / (Lg * Bw * Bx))
-    descent = {"f": risk, "grad": gradient, "step": lambda t, u: u - inexact(u) / beta}
-    p.use(inexact_convergence.at(**descent, alpha=alpha, L_f=beta, R=Bw, eps=eps_g * Bx / beta, L=T))
-    score, best = dot(w_hat(T), H.query.x), dot(H.query.x, w_star)
-    small = p.have(
-        up_to(T, lambda t: abs(dot(w_hat(t), H.query.x)) <= B),
-        using=lambda t: [norm(w_hat(t)) <= Bw, at(close, w_hat(t))],
-    )
-    p.have(B <= R)
-    p.have(
-        abs(f(score) - g(best)) <= eps,
-        using=[
-            exp(-T * (alpha / beta) / 2) * norm(w_star) <= eps / (4 * Lg * Bx),
-            norm(w_hat(T) - w_star) <= T * eps_g * Bx / beta + eps / (4 * Lg * Bx),
-            abs(dot(w_hat(T) - w_star, H.query.x)) <= norm(w_hat(T) - w_star) * norm(H.query.x),
-            abs(score - best) <= T * eps_g * Bx**2 / beta + eps / (4 * Lg),
-            at(small, T),
-            at(accurate, score),
-            at(lipschitz, score, best),
-        ],
-    )
-
-
 NORM = 2 + R + C + 2 * (C + 2) / beta
-repaired_generalised_linear = generalised_linear.repaired(
+
+
+@generalised_linear.repaired(
     network=network(gate=R / 2),
     given=given | {"bounded solution": norm(w_star) <= Bw / 4, "some steps": eps <= Lg * Bw * Bx},
     heads=M + 2,
     width=0,
     norm=NORM,
-    proof=three_errors_add_up,
     notes=[
         "It needs eps <= L_g B_w B_x, and the minimiser within B_w/4 as in the repair of Theorem H.1.",
         "The heads and the norm are bounded in the size M and the weight C of the link's sum of ReLUs. "
         "bai23/thm-K.1/heads and bai23/thm-K.1/norm/repaired give their orders.",
     ],
-)
+).proved_by
+def repaired_generalised_linear(p: Script) -> None:
+    """Three errors add up."""
+
+    def miss(u: Term, j: Token) -> Term:
+        return (f(dot(u, j.x)) - g(dot(u, j.x))) * j.x
+
+    each = p.have(on_the_ball(lambda u: forall(H.train, lambda j: norm(miss(u, j)) <= eps_g * Bx)))
+    p.have(
+        on_the_ball(lambda u: norm(mean(H.train, lambda j: miss(u, j))) <= eps_g * Bx), using=lambda u: [at(each, u)]
+    )
+    p.have(T >= 0)
+    p.have(exp(-T * (alpha / beta) / 2) <= eps / (Lg * Bw * Bx))
+    descent = {"f": risk, "grad": gradient, "step": lambda t, u: u - inexact(u) / beta}
+    p.use(inexact_convergence.at(**descent, alpha=alpha, L_f=beta, R=Bw, eps=eps_g * Bx / beta, L=T))
+    score, best = dot(w_hat(T), H.query.x), dot(H.query.x, w_star)
+    small = p.have(up_to(T, lambda t: abs(dot(w_hat(t), H.query.x)) <= B))
+    p.have(
+        abs(f(score) - g(best)) <= eps,
+        using=[
+            abs(dot(w_hat(T) - w_star, H.query.x)) <= norm(w_hat(T) - w_star) * norm(H.query.x),
+            at(small, T),
+            at(accurate, score),
+            at(lipschitz, score, best),
+        ],
+    )

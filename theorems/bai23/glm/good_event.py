@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
-from operator import and_
 from typing import Any
 
 from attnproof import *
@@ -23,7 +21,7 @@ from attnproof.theorems.bai23.glm.statistics import (
     estimator,
     w_GLM,
 )
-from attnproof.theorems.bai23.glm.tasks import B, Kx, Ky, identity_link, mu_g, mu_x, only, spread, squared_length, x, y
+from attnproof.theorems.bai23.glm.tasks import B, Kx, Ky, identity_link, mu_g, only, spread, squared_length, x, y
 from attnproof.theorems.bai23.prompts import Bw, N, d
 from attnproof.theorems.probability.events import Event, covered, in_the_mean, union_bound
 from attnproof.theorems.probability.measure import same_law
@@ -55,7 +53,19 @@ def good(o: Term) -> Term:
     return E_w(o) & E_r(o) & E_b(o)
 
 
-def three_light_tails(p: Script) -> None:
+def exceeds(square: Callable[[Term], Term]) -> Event:
+    return lambda q: square(q) > level
+
+
+@Lemma(
+    "bai23/thm-K.2/typical",
+    title="An example rarely breaks the bounds of the input format",
+    source=f"{PAPER}; the event E_b in the proof of Theorem K.2",
+    given=only("covariates", "labels", "link values") | {"short predictor": best["short predictor"]},
+    claims={"bound": probability(lambda q: ~typical(q)) <= delta / N},
+    instances=identity_link("g"),
+).proved_by
+def tails(p: Script) -> None:
     squares = (squared_length, lambda q: y(q) ** 2 / Ky**2, lambda q: regression(q) ** 2 / Ky**2)
     p.have(level >= 1)
     p.have(equal(2 * exp(-level), delta / (3 * N)))
@@ -63,30 +73,23 @@ def three_light_tails(p: Script) -> None:
     p.have(SG(regression, Ky), using=[at(B["link values"], beta_star)])
     for square in squares:
         p.use(light_tail.at(X=square, t=level), "tail")
-    root = p.have(forall(Reals, lambda s, m: implies((m >= 0) & (s**2 <= m**2), abs(s) <= m)))
-    p.have(
-        forall(Outcomes, lambda q: implies(reduce(and_, (square(q) <= level for square in squares)), typical(q))),
-        using=lambda q: [at(root, norm(x(q)), Bx), at(root, y(q), By), at(root, regression(q), By)],
-    )
     covered(p, lambda q: ~typical(q), *(exceeds(square) for square in squares))
 
 
-def exceeds(square: Callable[[Term], Term]) -> Event:
-    return lambda q: square(q) > level
+HUGE = EXAMPLE | {"N": 10**12}
 
 
-tails = Lemma(
-    "bai23/thm-K.2/typical",
-    title="An example rarely breaks the bounds of the input format",
-    source=f"{PAPER}; the event E_b in the proof of Theorem K.2",
-    given=only("covariates", "labels", "link values") | {"short predictor": best["short predictor"]},
-    claims={"bound": probability(lambda q: ~typical(q)) <= delta / N},
-    proof=three_light_tails,
-    instances=identity_link("g"),
-)
+@Lemma(
+    "bai23/thm-K.2/good-event",
+    title="The sample is rarely ill-conditioned or out of bounds",
+    source=f"{PAPER}; the event E_0 in the proof of Theorem K.2",
+    given=law,
+    claims={"bound": probability(good) >= 1 - 4 * delta},
+    points=[HUGE],
+).proved_by
+def rarely_missed(p: Script) -> None:
+    """A union of four events."""
 
-
-def a_union_of_four_events(p: Script) -> None:
     def interior(o: Term) -> Term:
         return implies(E_w(o), E_r(o))
 
@@ -94,28 +97,12 @@ def a_union_of_four_events(p: Script) -> None:
     p.use(bounded_solution)
     p.use(tails)
     for C in C_1, C_2:
-        p.have(exp(-N / C) <= delta, using=[exp(-N / C) <= exp(-8 * log(N))])
-    same = p.use(lambda j: same_law.at(X=lambda q: indicator(~typical(q)), n=j), over=N)
-    p.have(
-        forall(N, lambda j: probability(lambda o: ~typical(independent(o, j))) <= delta / N),
-        using=lambda j: [at(same, j)],
-    )
+        p.have(exp(-N / C) <= delta)
+    p.use(lambda j: same_law.at(X=lambda q: indicator(~typical(q)), n=j), over=N)
     union_bound(p, N, lambda o, j: typical(independent(o, j)), delta / N)
     in_the_mean(
         p, lambda o: indicator(E_w(o)) + indicator(interior(o)) - 1 - indicator(~E_b(o)), lambda o: indicator(good(o))
     )
-
-
-HUGE = EXAMPLE | {"N": 10**12}
-rarely_missed = Lemma(
-    "bai23/thm-K.2/good-event",
-    title="The sample is rarely ill-conditioned or out of bounds",
-    source=f"{PAPER}; the event E_0 in the proof of Theorem K.2",
-    given=law,
-    claims={"bound": probability(good) >= 1 - 4 * delta},
-    proof=a_union_of_four_events,
-    points=[HUGE],
-)
 
 
 def on_prompt(o: Term, q: Term) -> Any:
@@ -137,29 +124,26 @@ def accurate(o: Term, q: Term) -> Term:
     return prediction & (norm(w_hat(o, q) - w_GLM(o)) <= eps / (Lg * Bx))
 
 
-def the_good_event_meets_the_theorem(p: Script) -> None:
+follows = forall(Outcomes, lambda o, q: ~good(o) | ~typical(q) | accurate(o, q))
+EXACT = {"M": 2, "a": [1, -1], "c": [1, -1], "e": [0, 0], "B_g": 100, "eps_g": Fraction(1, 10**20)}
+
+
+@Lemma(
+    "bai23/thm-K.2/accuracy",
+    title="On the good event, the network is near the estimator",
+    source=f"{PAPER}; the use of Theorem K.1 in the proof of Theorem K.2",
+    given=B | near_the_link | {"network": network},
+    claims={"bound": follows},
+    points=[{name: value for name, value in (HUGE | EXACT).items() if name not in ("C_1", "C_2")}],
+).proved_by
+def accuracy(p: Script) -> None:
     def within_format(o: Term) -> Term:
         covariates = forall(N, lambda j: norm(x(independent(o, j))) <= Bx)
         return covariates & forall(N, lambda j: abs(y(independent(o, j))) <= By)
 
     p.use(spread)
     p.have(mu_g <= Lg, using=[at(B["slope"], 0), at(B["steep centre"], 0)])
-    p.have(alpha < beta, using=[mu_g * mu_x <= Lg * Kx**2])
-    p.have(level >= 1)
-    p.have((Bx > 0) & (By > 0) & (eps <= Lg * Bw * Bx), using=[sqrt(d * level) >= 1])
-    conditioned = p.use(lambda o: conditioning.at(omega=o), "condition (30)", over=Outcomes, when=E_w)
-    data = p.have(forall(Outcomes, lambda o: implies(E_b(o), within_format(o))), using=lambda o, j: [at(E_b(o), j)])
-    p.have(follows, using=lambda o, q: [at(conditioned, o), at(data, o), at(network.formula, o, q)])
-
-
-follows = forall(Outcomes, lambda o, q: ~good(o) | ~typical(q) | accurate(o, q))
-EXACT = {"M": 2, "a": [1, -1], "c": [1, -1], "e": [0, 0], "B_g": 100, "eps_g": Fraction(1, 10**20)}
-accuracy = Lemma(
-    "bai23/thm-K.2/accuracy",
-    title="On the good event, the network is near the estimator",
-    source=f"{PAPER}; the use of Theorem K.1 in the proof of Theorem K.2",
-    given=B | near_the_link | {"network": network},
-    claims={"bound": follows},
-    proof=the_good_event_meets_the_theorem,
-    points=[{name: value for name, value in (HUGE | EXACT).items() if name not in ("C_1", "C_2")}],
-)
+    p.have(alpha < beta)
+    p.have((Bx > 0) & (By > 0) & (eps <= Lg * Bw * Bx))
+    p.use(lambda o: conditioning.at(omega=o), "condition (30)", over=Outcomes, when=E_w)
+    p.have(forall(Outcomes, lambda o: implies(E_b(o), within_format(o))))

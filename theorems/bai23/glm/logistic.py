@@ -59,33 +59,41 @@ def softplus_gap(s: Term, t: Term) -> Term:
     return log(1 + exp(t)) - log(1 + exp(s)) - sigmoid(s) * (t - s)
 
 
-def calculus(p: Script) -> None:
-    p.have(needs["slope"])
-    p.have(needs["derivative"])
-    floor = p.have(forall(Reals, lambda s: slope(s) >= exp(-abs(s)) / 4))
-    p.have(needs["steep centre"], using=lambda s: [at(floor, s), exp(-abs(s)) >= exp(-B_mu)])
-    logs = p.have(
-        forall(Reals, lambda s: equal(log(sigmoid(-s)), -log(1 + exp(s))) & equal(log(sigmoid(s)), s - log(1 + exp(s))))
-    )
-    p.have(divergence, using=lambda s, t: [at(logs, s), at(logs, t), equal(sigmoid(-s), 1 - sigmoid(s))])
-
-
 divergence = forall(Reals, lambda s, t: KL(s, t) <= softplus_gap(s, t))
 LINK = ("derivative", "slope", "steep centre")
-link = Lemma(
+
+
+@Lemma(
     "bai23/cor-K.1/link",
     title="The sigmoid meets Assumption B",
     source=f"{PAPER}; the choice of constants in Corollary K.1",
     claims={name: needs[name] for name in LINK} | {"divergence": divergence},
-    proof=calculus,
-)
+).proved_by
+def link(p: Script) -> None:
+    p.have(needs["slope"])
+    floor = p.have(forall(Reals, lambda s: slope(s) >= exp(-abs(s)) / 4))
+    p.have(needs["steep centre"], using=lambda s: [at(floor, s)])
+    logs = p.have(
+        forall(Reals, lambda s: equal(log(sigmoid(-s)), -log(1 + exp(s))) & equal(log(sigmoid(s)), s - log(1 + exp(s))))
+    )
+    p.have(divergence, using=lambda s, t: [at(logs, s), at(logs, t)])
 
 
 def central(q: Term) -> Term:
     return indicator(abs(dot(w, x(q))) <= B_mu / 2) * dot(v, x(q)) ** 2
 
 
-def fourth_moments_bound_the_tail(p: Script) -> None:
+@Lemma(
+    "bai23/cor-K.1/spread",
+    title="A normal vector meets Assumption B(b)",
+    source=f"{PAPER}; the choice of constants in Corollary K.1",
+    given={"ball": norm(w) <= Bw, "direction": equal(norm(v), 1)},
+    claims={"bound": expectation(central) >= 0.5},
+    points=[{"d": 1, "B_star": 1, "w": [0], "v": [1]}],
+).proved_by
+def spread(p: Script) -> None:
+    """Fourth moments bound the tail."""
+
     def below(a: Term, b: Term) -> Term:
         return a**2 - (a**4 + (b / Bw) ** 4) / 18
 
@@ -100,25 +108,13 @@ def fourth_moments_bound_the_tail(p: Script) -> None:
         using=lambda a, b: [
             implies(abs(b) > B_mu / 2, (b / Bw) ** 4 >= 81),
             18 * a**2 <= a**4 + 81,
-            a**4 + (b / Bw) ** 4 >= 0,
             at(selects, a**2, a**2 - below(a, b), abs(b)),
         ],
     )
     for each in v, w:
         p.use(linear_moments.at(u=each, v=each))
     pointwise(p, lambda q: below(dot(v, x(q)), dot(w, x(q))), central, lambda q: [at(cut, dot(v, x(q)), dot(w, x(q)))])
-    p.have((norm(w) ** 4 <= Bw**4) & equal(norm(v) ** 4, 1) & equal(dot(v, v), 1))
 
-
-spread = Lemma(
-    "bai23/cor-K.1/spread",
-    title="A normal vector meets Assumption B(b)",
-    source=f"{PAPER}; the choice of constants in Corollary K.1",
-    given={"ball": norm(w) <= Bw, "direction": equal(norm(v), 1)},
-    claims={"bound": expectation(central) >= 0.5},
-    proof=fourth_moments_bound_the_tail,
-    points=[{"d": 1, "B_star": 1, "w": [0], "v": [1]}],
-)
 
 binary = forall(Outcomes, lambda q: equal(y(q), 0) | equal(y(q), 1))
 approximates = reduce(and_, (needs[name] for name in near_the_link))
@@ -145,7 +141,6 @@ def check_assumption_B(p: Script) -> None:
     p.use(bounded.at(X=y))
     light = p.use(lambda w: bounded.at(X=lambda q: sigmoid(dot(w, x(q)))), over=Vectors(d))
     p.have(needs["link values"], using=lambda w: [at(light, w)])
-    p.have(level >= 1)
     p.use(general, "2, equivalent form", when=approximates)
     divergence_bound = p.use(general, "divergence", when=approximates)
     scores = p.use(link, "divergence")
@@ -155,7 +150,6 @@ def check_assumption_B(p: Script) -> None:
     )
     in_the_double_mean(p, fitted_KL, gap)
     p.have(parts["b"], using=[at(divergence_bound)])
-    p.have((d <= N) & (N >= 3))
     p.use(few_layers.at(**{name: constants[name] for name in ("K_x", "L_g", "B_w", "mu_g", "mu_x")}))
 
 

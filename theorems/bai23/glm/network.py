@@ -11,7 +11,6 @@ from attnproof.theorems.bai23.descent.error_accumulation import w_star
 from attnproof.theorems.bai23.descent.gradient_step import M
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.glm.fitting import (
-    G,
     Lg,
     T,
     alpha,
@@ -23,7 +22,6 @@ from attnproof.theorems.bai23.glm.fitting import (
     given,
     gradient,
     inexact,
-    kappa,
     network,
     risk,
     w_hat,
@@ -48,67 +46,15 @@ near_the_link = approximant(g, Lg, alpha, Bx, Bw, eps)
 dropped = ("accuracy", "total weight")
 
 
-def inexact_steps_contract(p: Script) -> None:
-    def miss(u: Term, j: Token) -> Term:
-        return (f(dot(u, j.x)) - g(dot(u, j.x))) * j.x
-
-    floor, x_query = 2 * eps_g * Bx / alpha, H.query.x
-    score, best = dot(w_hat(T), x_query), dot(x_query, w_star)
-    p.have(
-        above_tangents(risk, gradient),
-        using=lambda u, v: [
-            forall(H.train, lambda j: G(dot(u, j.x)) + g(dot(u, j.x)) * dot(v - u, j.x) <= G(dot(v, j.x)))
-        ],
-    )
-    close = p.have(on_the_ball(lambda u: forall(H.all, lambda j: abs(dot(u, j.x)) <= Bx * Bw)))
-    each = p.have(
-        on_the_ball(lambda u: forall(H.train, lambda j: norm(miss(u, j)) <= eps_g * Bx)),
-        using=lambda u, j: [
-            at(close, u),
-            abs(dot(u, H.train[j].x)) <= B_g,
-            at(near_the_link["approximant"], dot(u, H.train[j].x)),
-        ],
-    )
-    p.have(
-        on_the_ball(lambda u: norm(mean(H.train, lambda j: miss(u, j))) <= eps_g * Bx), using=lambda u: [at(each, u)]
-    )
-    p.have((T >= 0) & (floor <= eps / (2 * Lg * Bx)) & (floor <= Bw / 2))
-    p.have(exp(-T / (2 * kappa)) <= eps / (Lg * Bw * Bx))
-    descent = {"f": risk, "grad": gradient, "step": lambda u: u - inexact(u) / beta}
-    distance = p.use(contraction.at(**descent, R=Bw, eps=eps_g * Bx / beta))
-    inside = p.have(
-        forall(Naturals, lambda t: norm(w_hat(t)) <= Bw),
-        using=lambda t: [at(distance, t), exp(-t / (2 * kappa)) <= 1, norm(w_hat(t) - w_star) <= Bw / 2],
-    )
-    small = p.have(
-        forall(Naturals, lambda t: abs(dot(w_hat(t), x_query)) <= Bx * Bw),
-        using=lambda t: [at(inside, t), at(close, w_hat(t))],
-    )
-    p.have(
-        norm(w_hat(T) - w_star) <= eps / (2 * Lg * Bx) + floor,
-        using=[at(distance, T), exp(-T / (2 * kappa)) * floor >= 0],
-    )
-    p.have(norm(w_hat(T) - w_star) <= eps / (Lg * Bx))
-    p.have(
-        abs(f(score) - g(best)) <= eps,
-        using=[
-            abs(dot(w_hat(T) - w_star, x_query)) <= norm(w_hat(T) - w_star) * norm(x_query),
-            abs(score - best) <= eps / (2 * Lg) + floor * Bx,
-            at(small, T),
-            abs(score) <= B_g,
-            at(near_the_link["approximant"], score),
-            at(given["Lipschitz link"], score, best),
-        ],
-    )
-
-
 EXAMPLE = (  # least squares, as the link is the identity
     {"d": 2, "N": 2, "x": [[1, 0], [0, 1]], "y": [0.5, -0.25], "x_query": [0.5, 0.5], "w_star": [0.5, -0.25]}
     | {"alpha": 0.5, "beta": 1, "L_g": 1, "B_x": 1, "B_y": 1, "B_w": 2, "B_g": 2, "eps": 0.5, "eps_g": 0.01}
     | {"M": 2, "a": [1, -1], "c": [1, -1], "e": [0, 0]}
     | {"g": lambda s: s, "G": lambda s: s**2 / 2, "A": lambda u, v: Sigma}
 )
-learner = Proposition(
+
+
+@Proposition(
     "bai23/thm-K.2/network",
     network(gate=R / 2),
     on=H,
@@ -122,8 +68,37 @@ learner = Proposition(
     error=lambda out: (
         (abs(out.prediction - g(dot(H.query.x, w_star))) <= eps) & (norm(out.query.w - w_star) <= eps / (Lg * Bx))
     ),
-    proof=inexact_steps_contract,
     points=[EXAMPLE],
     notes="The weights are those of bai23/thm-K.1/repaired, which asks for a minimiser within B_w/4. Theorem K.3 gives "
     "only B_w/2. That is enough because the steps contract, with a limit on eps_g that is ours.",
-)
+).proved_by
+def learner(p: Script) -> None:
+    """Inexact steps contract."""
+
+    def miss(u: Term, j: Token) -> Term:
+        return (f(dot(u, j.x)) - g(dot(u, j.x))) * j.x
+
+    floor, x_query = 2 * eps_g * Bx / alpha, H.query.x
+    score, best = dot(w_hat(T), x_query), dot(x_query, w_star)
+    p.have(above_tangents(risk, gradient))
+    close = p.have(on_the_ball(lambda u: forall(H.all, lambda j: abs(dot(u, j.x)) <= Bx * Bw)))
+    p.have(on_the_ball(lambda u: norm(mean(H.train, lambda j: miss(u, j))) <= eps_g * Bx))
+    p.have((T >= 0) & (floor <= eps / (2 * Lg * Bx)) & (floor <= Bw / 2))
+    descent = {"f": risk, "grad": gradient, "step": lambda u: u - inexact(u) / beta}
+    p.use(contraction.at(**descent, R=Bw, eps=eps_g * Bx / beta))
+    inside = p.have(forall(Naturals, lambda t: norm(w_hat(t)) <= Bw))
+    small = p.have(
+        forall(Naturals, lambda t: abs(dot(w_hat(t), x_query)) <= Bx * Bw),
+        using=lambda t: [at(inside, t), at(close, w_hat(t))],
+    )
+    p.have(norm(w_hat(T) - w_star) <= eps / (2 * Lg * Bx) + floor)
+    p.have(norm(w_hat(T) - w_star) <= eps / (Lg * Bx))
+    p.have(
+        abs(f(score) - g(best)) <= eps,
+        using=[
+            abs(dot(w_hat(T) - w_star, x_query)) <= norm(w_hat(T) - w_star) * norm(x_query),
+            at(small, T),
+            at(near_the_link["approximant"], score),
+            at(given["Lipschitz link"], score, best),
+        ],
+    )

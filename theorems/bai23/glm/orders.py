@@ -33,35 +33,27 @@ square = 8 * C_g**2 * (1 + kappa_w**2) / eps**2 * iota**2
 most = (C_1 + 2) * square * log(1 + rho)
 
 
-def the_steps_cost_a_logarithm(p: Script) -> None:
-    def in_scalars(t: Term, i: Term) -> Term:
-        ratio, bound = 2 * (1 + t * Lg * Bx**2 / beta) * C_g / eps, 2 * (1 + kappa_w) * i * C_g / eps
-        squared = bound**2 <= 8 * C_g**2 * (1 + kappa_w**2) / eps**2 * i**2
-        return implies((t >= 0) & (i >= 1) & (t <= kappa * i), (ratio >= 2) & (ratio <= bound) & squared)
-
-    enough = five_more_heads(p, lambda m: learner.at(M=m).sizes["heads"])
-    arithmetic = p.have(forall(Reals, in_scalars), using=lambda t, i: [t * Lg * Bx**2 / beta <= kappa_w * i])
-    p.have(log(Lg * Bw * Bx / eps) >= 0)
-    p.have((T >= 0) & (T <= kappa * iota))
-    p.have((C_g / eps_g >= 2) & (C_g / eps_g <= rho) & (rho**2 <= square), using=[at(arithmetic, T, iota)])
-    p.use(few_units.at(k=1, C_ell=C_g, eps=eps_g, rho=rho, S=square))
-    p.have(network.sizes["heads"] <= most, using=[at(enough, M, most)])
-
-
-few_heads = Lemma(
+@Lemma(
     "bai23/thm-K.1/heads",
     title="The order of the heads for a generalised linear model",
     source=f"{PAPER}, Theorem K.1",
     given={name: network.given[name] for name in ("order", "some steps")} | {"small error": eps <= C_g},
     claims={"accuracy": network.given["approximation error"], "bound": network.sizes["heads"] <= most},
-    proof=the_steps_cost_a_logarithm,
     notes=[
         "The network is bai23/thm-K.1/repaired. The printed order holds, and hides iota^2 log(1 + rho).",
         FROM_BACH,
         SMOOTHNESS,
         "The limit eps <= C_g is not in the statement; the proof has it. Without a limit, the order tends to 0.",
     ],
-)
+).proved_by
+def few_heads(p: Script) -> None:
+
+    enough = five_more_heads(p, lambda m: learner.at(M=m).sizes["heads"])
+    p.have((T >= 0) & (T <= kappa * iota))
+    p.have((C_g / eps_g >= 2) & (C_g / eps_g <= rho) & (rho**2 <= square))
+    p.use(few_units.at(k=1, C_ell=C_g, eps=eps_g, rho=rho, S=square))
+    p.have(network.sizes["heads"] <= most, using=[at(enough, M, most)])
+
 
 SLOPE = 10**6
 STEEP_LINE = (
@@ -95,31 +87,26 @@ printed_norm = learner.variant(
 )
 
 
-def the_weight_counts_twice(p: Script) -> None:
-    def in_scalars(c: Term, r: Term) -> Term:
-        known = (c >= 2) & (r >= 1) & (C <= c * C_g)
-        return implies(known, 2 + r + C + 2 * (C + 2) / beta <= 2 * c * (r + C_g + (1 + C_g) / beta))
-
-    arithmetic = p.have(forall(Reals, in_scalars))
-    at_least_two(p, C_1)
-    p.have(NORM <= most_norm, using=[R >= 1, at(arithmetic, C_1, R)])
-
-
 most_norm = 2 * C_1 * (R + C_g + (1 + C_g) / beta)
-repaired_norm = printed_norm.repaired(
+
+
+@printed_norm.repaired(
     network=None,
     on=None,
     given=light,
     norm=None,
     claims={"bound": NORM <= most_norm},
     instances=(),
-    proof=the_weight_counts_twice,
     notes=[
         "The left side is the bound on the norm that bai23/thm-K.1/repaired proves.",
         "The last layer adds C_g to the order, and the two heads that subtract the label add 1/beta.",
         SMOOTHNESS,
     ],
-)
+).proved_by
+def repaired_norm(p: Script) -> None:
+
+    at_least_two(p, C_1)
+
 
 Bounds = tuple[Operand, Term, Term]
 

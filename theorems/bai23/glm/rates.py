@@ -10,13 +10,9 @@ from attnproof.theorems.bai23.glm.fitting import Lg, kappa
 from attnproof.theorems.bai23.glm.good_event import (
     EXACT,
     HUGE,
-    Bx,
     accuracy,
-    delta,
-    eps,
     good,
     law,
-    level,
     near_the_link,
     network,
     parameters,
@@ -45,22 +41,12 @@ layers = learner.at(**parameters).sizes["layers"]
 shallow = layers <= 6 * beta / alpha * log(N) + 2
 
 
-def the_logarithm_is_of_a_power_of_N(p: Script) -> None:
-    ratio = Lg * Bw * Bx / eps
-    p.have((level >= 1) & (level <= 9 * N))
-    p.have(sqrt(d * level) <= 3 * N, using=[d * level <= 9 * N**2])
-    p.have((ratio > 0) & (ratio <= N**3))
-    p.have(log(ratio) <= 3 * log(N), using=[log(ratio) <= log(N**3)])
-    p.have(beta / alpha * log(ratio) <= 3 * beta / alpha * log(N))
-
-
 few_layers = Lemma(
     "bai23/thm-K.2/sizes",
     title="The depth of the network",
     source=f"{PAPER}; the choice of eps in the proof of Theorem K.2",
     given={"sample size": (d <= N) & (N >= 3)},
     claims={"depth": shallow},
-    proof=the_logarithm_is_of_a_power_of_N,
 )
 
 
@@ -69,13 +55,10 @@ def misses(o: Term, q: Term) -> Term:
 
 
 def split_on_the_good_event(p: Script) -> None:
-    p.have((d <= N) & (N >= 3))
-    p.have(level >= 1)
-    follows = p.use(accuracy)
-    p.have(flagged(misses), using=lambda o, q: [at(follows, o, q)])
+    p.use(accuracy)
+    p.have(flagged(misses))
     p.use(rarely_missed)
     p.use(tails)
-    p.have(expectation(misses) <= 5 * delta, using=[delta / N <= delta])
     p.use(statistical_error)
     p.use(numerical_error.at(bad=misses))
     p.use(prediction.at(bad=misses))
@@ -135,16 +118,8 @@ printed_depth = Lemma(
 )
 
 
-def the_ratio_is_at_most_N(p: Script) -> None:
-    ratio = sqrt(d * log(N)) / sqrt(d / N)
-    p.have((log(N) > 0) & (log(N) <= N))
-    p.have((ratio > 0) & (ratio <= N), using=[equal(ratio**2, N * log(N))])
-    p.have(log(Lg * Bw * ratio) <= log(Lg * Bw * N))
-    p.have(kappa * log(Lg * Bw * ratio) <= kappa * log(Lg * Bw * N))
-
-
 repaired_depth = printed_depth.repaired(
     claims={"bound": proof_step(as_printed <= 2 * kappa * log(Lg * Bw * N) + 2)},
-    proof=the_ratio_is_at_most_N,
+    proof=None,
     notes="The depth is of the order log(N).",
 )

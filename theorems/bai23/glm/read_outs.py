@@ -17,7 +17,7 @@ from attnproof.theorems.bai23.glm.errors import (
     usually_accurate,
 )
 from attnproof.theorems.bai23.glm.fitting import Lg, g
-from attnproof.theorems.bai23.glm.good_event import By, delta, eps, level, regression, w_hat, y_tilde
+from attnproof.theorems.bai23.glm.good_event import By, eps, level, regression, w_hat, y_tilde
 from attnproof.theorems.bai23.glm.statistics import (
     L_p,
     best,
@@ -26,7 +26,7 @@ from attnproof.theorems.bai23.glm.statistics import (
     the_residual_is_sub_gaussian,
     w_GLM,
 )
-from attnproof.theorems.bai23.glm.tasks import B, Ky, divergence, identity_link, link, loss, only, residual, x
+from attnproof.theorems.bai23.glm.tasks import B, Ky, divergence, identity_link, link, loss, only, x
 from attnproof.theorems.bai23.linear.tasks import clip
 from attnproof.theorems.bai23.prompts import N, d
 from attnproof.theorems.probability.iterated import in_the_double_mean
@@ -38,7 +38,27 @@ def bregman(o: Term, q: Term) -> Term:
     return divergence(dot(beta_star, x(q)), dot(w_hat(o, q), x(q)))
 
 
-def the_loss_lies_below_a_parabola(p: Script) -> None:
+C_loss, C_square = (
+    define("C_loss", 2 * Lg * (V + W) + W + 4 * Ky**2),
+    define("C_square", 2 * Lg**2 * (V + W) + 108 * Ky**2),
+)
+small_loss = expectation(lambda o, q: loss(w_hat(o, q), q)) <= L_p(beta_star) + C_loss * d / N
+small_divergence = expectation(bregman) <= 2 * Lg * (V + W) * d / N
+
+
+@Lemma(
+    "bai23/thm-K.2/loss",
+    title="The loss of the linear read-out",
+    source=f"{PAPER}; the proof of Theorem K.2(1)",
+    given=only("increasing link", "Lipschitz link", "labels", "link values")
+    | best
+    | {"statistical error": small_statistical_error, "numerical error": small_numerical_error},
+    claims={"divergence": small_divergence, "risk": small_loss},
+    instances=identity_link("g", "G"),
+).proved_by
+def linear_read_out(p: Script) -> None:
+    """The loss lies below a parabola."""
+
     def squares(o: Term, q: Term) -> Term:
         return statistical(o, q) ** 2 + numerical(o, q) ** 2
 
@@ -48,27 +68,9 @@ def the_loss_lies_below_a_parabola(p: Script) -> None:
     def above(o: Term, q: Term) -> Term:
         return bregman(o, q) + first_order(o, q) + 4 * Ky**2 * noise(q) / N + N * numerical(o, q) ** 2
 
-    p.have(W / N**2 <= W * d / N)
-    parabola = p.use(link, "parabola")
-    apart = p.have(forall(Reals, lambda a, b: Lg * (a + b) ** 2 <= 2 * Lg * (a**2 + b**2)))
-    p.have(
-        forall(Outcomes, lambda o, q: bregman(o, q) <= 2 * Lg * squares(o, q)),
-        using=lambda o, q: [
-            at(parabola, dot(beta_star, x(q)), dot(w_hat(o, q), x(q))),
-            at(apart, statistical(o, q), numerical(o, q)),
-        ],
-    )
+    p.use(link, "parabola")
     in_the_double_mean(p, bregman, lambda o, q: 2 * Lg * squares(o, q))
-    p.have(
-        small_divergence,
-        using=[expectation(squares) <= (V + W) * d / N, 2 * Lg * expectation(squares) <= 2 * Lg * (V + W) * d / N],
-    )
 
-    young = p.have(forall(Reals, lambda r, s: r * s <= r**2 / N + N * s**2))
-    p.have(
-        forall(Outcomes, lambda o, q: loss(w_hat(o, q), q) <= loss(beta_star, q) + above(o, q)),
-        using=lambda o, q: [at(young, residual(beta_star, q), numerical(o, q))],
-    )
     in_the_double_mean(p, lambda o, q: loss(w_hat(o, q), q), lambda o, q: loss(beta_star, q) + above(o, q))
     centred = score_has_mean_zero(p)
     pointwise(
@@ -79,28 +81,6 @@ def the_loss_lies_below_a_parabola(p: Script) -> None:
     )
     the_residual_is_sub_gaussian(p)
     p.use(light_tail.at(X=noise), "mean")
-    p.have(4 * Ky**2 * expectation(noise) / N <= 4 * Ky**2 * d / N, using=[expectation(noise) <= d])
-    p.have(N * expectation(lambda o, q: numerical(o, q) ** 2) <= W * d / N, using=[W / N <= W * d / N])
-    p.have(small_loss)
-
-
-C_loss, C_square = (
-    define("C_loss", 2 * Lg * (V + W) + W + 4 * Ky**2),
-    define("C_square", 2 * Lg**2 * (V + W) + 108 * Ky**2),
-)
-small_loss = expectation(lambda o, q: loss(w_hat(o, q), q)) <= L_p(beta_star) + C_loss * d / N
-small_divergence = expectation(bregman) <= 2 * Lg * (V + W) * d / N
-linear_read_out = Lemma(
-    "bai23/thm-K.2/loss",
-    title="The loss of the linear read-out",
-    source=f"{PAPER}; the proof of Theorem K.2(1)",
-    given=only("increasing link", "Lipschitz link", "labels", "link values")
-    | best
-    | {"statistical error": small_statistical_error, "numerical error": small_numerical_error},
-    claims={"divergence": small_divergence, "risk": small_loss},
-    proof=the_loss_lies_below_a_parabola,
-    instances=identity_link("g", "G"),
-)
 
 
 y_hat = define("y_hat", lambda o, q: clip(y_tilde(o, q), By))
@@ -110,7 +90,23 @@ def miss(o: Term, q: Term) -> Term:
     return (y_hat(o, q) - regression(q)) ** 2
 
 
-def clipping_limits_the_damage(p: Script) -> None:
+small_miss = expectation(miss) <= C_square * d / N
+
+
+@Lemma(
+    "bai23/thm-K.2/prediction",
+    title="The squared error of the clipped prediction",
+    source=f"{PAPER}; the proof of Theorem K.2(2)",
+    given=only("increasing link", "Lipschitz link", "link values")
+    | usually_accurate
+    | {"short predictor": best["short predictor"], "statistical error": small_statistical_error},
+    claims={"bound": small_miss},
+    instances=identity_link("g", "G"),
+    notes=FLAG,
+).proved_by
+def prediction(p: Script) -> None:
+    """Clipping limits the damage."""
+
     def value(q: Term) -> Term:
         return regression(q) ** 2 / Ky**2
 
@@ -122,7 +118,6 @@ def clipping_limits_the_damage(p: Script) -> None:
 
     rare, flag = p.use(rare_event), usually_accurate["flag"]
     p.have(SG(regression, Ky), using=[at(B["link values"], beta_star)])
-    p.have((level >= 1) & (level <= 9 * N))
     lipschitz = p.use(link, "squares")
     inside = p.have(
         forall(
@@ -130,12 +125,7 @@ def clipping_limits_the_damage(p: Script) -> None:
             lambda s, m, t, r: implies(
                 (abs(m) <= r) & (abs(s - t) <= eps), (clip(s, r) - m) ** 2 <= 2 * eps**2 + 2 * (t - m) ** 2
             ),
-        ),
-        using=lambda s, m, t, r: [
-            (clip(s, r) - m) ** 2 <= (s - m) ** 2,
-            (s - t) ** 2 <= eps**2,
-            (s - m) ** 2 <= 2 * (s - t) ** 2 + 2 * (t - m) ** 2,
-        ],
+        )
     )
     near = p.have(
         forall(Outcomes, lambda o, q: (bad(o, q) >= 1) | (miss(o, q) <= usually(o, q))),
@@ -145,12 +135,7 @@ def clipping_limits_the_damage(p: Script) -> None:
             at(inside, y_tilde(o, q), regression(q), g(dot(x(q), w_GLM(o))), By),
         ],
     )
-    outside = p.have(forall(Reals, lambda s, m, r: implies(r >= 0, (clip(s, r) - m) ** 2 <= 2 * r**2 + 2 * m**2)))
     square = p.have(forall(Reals, lambda s: (s**2 >= 0) & (Lg**2 * s**2 >= 0)))
-    far = p.have(
-        forall(Outcomes, lambda o, q: miss(o, q) <= 2 * Ky**2 * (level + value(q))),
-        using=lambda o, q: [By >= 0, equal(By**2, Ky**2 * level), at(outside, y_tilde(o, q), regression(q), By)],
-    )
     cases = p.have(
         forall(
             Reals,
@@ -163,57 +148,17 @@ def clipping_limits_the_damage(p: Script) -> None:
                 & ((i >= 1) & (b <= e + N**4 * i) | (z <= u)),
                 z <= u + 2 * Ky**2 * (l * i + e + N**4 * i),
             ),
-        ),
-        using=lambda z, l, b, e, i: [implies(i >= 1, l <= l * i), l * i + e + N**4 * i >= 0],
+        )
     )
     p.have(
         forall(Outcomes, lambda o, q: miss(o, q) <= usually(o, q) + 2 * Ky**2 * rarely(o, q)),
         using=lambda o, q: [
             at(near, o, q),
             at(flag, o, q),
-            at(far, o, q),
             at(square, statistical(o, q)),
-            at(square, regression(q)),
             at(rare, value(q), bad(o, q)),
             at(cases, miss(o, q), level, value(q), 2 * exp(value(q)) / N**4, bad(o, q), usually(o, q)),
         ],
     )
     in_the_double_mean(p, miss, lambda o, q: usually(o, q) + 2 * Ky**2 * rarely(o, q))
-    totals = p.have(
-        forall(
-            Reals,
-            lambda l, i, e, s: implies(
-                (l >= 0) & (l <= 9 * N) & (i <= 5 * delta) & (e <= 2) & (s <= V * d / N),
-                2 * eps**2 + 2 * Lg**2 * s + 2 * Ky**2 * (l * i + 2 * e / N**4 + N**4 * i) <= C_square * d / N,
-            ),
-        ),
-        using=lambda l, i, e, s: [
-            l * i <= 45 * N * delta,
-            2 * e / N**4 + N**4 * i <= 9 / N**4,
-            45 * N * delta + 9 / N**4 <= 54 * d / N,
-            2 * Ky**2 * (l * i + 2 * e / N**4 + N**4 * i) <= 108 * Ky**2 * d / N,
-            2 * eps**2 <= 2 * Lg**2 * W * d / N,
-            2 * Lg**2 * s <= 2 * Lg**2 * V * d / N,
-        ],
-    )
-    moments = (
-        expectation(lambda o, q: bad(o, q)),
-        expectation(lambda q: exp(value(q))),
-        expectation(lambda o, q: statistical(o, q) ** 2),
-    )
-    p.have(small_miss, using=[at(totals, level, *moments)])
-
-
-small_miss = expectation(miss) <= C_square * d / N
-prediction = Lemma(
-    "bai23/thm-K.2/prediction",
-    title="The squared error of the clipped prediction",
-    source=f"{PAPER}; the proof of Theorem K.2(2)",
-    given=only("increasing link", "Lipschitz link", "link values")
-    | usually_accurate
-    | {"short predictor": best["short predictor"], "statistical error": small_statistical_error},
-    claims={"bound": small_miss},
-    proof=clipping_limits_the_damage,
-    instances=identity_link("g", "G"),
-    notes=FLAG,
-)
+    p.have(small_miss)

@@ -45,14 +45,7 @@ from attnproof.theorems.bai23.glm.tasks import (
 from attnproof.theorems.bai23.prompts import Bw, N, d
 from attnproof.theorems.probability.concentration import deviation
 from attnproof.theorems.probability.events import likely
-from attnproof.theorems.probability.sub_gaussian import (
-    SG,
-    bernstein_width,
-    difference,
-    narrow,
-    pointwise,
-    weighted_mean,
-)
+from attnproof.theorems.probability.sub_gaussian import SG, bernstein_width, difference, pointwise, weighted_mean
 
 C_0, C_2 = positive("C_0 C_2")
 beta_star = vectors("beta_star", d)
@@ -117,53 +110,7 @@ def small_gradient(o: Term) -> Term:
     return norm(gradient(o, beta_star)) <= alpha * Bw / 4
 
 
-def the_gradient_at_the_best_bounds_the_error(p: Script) -> None:
-    def above_tangent(v: Term, q: Term) -> Term:
-        return loss(w_GLM(o), q) + slope_along(w_GLM(o), v - w_GLM(o), q) <= loss(v, q)
-
-    error, pull = w_GLM(o) - beta_star, gradient(o, beta_star)
-    convex = p.use(conditioning, "strongly convex")
-    p.have(
-        alpha * norm(error) ** 2 <= -dot(pull, error),
-        using=[
-            at(estimator["in the ball"], o),
-            at(convex, w_GLM(o), beta_star),
-            at(estimator["no descent in the ball"], o, beta_star),
-        ],
-    )
-    scalar = p.have(
-        forall(
-            Vectors(d),
-            lambda a, b: implies(alpha * norm(a) ** 2 <= -dot(b, a), alpha**2 * norm(a) ** 2 <= norm(b) ** 2),
-        ),
-        using=lambda a, b: [norm(alpha * a + b) >= 0],
-    )
-    p.have(near_the_best(o), using=[at(scalar, error, pull)])
-    close = p.have(
-        forall(Reals, lambda e, s: implies((alpha**2 * e**2 <= s**2) & (s >= 0) & (s <= alpha * Bw / 4), e <= Bw / 4))
-    )
-    p.have(
-        implies(small_gradient(o), norm(w_GLM(o)) <= Bw / 2),
-        using=[at(close, norm(error), norm(pull)), norm(w_GLM(o)) <= norm(error) + norm(beta_star)],
-    )
-    each = p.have(
-        forall(Vectors(d), lambda v: forall(N, lambda j: above_tangent(v, independent(o, j)))),
-        using=lambda v, j: [
-            at(B["increasing link"], dot(w_GLM(o), x(independent(o, j))), dot(v, x(independent(o, j))))
-        ],
-    )
-    p.have(
-        implies(small_gradient(o), minimises(w_GLM(o), lambda w: risk(o, w))),
-        using=lambda v: [
-            norm(w_GLM(o)) < Bw,
-            at(estimator["stationary inside"], o, v - w_GLM(o)),
-            at(each, v),
-            risk(o, w_GLM(o)) + dot(gradient(o, w_GLM(o)), v - w_GLM(o)) <= risk(o, v),
-        ],
-    )
-
-
-estimation = Lemma(
+@Lemma(
     "bai23/thm-K.3/estimator",
     title="On the event E_w, the gradient at the best predictor bounds the estimator's error",
     source=f"{PAPER}, section K.5",
@@ -171,10 +118,39 @@ estimation = Lemma(
     | estimator
     | {"short predictor": best["short predictor"], "event": E_w(o)},
     claims={"distance": near_the_best(o), "interior": implies(small_gradient(o), E_r(o))},
-    proof=the_gradient_at_the_best_bounds_the_error,
     instances=identity_link("g", "G", "g_prime"),
     notes=MINIMISERS,
-)
+).proved_by
+def estimation(p: Script) -> None:
+    """The gradient at the best bounds the error."""
+
+    def above_tangent(v: Term, q: Term) -> Term:
+        return loss(w_GLM(o), q) + slope_along(w_GLM(o), v - w_GLM(o), q) <= loss(v, q)
+
+    error, pull = w_GLM(o) - beta_star, gradient(o, beta_star)
+    convex = p.use(conditioning, "strongly convex")
+    p.have(
+        alpha * norm(error) ** 2 <= -dot(pull, error),
+        using=[at(convex, w_GLM(o), beta_star), at(estimator["no descent in the ball"], o, beta_star)],
+    )
+    p.have(
+        forall(
+            Vectors(d),
+            lambda a, b: implies(alpha * norm(a) ** 2 <= -dot(b, a), alpha**2 * norm(a) ** 2 <= norm(b) ** 2),
+        ),
+        using=lambda a, b: [norm(alpha * a + b) >= 0],
+    )
+    p.have(near_the_best(o))
+    close = p.have(
+        forall(Reals, lambda e, s: implies((alpha**2 * e**2 <= s**2) & (s >= 0) & (s <= alpha * Bw / 4), e <= Bw / 4))
+    )
+    p.have(implies(small_gradient(o), norm(w_GLM(o)) <= Bw / 2), using=[at(close, norm(error), norm(pull))])
+    each = p.have(forall(Vectors(d), lambda v: forall(N, lambda j: above_tangent(v, independent(o, j)))))
+    p.have(
+        implies(small_gradient(o), minimises(w_GLM(o), lambda w: risk(o, w))),
+        using=lambda v: [at(estimator["stationary inside"], o, v - w_GLM(o)), at(each, v)],
+    )
+
 
 enough_for_c = {
     "second constant": (C_2 >= 5) & (C_2 >= 5 * (48 * Kx * Ky / (alpha * Bw)) ** 2),
@@ -182,7 +158,21 @@ enough_for_c = {
 }
 
 
-def bernstein_at_the_best_predictor(p: Script) -> None:
+EXAMPLE = FLAT | LINEAR | {"K_y": 1, "C_g": 1, "C_2": 10**9, "beta_star": [0.1, 0.1]}
+part_c = probability(lambda o: implies(E_w(o), E_r(o))) >= 1 - exp(-N / C_2)
+
+
+@Lemma(
+    "bai23/thm-K.3/radius",
+    title="The estimator lies well inside the ball",
+    source=f"{PAPER}, section K.5",
+    given=B | best | estimator | enough_for_c,
+    claims={"bound": part_c},
+    points=[{name: value for name, value in EXAMPLE.items() if name != "C_1"}],
+    notes=MINIMISERS,
+).proved_by
+def bounded_solution(p: Script) -> None:
+    """Bernstein at the best predictor."""
     level = 5 * N / C_2
     reach = 4 * Kx * Ky * bernstein_width(level, N)
 
@@ -192,35 +182,11 @@ def bernstein_at_the_best_predictor(p: Script) -> None:
     score_has_mean_zero(p)
     the_residual_is_sub_gaussian(p)
     p.use(weighted_mean.at(u=x, Y=lambda q: residual(beta_star, q), mu=zeros(d), K=Kx, K_2=2 * Ky, n=N, level=level))
-    tail = p.have(
-        forall(Reals, lambda z: implies(d <= z, 2 * exp(d * log(5)) * exp(-5 * z) <= exp(-z))),
-        using=lambda z: [log(2) + d * log(5) <= 4 * d, exp(log(2) + d * log(5) - 5 * z) <= exp(-z)],
-    )
-    p.have(probability(strays) <= exp(-N / C_2), using=[at(tail, N / C_2)])
-    p.have(
-        reach <= alpha * Bw / 4,
-        using=[
-            (48 * Kx * Ky) ** 2 * 5 / C_2 <= (alpha * Bw) ** 2,
-            at(forall(Reals, narrow), sqrt(5 / C_2), 4 * Kx * Ky, alpha * Bw / 4),
-        ],
-    )
-    interior = p.use(lambda o: estimation.at(omega=o), "interior", over=Outcomes, when=E_w)
-    p.have(forall(Outcomes, lambda o: strays(o) | implies(E_w(o), E_r(o))), using=lambda o: [at(interior, o)])
+    p.have(reach <= alpha * Bw / 4)
+    p.use(lambda o: estimation.at(omega=o), "interior", over=Outcomes, when=E_w)
+    p.have(forall(Outcomes, lambda o: strays(o) | implies(E_w(o), E_r(o))))
     likely(p, lambda o: implies(E_w(o), E_r(o)), strays)
 
-
-EXAMPLE = FLAT | LINEAR | {"K_y": 1, "C_g": 1, "C_2": 10**9, "beta_star": [0.1, 0.1]}
-part_c = probability(lambda o: implies(E_w(o), E_r(o))) >= 1 - exp(-N / C_2)
-bounded_solution = Lemma(
-    "bai23/thm-K.3/radius",
-    title="The estimator lies well inside the ball",
-    source=f"{PAPER}, section K.5",
-    given=B | best | estimator | enough_for_c,
-    claims={"bound": part_c},
-    proof=bernstein_at_the_best_predictor,
-    points=[{name: value for name, value in EXAMPLE.items() if name != "C_1"}],
-    notes=MINIMISERS,
-)
 
 statistical_error = forall(
     Outcomes,
@@ -245,14 +211,22 @@ def fits(o: Term, w: Term) -> Term:
     return implies(stationary, expectation(lambda q: misfit(w, q)) <= Lg / (mu_x * mu_g) * eps_stat(o) ** 2)
 
 
-def strong_convexity_bounds_the_rise(p: Script) -> None:
+@Lemma(
+    "bai23/thm-K.3/excess",
+    title="The excess risk of one predictor in the ball",
+    source=f"{PAPER}, section K.6",
+    given=only("increasing link", "Lipschitz link", "derivative", "slope", "steep centre", "spread")
+    | best
+    | {"statistical error": statistical_error, "ball": norm(w) <= Bw},
+    claims={"risk": excess(o, w), "fit": fits(o, w)},
+    instances=identity_link("g", "G", "g_prime"),
+).proved_by
+def one_predictor(p: Script) -> None:
+    """Strong convexity bounds the rise."""
     step, up = w - beta_star, expectation(lambda q: rise(w, beta_star, q))
     centred = score_has_mean_zero(p)
     p.use(population_convexity.at(u=w, w=beta_star))
-    p.have(
-        up <= eps_stat(o) * norm(step) + dot(gradient(o, w), step),
-        using=[at(centred, step), at(statistical_error, o, w, step)],
-    )
+    p.have(up <= eps_stat(o) * norm(step) + dot(gradient(o, w), step), using=[at(statistical_error, o, w, step)])
     square = p.have(
         forall(Reals, lambda r, n, e: implies((mu_g * mu_x * n**2 <= r) & (r <= e * n), r <= e**2 / (mu_g * mu_x)))
     )
@@ -264,16 +238,9 @@ def strong_convexity_bounds_the_rise(p: Script) -> None:
     )
     p.have(L_p(w) - L_p(beta_star) <= up, using=[at(centred, step)])
     inner = p.have(forall(Vectors(d), lambda a, b: dot(a, b) <= norm(a) * norm(b)))
-    add = p.have(forall(Reals, lambda a, b: (a + b) ** 2 / (mu_g * mu_x) <= 4 / (mu_g * mu_x) * (a**2 + b**2)))
+    p.have(forall(Reals, lambda a, b: (a + b) ** 2 / (mu_g * mu_x) <= 4 / (mu_g * mu_x) * (a**2 + b**2)))
     pull = norm(gradient(o, w))
-    p.have(
-        excess(o, w),
-        using=[
-            at(inner, gradient(o, w), step),
-            at(square, up, norm(step), eps_stat(o) + pull),
-            at(add, eps_stat(o), pull),
-        ],
-    )
+    p.have(excess(o, w), using=[at(inner, gradient(o, w), step), at(square, up, norm(step), eps_stat(o) + pull)])
     cocoercive = p.use(link, "cocoercive")
     pointwise(
         p,
@@ -281,20 +248,7 @@ def strong_convexity_bounds_the_rise(p: Script) -> None:
         lambda q: Lg * rise(w, beta_star, q),
         lambda q: [at(cocoercive, dot(beta_star, x(q)), dot(w, x(q)))],
     )
-    p.have(fits(o, w), using=[at(square, up, norm(step), eps_stat(o)), up <= eps_stat(o) ** 2 / (mu_g * mu_x)])
 
-
-one_predictor = Lemma(
-    "bai23/thm-K.3/excess",
-    title="The excess risk of one predictor in the ball",
-    source=f"{PAPER}, section K.6",
-    given=only("increasing link", "Lipschitz link", "derivative", "slope", "steep centre", "spread")
-    | best
-    | {"statistical error": statistical_error, "ball": norm(w) <= Bw},
-    claims={"risk": excess(o, w), "fit": fits(o, w)},
-    proof=strong_convexity_bounds_the_rise,
-    instances=identity_link("g", "G", "g_prime"),
-)
 
 part_d = forall(Outcomes, lambda o: in_the_ball(lambda w: excess(o, w)))
 part_e = forall(Outcomes, lambda o: in_the_ball(lambda w: fits(o, w)))

@@ -51,7 +51,19 @@ def gap(v: Term) -> Term:
 error = norm(w_lasso - w_star)
 
 
-def the_cone_is_narrow(p: Script) -> None:
+@Lemma(
+    "bai23/thm-L.1/solution",
+    on=H,
+    title="The Lasso solution is near the sparse vector",
+    source=f"{PAPER}; the last claim of Proposition L.1, with 4 in place of 10",
+    given=sparse_model | optimal | curvature,
+    claims={"error": error**2 <= 4 * nu * eps_N / alpha},
+    points=[EXAMPLE],
+    notes="The constant 10 is too large to give the radius B_w of Theorem L.2.",
+).proved_by
+def solution(p: Script) -> None:
+    """The cone is narrow."""
+
     def known(n: Term, l: Term, S: Term, Q: Term) -> Term:
         """For the error's l2 norm n, its l1 norm l, the part S of that on the support, and its energy Q."""
         cone = (n >= 0) & (S >= 0) & (S <= l) & (S <= sqrt(s) * n)
@@ -60,42 +72,13 @@ def the_cone_is_narrow(p: Script) -> None:
     delta = w_lasso - w_star
     p.use(basic_inequality.at(w=w_lasso))
     p.use(growth.at(w=w_star))
-    arithmetic = p.have(
-        forall(Reals, lambda n, l, S, Q: implies(known(n, l, S, Q), alpha * n <= 2 * lam * sqrt(s))),
-        using=lambda n, l, S, Q: [
-            mu * s * n**2 <= alpha / 32 * n**2,
-            mu * l**2 <= 16 * mu * s * n**2,
-            implies(l <= 2 * sqrt(s) * n, mu * l**2 <= 4 * mu * s * n**2),
-            implies(l >= 2 * sqrt(s) * n, Q <= lam * sqrt(s) * n),
-            Q <= 3 * lam * sqrt(s) * n / 2,
-            alpha * n**2 <= 2 * lam * sqrt(s) * n,
-        ],
-    )
+    arithmetic = p.have(forall(Reals, lambda n, l, S, Q: implies(known(n, l, S, Q), alpha * n <= 2 * lam * sqrt(s))))
     near = p.have(
         alpha * error <= 2 * lam * sqrt(s),
-        using=[
-            on_support(w_lasso) >= 0,
-            at(curved, delta),
-            at(arithmetic, error, l1(delta), on_support(w_lasso), energy(delta)),
-        ],
+        using=[at(curved, delta), at(arithmetic, error, l1(delta), on_support(w_lasso), energy(delta))],
     )
-    squared = p.have(
-        forall(Reals, lambda n: implies((n >= 0) & (alpha * n <= 2 * lam * sqrt(s)), n**2 <= 4 * nu * eps_N / alpha))
-    )
-    p.have(error**2 <= 4 * nu * eps_N / alpha, using=[near, at(squared, error)])
+    p.have(error**2 <= 4 * nu * eps_N / alpha, using=[near])
 
-
-solution = Lemma(
-    "bai23/thm-L.1/solution",
-    on=H,
-    title="The Lasso solution is near the sparse vector",
-    source=f"{PAPER}; the last claim of Proposition L.1, with 4 in place of 10",
-    given=sparse_model | optimal | curvature,
-    claims={"error": error**2 <= 4 * nu * eps_N / alpha},
-    proof=the_cone_is_narrow,
-    points=[EXAMPLE],
-    notes="The constant 10 is too large to give the radius B_w of Theorem L.2.",
-)
 
 F = define("F", 5000 * nu * eps_N**2 / alpha)
 
@@ -104,29 +87,26 @@ def gap_controls_distance(G: Term, n: Term) -> Term:
     return implies(G <= nu / 100, n**2 <= 8 * G / alpha + F)
 
 
-def curvature_near_the_solution(p: Script) -> None:
+@Lemma(
+    "bai23/thm-L.1/distance",
+    on=H,
+    title="A small gap puts a point near the Lasso solution",
+    source=f"{PAPER}; the first half of the proof of Theorem L.1",
+    given=sparse_model | optimal | curvature,
+    claims={"distance": gap_controls_distance(gap(w), norm(w - w_lasso))},
+    points=[EXAMPLE | {"w": [0.9, 0]}],
+    notes="The curvature that is left is 3 alpha/8, where the paper prints 2 alpha/3.",
+).proved_by
+def error_bound(p: Script) -> None:
+    """Curvature near the solution."""
+
     def cone(n: Term, l: Term, e: Term, G: Term) -> Term:
         return (l >= 0) & (l <= 4 * sqrt(s) * n + 8 * sqrt(s) * e + 2 * G / lam)
 
     def lost(n: Term, e: Term, G: Term) -> Term:
         return 20 * mu * s * n**2 + 400 * mu * s * e**2 + 100 * G**2 / nu
 
-    squares = p.have(
-        forall(
-            Reals,
-            lambda l, a, b, c: implies(
-                (l >= 0) & (l <= 4 * a + 8 * b + 2 * c), l**2 <= 20 * (a**2 + 20 * b**2 + 5 * c**2)
-            ),
-        ),
-        using=lambda l, a, b, c: [l**2 <= (4 * a + 8 * b + 2 * c) ** 2],
-    )
-    tolerance = p.have(
-        forall(Reals, lambda n, l, e, G: implies(cone(n, l, e, G), mu * l**2 <= lost(n, e, G))),
-        using=lambda n, l, e, G: [
-            at(squares, l, sqrt(s) * n, sqrt(s) * e, G / lam),
-            l**2 <= 20 * s * n**2 + 400 * s * e**2 + 100 * G**2 / lam**2,
-        ],
-    )
+    tolerance = p.have(forall(Reals, lambda n, l, e, G: implies(cone(n, l, e, G), mu * l**2 <= lost(n, e, G))))
     absorbed = p.have(
         forall(
             Reals,
@@ -134,12 +114,7 @@ def curvature_near_the_solution(p: Script) -> None:
                 (G >= 0) & (G <= nu / 100) & (e**2 <= 4 * nu * eps_N / alpha),
                 lost(n, e, G) <= 5 * alpha / 8 * n**2 + 3 * alpha / 8 * F + G,
             ),
-        ),
-        using=lambda n, e, G: [
-            mu * s * n**2 <= alpha / 32 * n**2,
-            400 * mu * s * e**2 <= 3 * alpha / 8 * F,
-            100 * G**2 / nu <= G,
-        ],
+        )
     )
     delta = w - w_lasso
     p.have(l1(delta) <= l1(w - w_star) + l1(w_lasso - w_star))
@@ -148,31 +123,13 @@ def curvature_near_the_solution(p: Script) -> None:
     p.have(gap(w) >= 0, using=[at(optimal["Lasso solution"], w)])
     p.use(relaxed_inequality, "bound")
     p.use(relaxed_inequality, "corollary")
-    p.have(l1(delta) <= 4 * sqrt(s) * norm(delta) + 8 * sqrt(s) * error + 2 * gap(w) / lam)
     p.use(growth)
     p.use(solution)
     p.have(
         gap_controls_distance(gap(w), norm(delta)),
-        using=[
-            at(curved, delta),
-            at(tolerance, norm(delta), l1(delta), error, gap(w)),
-            at(absorbed, norm(delta), error, gap(w)),
-            mu * l1(delta) ** 2 <= 5 * alpha / 8 * norm(delta) ** 2 + 3 * alpha / 8 * F + gap(w),
-        ],
+        using=[at(tolerance, norm(delta), l1(delta), error, gap(w)), at(absorbed, norm(delta), error, gap(w))],
     )
 
-
-error_bound = Lemma(
-    "bai23/thm-L.1/distance",
-    on=H,
-    title="A small gap puts a point near the Lasso solution",
-    source=f"{PAPER}; the first half of the proof of Theorem L.1",
-    given=sparse_model | optimal | curvature,
-    claims={"distance": gap_controls_distance(gap(w), norm(w - w_lasso))},
-    proof=curvature_near_the_solution,
-    points=[EXAMPLE | {"w": [0.9, 0]}],
-    notes="The curvature that is left is 3 alpha/8, where the paper prints 2 alpha/3.",
-)
 
 w_PGD = sequence("w_PGD", start=zeros(d), step=lambda t, w: soft(w - gradient(w) / beta, lam / beta))
 penalty = {"h": lambda v: lam * l1(v), "prox": lambda v: soft(v, lam / beta)}
@@ -200,9 +157,19 @@ start = forall(Naturals, lambda t: G(t) <= beta * B**2 / 2)
 bounded = forall(Naturals, lambda t: norm(w_PGD(t)) <= 2 * norm(w_lasso))
 
 
-def the_start_is_not_far(p: Script) -> None:
+@Lemma(
+    "bai23/thm-L.1/iterates",
+    on=H,
+    title="Proximal gradient descent on the Lasso, from 0",
+    source=f"{PAPER}; Proposition F.3 for the Lasso, with a bound on the first gap",
+    given=sparse_model | optimal | smooth,
+    claims={"start": start, "step": pays, "rate": rate, "bounded": bounded},
+    points=[DATA | {"beta": 1, "B_star": 1}],
+).proved_by
+def iterates(p: Script) -> None:
+    """The start is not far."""
     p.have(dot(noise, w_lasso) <= lam * l1(w_lasso))
-    p.have(dot(w_star, Sigma @ w_star) <= beta * norm(w_star) ** 2, using=[at(smooth["largest eigenvalue"], w_star)])
+    p.have(dot(w_star, Sigma @ w_star) <= beta * norm(w_star) ** 2)
     p.have(beta * norm(w_star) ** 2 <= beta * B**2)
     p.have(gap(zeros(d)) <= beta * B**2 / 2, using=[energy(w_lasso - w_star) >= 0])
     p.have(above_tangents(risk, gradient) & below_parabolas(risk, gradient, beta))
@@ -214,26 +181,23 @@ def the_start_is_not_far(p: Script) -> None:
     p.induct(start, using=lambda t: [at(falls, t)])
 
 
-iterates = Lemma(
-    "bai23/thm-L.1/iterates",
+@Lemma(
+    "bai23/thm-L.1/phases",
     on=H,
-    title="Proximal gradient descent on the Lasso, from 0",
-    source=f"{PAPER}; Proposition F.3 for the Lasso, with a bound on the first gap",
-    given=sparse_model | optimal | smooth,
-    claims={"start": start, "step": pays, "rate": rate, "bounded": bounded},
-    proof=the_start_is_not_far,
-    points=[DATA | {"beta": 1, "B_star": 1}],
-)
-
-
-def distances_contract(p: Script) -> None:
+    title="A slow phase, a linear phase and a last slow phase",
+    source=f"{PAPER}; the second half of the proof of Theorem L.1",
+    given=well_conditioned | {"first phase": T_0 >= 100 * beta * B**2 / nu + 13 * kappa},
+    claims={"gap": after_three_phases(T_0, m)},
+    points=[EXAMPLE | {"beta": 1, "B_star": 1, "T_0": 113, "m": 0, "T": 1}],
+).proved_by
+def three_phases(p: Script) -> None:
+    """Distances contract."""
     for claim in ("start", "step", "rate"):
         p.use(iterates, claim)
     near = p.use(lambda v: error_bound.at(w=v), over=Vectors(d))
     p.use(solution)
     p.have(
-        distance(0) <= 2 * B**2 + nu / (4 * alpha),
-        using=[norm(w_lasso - 2 * w_star) >= 0, norm(w_star) ** 2 <= B**2, 4 * nu * eps_N / alpha <= nu / (8 * alpha)],
+        distance(0) <= 2 * B**2 + nu / (4 * alpha), using=[norm(w_lasso - 2 * w_star) >= 0, norm(w_star) ** 2 <= B**2]
     )
     sublinear = p.have(
         forall(
@@ -253,8 +217,7 @@ def distances_contract(p: Script) -> None:
     )
     chord = p.have(forall(Reals, lambda z: implies((z >= 0) & (z <= 1), exp(z / 5) <= 1 + z / 4)))
     shrinks = p.have(
-        forall(Naturals, lambda m: decay(m) <= (1 + 1 / (4 * kappa)) * decay(m + 1)),
-        using=[at(chord, 1 / kappa), exp(1 / (5 * kappa)) <= 1 + 1 / (4 * kappa)],
+        forall(Naturals, lambda m: decay(m) <= (1 + 1 / (4 * kappa)) * decay(m + 1)), using=[at(chord, 1 / kappa)]
     )
     contraction = p.have(
         forall(
@@ -291,30 +254,33 @@ def distances_contract(p: Script) -> None:
     )
 
 
-three_phases = Lemma(
-    "bai23/thm-L.1/phases",
-    on=H,
-    title="A slow phase, a linear phase and a last slow phase",
-    source=f"{PAPER}; the second half of the proof of Theorem L.1",
-    given=well_conditioned | {"first phase": T_0 >= 100 * beta * B**2 / nu + 13 * kappa},
-    claims={"gap": after_three_phases(T_0, m)},
-    proof=distances_contract,
-    points=[EXAMPLE | {"beta": 1, "B_star": 1, "T_0": 113, "m": 0, "T": 1}],
-)
-
 C = 5000
 enough_steps = define(
     "T_min", C * (beta * B**2 / nu + kappa * log(C * kappa * beta * B**2 / eps) + kappa * nu * eps_N**2 / eps)
 )
 
 
-def the_phases_fit(p: Script) -> None:
+@Theorem(
+    "bai23/thm-L.1",
+    on=H,
+    title="Sharper convergence guarantee for Lasso",
+    source=f"{PAPER}, Theorem L.1",
+    given=well_conditioned | {"enough steps": T >= enough_steps},
+    claims={"gap": G(T) <= eps},
+    points=[EXAMPLE | {"beta": 1, "B_star": 1, "eps": 10**5, "T": 1}],
+    notes=[
+        "The universal constant is taken to be 5000, and T is any natural number that is at least the printed bound.",
+        "The printed proof cites Proposition L.1. This one does not, and it covers a negative logarithm too.",
+        READING,
+    ],
+).proved_by
+def sharper_convergence(p: Script) -> None:
+    """The phases fit."""
     slow = ceil(100 * beta * B**2 / nu + 13 * kappa)
     linear = ceil(5 * kappa * Max(0, log(4 * kappa * beta * B**2 / eps)))
     hard = eps <= beta * B**2 / 2
     p.use(iterates, "start")
     p.use(three_phases.at(T_0=slow, m=linear))
-    p.have(beta * decay(linear) <= eps)
     p.have(implies(hard, T - slow - linear >= 1 + beta * F / eps))
     arithmetic = p.have(
         forall(
@@ -325,20 +291,3 @@ def the_phases_fit(p: Script) -> None:
         )
     )
     p.have(G(T) <= eps, using=[at(start, T), at(arithmetic, G(T), T - slow - linear, decay(linear))])
-
-
-sharper_convergence = Theorem(
-    "bai23/thm-L.1",
-    on=H,
-    title="Sharper convergence guarantee for Lasso",
-    source=f"{PAPER}, Theorem L.1",
-    given=well_conditioned | {"enough steps": T >= enough_steps},
-    claims={"gap": G(T) <= eps},
-    proof=the_phases_fit,
-    points=[EXAMPLE | {"beta": 1, "B_star": 1, "eps": 10**5, "T": 1}],
-    notes=[
-        "The universal constant is taken to be 5000, and T is any natural number that is at least the printed bound.",
-        "The printed proof cites Proposition L.1. This one does not, and it covers a negative logarithm too.",
-        READING,
-    ],
-)

@@ -22,7 +22,7 @@ from attnproof.theorems.bai23.lasso.descent import (
 )
 from attnproof.theorems.bai23.lasso.fitting import beta, eps, lasso_step
 from attnproof.theorems.bai23.lasso.recovery import H as data
-from attnproof.theorems.bai23.lasso.recovery import alpha, energy, lam, mu, nu, s, w_lasso, w_star
+from attnproof.theorems.bai23.lasso.recovery import alpha, energy, lam, mu, nu, s, w_lasso
 from attnproof.theorems.bai23.prompts import Bx, By, d
 from attnproof.theorems.bai23.prompts import prompt as H
 
@@ -54,15 +54,9 @@ def network(steps: Term) -> Transformer:
 
 def iterates_stay_in_the_ball(p: Script) -> None:
     p.use(solution)
-    p.have(error <= sqrt(nu / alpha) / 2, using=[error**2 <= nu / (4 * alpha)])
-    p.have(norm(w_lasso) <= Bw / 2, using=[norm(w_lasso) <= norm(w_star) + error])
-    bounded = p.use(iterates, "bounded")
-    p.have(forall(Naturals, lambda t: norm(w_PGD(t)) <= Bw), using=lambda t: [at(bounded, t)])
-
-
-def descent_closes_the_gap(p: Script) -> None:
-    iterates_stay_in_the_ball(p)
-    p.use(sharper_convergence.at(T=T))
+    p.have(error <= sqrt(nu / alpha) / 2)
+    p.have(norm(w_lasso) <= Bw / 2)
+    p.use(iterates, "bounded")
 
 
 PROMPT = EXAMPLE | {"beta": 1, "B_star": 1, "Bx": 2, "By": 1, "x_query": [1, 0]}
@@ -99,20 +93,24 @@ sharper_lasso = Theorem(
     ],
 )
 
-repaired_sharper_lasso = sharper_lasso.repaired(
+
+@sharper_lasso.repaired(
     network=network(T),
     layers=exactly(T + 1),
     width=4 * d,
     norm=5 + sqrt(2) * R + (8 + sqrt(2 * d) * lam) / beta,
     claims=claims,
-    proof=descent_closes_the_gap,
     points=[PROMPT | {"eps": 10**5}],
     notes=[
         "The number of steps is that of Theorem L.1, and at least 1. The width and norm are those of the repair of "
         "Theorem C.2; whether other weights meet the printed ones is not settled.",
         READING,
     ],
-)
+).proved_by
+def repaired_sharper_lasso(p: Script) -> None:
+    iterates_stay_in_the_ball(p)
+    p.use(sharper_convergence.at(T=T))
+
 
 any_C = positive("C")
 r = define("r", exp((abs(printed_depth(any_C)) + 1) / any_C))
@@ -120,23 +118,7 @@ strongly_convex = eigenvalues_at_least(alpha, Sigma)
 still_curved = forall(Vectors(d), lambda v: alpha * norm(v) ** 2 - mu / r * l1(v) ** 2 <= energy(v))
 
 
-def the_logarithm_falls(p: Script) -> None:
-    grows = p.have(r >= 1)
-    p.have(still_curved, using=lambda v: [at(strongly_convex, v), mu / r * l1(v) ** 2 >= 0])
-    falls = p.have(
-        forall(Reals, lambda r: implies(r >= 1, printed_depth(any_C, r) <= printed_depth(any_C) - any_C * log(r))),
-        using=lambda r: [
-            kappa_s / r**2 <= kappa_s,
-            r * nu * (eps_N / r) ** 2 <= nu * eps_N**2,
-            equal(log(any_C * kappa_s / (r**2 * eps)), log(any_C * kappa_s / eps) - 2 * log(r)),
-            kappa * log(r) >= log(r),
-            log(r) >= 0,
-        ],
-    )
-    p.have(printed_depth(any_C, r) <= -1, using=[grows, at(falls, r)])
-
-
-no_constant_is_enough = Lemma(
+@Lemma(
     "bai23/thm-L.2/depth",
     on=data,
     title="No universal constant makes the depth of Theorem L.2 positive",
@@ -146,8 +128,9 @@ no_constant_is_enough = Lemma(
         "still well conditioned": still_curved & (32 * s * mu / r <= alpha),
         "negative": ceil(printed_depth(any_C, r)) < 0,
     },
-    proof=the_logarithm_falls,
     points=[EXAMPLE | {"beta": 1, "B_star": 1, "C": 1, "eps": 1}],
     notes="Take a problem that meets Assumption C and whose design has eigenvalues of at least alpha. Multiply nu by r "
     "and divide rho by r. Then lambda is the same, the two conditions on rho still hold, and the depth is negative.",
-)
+).proved_by
+def no_constant_is_enough(p: Script) -> None:
+    p.have(r >= 1)

@@ -38,13 +38,7 @@ def proximal_descent(steps: Term) -> Transformer:
     )
 
 
-def descent_closes_the_gap(p: Script) -> None:
-    penalty = {"h": lambda v: lam * l1(v), "prox": lambda v: soft(v, lam / beta)}
-    p.use(proximal_guarantee.at(f=risk, grad=gradient, **penalty, w_0=zeros(d), w_star=w_lasso, T=T))
-    p.have(beta / (2 * T) * norm(w_lasso) ** 2 <= eps)
-
-
-lasso = Theorem(
+@Theorem(
     "bai23/thm-C.2",
     proximal_descent(T),
     on=prompt,
@@ -61,13 +55,17 @@ lasso = Theorem(
     norm=4 * R + 8 * (1 + lam) / beta,
     error=lambda out: loss(out.query.w) - loss(w_lasso) <= eps,
     claims={"prediction": lambda out: equal(out.prediction, dot(out.query.w, prompt.query.x))},
-    proof=descent_closes_the_gap,
     errata={
         "width": "The proof takes its MLP from Proposition H.1, which has 4d hidden units.",
         "norm": "The MLP adds at least 4 to the norm, and its thresholds add a term that grows like sqrt(d).",
     },
     notes="The paper gives the size of the MLP but not its matrices, so those are ours.",
-)
+).proved_by
+def lasso(p: Script) -> None:
+    penalty = {"h": lambda v: lam * l1(v), "prox": lambda v: soft(v, lam / beta)}
+    p.use(proximal_guarantee.at(f=risk, grad=gradient, **penalty, w_0=zeros(d), w_star=w_lasso, T=T))
+    p.have(beta / (2 * T) * norm(w_lasso) ** 2 <= eps)
+
 
 repaired_lasso = lasso.repaired(
     width=4 * d,

@@ -43,7 +43,17 @@ def in_a_row(p: Script, value: Variable, j: Operand) -> None:
     p.use(same_law.at(X=lambda o: value(gaussian(o, d)), n=j))
 
 
-def three_tails(p: Script) -> None:
+@Lemma(
+    "bai23/thm-C.3/example",
+    title="An example of the sparse linear model is rarely large",
+    source=f"{PAPER}; the events E_b in section L.5",
+    given=model | {"example": i <= N},
+    claims={"bound": probability(lambda o: ~typical(o, i)) <= 5 * exp(-(t**2) / 2)},
+    notes="The noise has the level tau, which is at most the level sigma that the network is made for.",
+).proved_by
+def one_example(p: Script) -> None:
+    """Three tails."""
+
     def long(g: Term) -> Term:
         return norm(g) >= sqrt(d) + t
 
@@ -53,13 +63,6 @@ def three_tails(p: Script) -> None:
     def loud(o: Term) -> Term:
         return abs(gaussian(o, N)[i]) >= t
 
-    label = p.have(
-        forall(Reals, lambda a, z: (abs(a) >= B * t) | (abs(z) >= t) | (abs(a + tau * z) <= (B + sigma) * t))
-    )
-    p.have(
-        forall(Outcomes, lambda o: typical(o, i) | long(x(o, i)) | aligned(x(o, i)) | (abs(e(o, i)) >= t)),
-        using=lambda o: [at(label, dot(w_star, x(o, i)), e(o, i))],
-    )
     covered(
         p, lambda o: ~typical(o, i), lambda o: long(x(o, i)), lambda o: aligned(x(o, i)), lambda o: abs(e(o, i)) >= t
     )
@@ -70,32 +73,7 @@ def three_tails(p: Script) -> None:
     p.have(probability(loud) <= 2 * exp(-(t**2) / 2), using=[at(p.use(coordinate_tail.at(d=N, t=t)), i)])
 
 
-one_example = Lemma(
-    "bai23/thm-C.3/example",
-    title="An example of the sparse linear model is rarely large",
-    source=f"{PAPER}; the events E_b in section L.5",
-    given=model | {"example": i <= N},
-    claims={"bound": probability(lambda o: ~typical(o, i)) <= 5 * exp(-(t**2) / 2)},
-    proof=three_tails,
-    notes="The noise has the level tau, which is at most the level sigma that the network is made for.",
-)
-
-
-def signal_and_noise(p: Script) -> None:
-    def signal(o: Term) -> Term:
-        return dot(v, gaussian(independent(o, 1), d))
-
-    p.use(linear_moments.at(u=v, v=v))
-    p.use(moments)
-    p.use(product.at(X=signal, Y=lambda o: gaussian(o), i=DESIGN, j=NOISE))
-    p.have(equal(expectation(lambda o: dot(v, x(o, 1)) * e(o, 1)), 0))
-    in_a_row(p, lambda g: dot(v, g) ** 2, 1)
-    in_a_row(p, lambda g: dot(v, g) ** 4, 1)
-    p.use(same_law.at(X=lambda o: gaussian(o) ** 2, n=NOISE))
-    p.use(same_law.at(X=lambda o: gaussian(o) ** 4, n=NOISE))
-
-
-label_moments = Lemma(
+@Lemma(
     "bai23/thm-C.3/moments",
     title="The moments of a label",
     source=f"{PAPER}; Parts I and II of the proof of Theorem C.3",
@@ -104,8 +82,19 @@ label_moments = Lemma(
         & equal(expectation(lambda q: dot(v, x(q, 1)) ** 4), 3 * norm(v) ** 4)
         & equal(expectation(lambda q: e(q, 1) ** 4), 3)
     },
-    proof=signal_and_noise,
-)
+).proved_by
+def label_moments(p: Script) -> None:
+    def signal(o: Term) -> Term:
+        return dot(v, gaussian(independent(o, 1), d))
+
+    p.use(linear_moments.at(u=v, v=v))
+    p.use(moments)
+    p.use(product.at(X=signal, Y=lambda o: gaussian(o), i=DESIGN, j=NOISE))
+    in_a_row(p, lambda g: dot(v, g) ** 2, 1)
+    in_a_row(p, lambda g: dot(v, g) ** 4, 1)
+    p.use(same_law.at(X=lambda o: gaussian(o) ** 2, n=NOISE))
+    p.use(same_law.at(X=lambda o: gaussian(o) ** 4, n=NOISE))
+
 
 lam = positive("lam")
 
@@ -114,7 +103,20 @@ def quiet(o: Term, lam: Term = lam) -> Term:
     return forall(d, lambda k: abs(mean(N, lambda j: tau * e(o, j) * x(o, j)[k])) <= lam / 2)
 
 
-def by_columns(p: Script) -> None:
+@Lemma(
+    "bai23/thm-C.3/noise",
+    title="The penalty covers the noise",
+    source=f"{PAPER}; the event E_r in section L.5",
+    given={
+        "noise level": tau <= sigma,
+        "confidence": delta <= 1,
+        "penalty": N * lam**2 >= 32 * sigma**2 * log(2 * d / delta),
+    },
+    claims={"bound": probability(lambda o: ~quiet(o)) <= delta + exp(-N / 2)},
+    notes="The printed event has its inequality reversed, an evident typo.",
+).proved_by
+def small_noise(p: Script) -> None:
+    """By columns."""
     level = sqrt(8 * N * tau**2 * log(2 * d / delta))
 
     def correlations(o: Term, X: Term, k: Term) -> Term:
@@ -132,37 +134,13 @@ def by_columns(p: Script) -> None:
     def drawn(o: Term) -> tuple[Term, Term]:
         return independent(o, NOISE), by_rows(independent(o, DESIGN), N, d)
 
-    p.have(log(2 * d / delta) >= 0)
-    p.have(
-        level <= N * lam / 2,
-        using=[tau**2 * log(2 * d / delta) <= sigma**2 * log(2 * d / delta), level**2 <= (N * lam / 2) ** 2],
-    )
     p.use(correlation.at(sigma=tau))
     same = p.use(lambda o: transposed.at(n=N, f=lambda X: indicator(large(o, X))), over=Outcomes)
     p.have(forall(Outcomes, lambda o: in_rows(o) <= in_columns(o)), using=lambda o: [at(same, o)])
     in_the_mean(p, in_rows, in_columns)
     p.use(two_copies.at(Z=lambda o, q: indicator(large(o, by_rows(q, N, d))), i=NOISE, j=DESIGN))
-    scaled = p.have(forall(Reals, lambda a: implies(abs(a) < level, abs(a / N) <= lam / 2)))
     p.have(
         forall(Outcomes, lambda o: implies(~large(*drawn(o)), quiet(o))),
-        using=lambda o, k: [
-            correlations(*drawn(o), k) <= largest(d, lambda k: correlations(*drawn(o), k)),
-            at(scaled, N * mean(N, lambda j: tau * e(o, j) * x(o, j)[k])),
-        ],
+        using=lambda o, k: [correlations(*drawn(o), k) <= largest(d, lambda k: correlations(*drawn(o), k))],
     )
     covered(p, lambda o: ~quiet(o), lambda o: large(*drawn(o)))
-
-
-small_noise = Lemma(
-    "bai23/thm-C.3/noise",
-    title="The penalty covers the noise",
-    source=f"{PAPER}; the event E_r in section L.5",
-    given={
-        "noise level": tau <= sigma,
-        "confidence": delta <= 1,
-        "penalty": N * lam**2 >= 32 * sigma**2 * log(2 * d / delta),
-    },
-    claims={"bound": probability(lambda o: ~quiet(o)) <= delta + exp(-N / 2)},
-    proof=by_columns,
-    notes="The printed event has its inequality reversed, an evident typo.",
-)

@@ -11,7 +11,6 @@ from attnproof.theorems.bai23.lasso.descent import (
     error,
     error_bound,
     gap,
-    kappa,
     sharper_convergence,
     solution,
     w_PGD,
@@ -47,30 +46,7 @@ def steps(alpha: Operand, beta: Term, nu: Term, lam: Term) -> Term:
     return C * (beta * B**2 / nu + beta / alpha * (log(4 * C * beta**2 * B**2 / lam**2) + 1))
 
 
-def through_the_lasso_solution(p: Script) -> None:
-    w_hat, eps, unit = w_PGD(T), nu * eps_N / 4, s * lam**2 / alpha**2
-    apart = norm(w_hat - w_lasso)
-    iterates_stay_in_the_ball(p)
-    small = p.have(32 * eps_N <= 1)
-    p.have(
-        T >= C * (beta * B**2 / nu + kappa * log(C * kappa * beta * B**2 / eps) + 4 * kappa * eps_N),
-        using=[log(s) >= 0, kappa * log(s) >= 0, 4 * kappa * eps_N <= kappa],
-    )
-    p.use(sharper_convergence.at(T=T, eps=eps))
-    p.use(error_bound.at(w=w_hat))
-    arithmetic = p.have(
-        forall(
-            Reals, lambda g, D: implies((g <= eps) & implies(g <= nu / 100, D <= 8 * g / alpha + F), D <= 159 * unit)
-        ),
-        using=lambda g: [small, eps <= nu / 100, F <= 157 * unit, 8 * g / alpha <= 2 * unit],
-    )
-    p.have(apart**2 <= 159 * unit, using=[at(arithmetic, gap(w_hat), apart**2)])
-    p.use(solution)
-    p.have(norm(w_hat - w_star) ** 2 <= 2 * apart**2 + 2 * error**2, using=[norm(w_hat - 2 * w_lasso + w_star) >= 0])
-    p.have(norm(w_hat - w_star) ** 2 <= 326 * unit, using=[error**2 <= 4 * unit])
-
-
-last_iterate = Lemma(
+@Lemma(
     "bai23/thm-C.3/iterate",
     on=H,
     title="The last iterate is near the sparse vector",
@@ -80,8 +56,24 @@ last_iterate = Lemma(
         "bound": (norm(w_PGD(T) - w_star) ** 2 <= 326 * s * lam**2 / alpha**2)
         & forall(T, lambda t: norm(w_PGD(t)) <= radius)
     },
-    proof=through_the_lasso_solution,
     points=[EXAMPLE | {"y": [0, 0], "w_star": [0, 0], "w_lasso": [0, 0], "beta": 1, "B_star": 1e-4, "T": 1}],
     notes="The number of steps does not depend on s. Proposition L.1 is not used: it asks for nu >= 1, "
     "and Theorem C.3 takes nu of the order of sigma^2.",
-)
+).proved_by
+def last_iterate(p: Script) -> None:
+    """Through the lasso solution."""
+    w_hat, eps, unit = w_PGD(T), nu * eps_N / 4, s * lam**2 / alpha**2
+    apart = norm(w_hat - w_lasso)
+    iterates_stay_in_the_ball(p)
+    p.have(32 * eps_N <= 1)
+    p.use(sharper_convergence.at(T=T, eps=eps))
+    p.use(error_bound.at(w=w_hat))
+    arithmetic = p.have(
+        forall(
+            Reals, lambda g, D: implies((g <= eps) & implies(g <= nu / 100, D <= 8 * g / alpha + F), D <= 159 * unit)
+        )
+    )
+    p.have(apart**2 <= 159 * unit, using=[at(arithmetic, gap(w_hat), apart**2)])
+    p.use(solution)
+    p.have(norm(w_hat - w_star) ** 2 <= 2 * apart**2 + 2 * error**2, using=[norm(w_hat - 2 * w_lasso + w_star) >= 0])
+    p.have(norm(w_hat - w_star) ** 2 <= 326 * unit, using=[error**2 <= 4 * unit])

@@ -40,30 +40,19 @@ def basic(v: Term) -> Term:
     )
 
 
-def off_the_support_the_penalty_pays(p: Script) -> None:
-    delta = w - w_star
-    p.have(dot(noise, delta) + lam * (l1(w_star) - l1(w)) + lam / 2 * l1(delta) <= 2 * lam * on_support(w))
-    p.have(norm(support) ** 2 <= total(d, lambda k: support[k]))
-    p.have(norm(abs(delta)) ** 2 <= norm(delta) ** 2)
-    p.have(
-        on_support(w) <= sqrt(s) * norm(delta),
-        using=[
-            on_support(w) <= norm(support) * norm(abs(delta)),
-            norm(support) <= sqrt(s),
-            norm(abs(delta)) <= norm(delta),
-        ],
-    )
-
-
-basic_inequality = Lemma(
+@Lemma(
     "bai23/lem-L.1/basic",
     on=H,
     title="The basic inequality of the Lasso",
     source=f"{PAPER}, inequality (32)",
     given=sparse_model,
     claims={"basic": basic(w)},
-    proof=off_the_support_the_penalty_pays,
-)
+).proved_by
+def basic_inequality(p: Script) -> None:
+    delta = w - w_star
+    p.have(dot(noise, delta) + lam * (l1(w_star) - l1(w)) + lam / 2 * l1(delta) <= 2 * lam * on_support(w))
+    p.have(norm(support) ** 2 <= total(d, lambda k: support[k]))
+    p.have(norm(abs(delta)) ** 2 <= norm(delta) ** 2)
 
 
 def at_both_points(p: Script) -> None:
@@ -89,7 +78,16 @@ relaxed_inequality = Lemma(
 gap = define("gap", loss(w) - loss(w_lasso))
 
 
-def move_from_the_minimiser(p: Script) -> None:
+@Lemma(
+    "bai23/lem-L.2",
+    on=H,
+    title="Growth of the Lasso's objective",
+    source=f"{PAPER}, Lemma L.2",
+    given=optimal,
+    claims={"growth": energy(w - w_lasso) / 2 <= gap},
+    notes="As in the rest of the section, lambda is positive.",
+).proved_by
+def growth(p: Script) -> None:
     half = energy(w - w_lasso) / 2
     along = p.have(
         for_shares(lambda t: gap - half + t * half >= 0),
@@ -98,25 +96,8 @@ def move_from_the_minimiser(p: Script) -> None:
             at(optimal["Lasso solution"], w_lasso + t * (w - w_lasso)),
         ],
     )
-    limit = p.have(forall(Reals, lambda a, b: implies((b >= 0) & for_each_share(a, b), a >= 0)))
-    p.have(half <= gap, using=[half >= 0, at(along, limiting_share(gap - half, half)), at(limit, gap - half, half)])
+    p.have(half <= gap, using=[at(along, limiting_share(gap - half, half))])
 
-
-def for_each_share(a: Term, b: Term) -> Term:
-    share = limiting_share(a, b)
-    return implies((share > 0) & (share <= 1), a + share * b >= 0)
-
-
-growth = Lemma(
-    "bai23/lem-L.2",
-    on=H,
-    title="Growth of the Lasso's objective",
-    source=f"{PAPER}, Lemma L.2",
-    given=optimal,
-    claims={"growth": energy(w - w_lasso) / 2 <= gap},
-    proof=move_from_the_minimiser,
-    notes="As in the rest of the section, lambda is positive.",
-)
 
 mu = define("mu", lam**2 / nu)  # rho log(d) / N
 curved = forall(Vectors(d), lambda v: alpha * norm(v) ** 2 - mu * l1(v) ** 2 <= energy(v))
@@ -137,57 +118,12 @@ def the_solution_is_close(p: Script) -> None:
     at_both_points(p)
     p.use(growth.at(w=w_star))
     error = w_lasso - w_star
-    arithmetic = p.have(
-        forall(
-            Reals,
-            lambda n, l, Q: implies(
-                in_scalars(n, l, Q, term(0)) & (Q <= 3 * lam * sqrt(s) * n / 2), n**2 <= 10 * s * lam**2 / alpha**2
-            ),
-        ),
-        using=lambda n, l: [
-            mu * l**2 <= 16 * mu * s * n**2,
-            mu * s * n**2 <= alpha / 32 * n**2,
-            alpha * n <= 3 * lam * sqrt(s),
-        ],
-    )
     p.have(
         close,
         using=[
             energy(error) <= 3 * lam * sqrt(s) * norm(error) / 2,
             l1(error) <= 4 * sqrt(s) * norm(error),
             at(curved, error),
-            at(arithmetic, norm(error), l1(error), energy(error)),
-        ],
-    )
-
-
-def curvature_absorbs_the_l1_norm(p: Script) -> None:
-    the_solution_is_close(p)
-    error = w - w_star
-    arithmetic = p.have(
-        forall(
-            Reals,
-            lambda n, l, Q, G: implies(
-                in_scalars(n, l, Q, G) & (Q <= 3 * lam * sqrt(s) * n + 2 * G), error_bound(n, G, 1 / alpha)
-            ),
-        ),
-        using=lambda n, l, Q, G: [
-            l**2 <= 20 * s * n**2 + 20 * G**2 / lam**2,
-            mu * l**2 <= 20 * mu * s * n**2 + 20 * G**2 / nu,
-            mu * s * n**2 <= alpha / 32 * n**2,
-            3 * lam * sqrt(s) * n <= 12 * s * lam**2 / alpha + 3 * alpha / 16 * n**2,
-            3 * alpha / 8 * n**2 <= Q + 20 * G**2 / nu,
-            3 * alpha / 16 * n**2 <= 12 * s * lam**2 / alpha + 20 * G**2 / nu + 2 * G,
-        ],
-    )
-    p.have(
-        error_bound(norm(error), gap, 1 / alpha),
-        using=[
-            at(optimal["Lasso solution"], w),
-            energy(error) <= 3 * lam * sqrt(s) * norm(error) + 2 * gap,
-            l1(error) <= 4 * sqrt(s) * norm(error) + 2 * gap / lam,
-            at(curved, error),
-            at(arithmetic, norm(error), l1(error), energy(error), gap),
         ],
     )
 
@@ -210,8 +146,31 @@ estimation = Proposition(
     notes="Since lambda^2 = rho nu log(d)/N, the quantity rho log(d)/N is written as lambda^2/nu.",
 )
 
-repaired_estimation = estimation.repaired(
+
+@estimation.repaired(
     claims={"bound": error_bound(norm(w - w_star), gap, 1 / alpha), "corollary": close},
-    proof=curvature_absorbs_the_l1_norm,
     notes="The terms in the gap are divided by alpha. The constant 120 stands.",
-)
+).proved_by
+def repaired_estimation(p: Script) -> None:
+    """Curvature absorbs the l1 norm."""
+    the_solution_is_close(p)
+    error = w - w_star
+    arithmetic = p.have(
+        forall(
+            Reals,
+            lambda n, l, Q, G: implies(
+                in_scalars(n, l, Q, G) & (Q <= 3 * lam * sqrt(s) * n + 2 * G), error_bound(n, G, 1 / alpha)
+            ),
+        ),
+        using=lambda n, l, Q, G: [3 * alpha / 8 * n**2 <= Q + 20 * G**2 / nu],
+    )
+    p.have(
+        error_bound(norm(error), gap, 1 / alpha),
+        using=[
+            at(optimal["Lasso solution"], w),
+            energy(error) <= 3 * lam * sqrt(s) * norm(error) + 2 * gap,
+            l1(error) <= 4 * sqrt(s) * norm(error) + 2 * gap / lam,
+            at(curved, error),
+            at(arithmetic, norm(error), l1(error), energy(error), gap),
+        ],
+    )

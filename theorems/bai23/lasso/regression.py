@@ -9,7 +9,7 @@ from attnproof.theorems.bai23.lasso.network import any_depth
 from attnproof.theorems.bai23.lasso.recovery import s
 from attnproof.theorems.bai23.lasso.risk import any_tuning, runs, sparse, y_hat
 from attnproof.theorems.bai23.lasso.simulations import excess_rate, excess_risk
-from attnproof.theorems.bai23.lasso.tuning import alpha, beta, margin, tuned, wide_enough
+from attnproof.theorems.bai23.lasso.tuning import alpha, beta, tuned, wide_enough
 from attnproof.theorems.bai23.prompts import N, d
 from attnproof.theorems.probability.events import covered
 
@@ -28,39 +28,21 @@ def within(excess: Operand) -> Term:
     return probability(lambda o: risk(o) <= tau**2 + excess) >= 1 - delta
 
 
-def count_the_steps(p: Script) -> None:
-    inner = log(4 * steps_constant * beta**2 * B**2 / ours.lam**2) + 1
-    p.have(ours.ell >= 1)
-    p.have(iota >= 1, using=[log(N) >= 0, log(1 + d / N) >= 0, log(1 + B**2 / sigma**2) >= 0])
-    p.have(inner <= iota, using=[log(ours.ell) >= 0, log(B**2 / sigma**2) <= log(1 + B**2 / sigma**2)])
-    p.have(built["layers"] <= depth, using=[d / N * inner <= d / N * iota, d / N * iota >= 0])
-
-
 depth = 400_000 * (1 + d / N) * (B**2 / sigma**2 + iota)
-layers = Lemma(
+
+
+@Lemma(
     "bai23/thm-C.3/layers",
     title="The depth of the network for sparse linear regression",
     source=f"{PAPER}; the count of layers in Theorem C.3",
     given={"confidence": delta <= 1},
     claims={"bound": built["layers"] <= depth},
-    proof=count_the_steps,
-)
-
-
-def tune_the_network(p: Script) -> None:
-    excess = 326 * s * ours.lam**2 / alpha**2 + ours.tail
-    p.have((ours.ell >= 1) & (ours.t >= 1))
-    p.have(ours.t**2 >= 8 * log(margin(delta)))
-    p.use(wide_enough.at(t=ours.t))
-    p.use(any_tuning.at(**ours._asdict()))
-    p.have(excess <= 1_400_000 * rate, using=[sigma**2 / N <= rate])
-    weaker = p.have(forall(Reals, lambda r: implies(r <= tau**2 + excess, r <= tau**2 + 1_400_000 * rate)))
-    p.have(
-        forall(Outcomes, lambda o: (risk(o) > tau**2 + excess) | (risk(o) <= tau**2 + 1_400_000 * rate)),
-        using=lambda o: [at(weaker, risk(o))],
-    )
-    covered(p, lambda o: risk(o) <= tau**2 + excess, lambda o: risk(o) <= tau**2 + 1_400_000 * rate)
-    p.use(layers)
+).proved_by
+def layers(p: Script) -> None:
+    inner = log(4 * steps_constant * beta**2 * B**2 / ours.lam**2) + 1
+    p.have(ours.ell >= 1)
+    p.have(iota >= 1)
+    p.have(built["layers"] <= depth, using=[d / N * inner <= d / N * iota, d / N * iota >= 0])
 
 
 READING = (
@@ -82,10 +64,11 @@ sparse_regression = Theorem(
     points=[EXAMPLE | {"C": 1}],
     notes=[READING, "C is the constant of each O(.), and iota the logarithm that the count of layers hides."],
 )
-repaired_sparse_regression = sparse_regression.repaired(
+
+
+@sparse_regression.repaired(
     given=sparse_linear_model,
     claims={"risk": within(1_400_000 * rate), "depth": built["layers"] <= depth},
-    proof=tune_the_network,
     points=[EXAMPLE],
     simulations=[excess_risk, excess_rate],
     notes=[
@@ -94,7 +77,15 @@ repaired_sparse_regression = sparse_regression.repaired(
         "up to sigma. The simulations run the same layers at practical parameters: 31 layers, beta = 2(1 + d/N), "
         "and the penalty sigma sqrt(2 log(d)/N).",
     ],
-)
+).proved_by
+def repaired_sparse_regression(p: Script) -> None:
+    excess = 326 * s * ours.lam**2 / alpha**2 + ours.tail
+    p.have((ours.ell >= 1) & (ours.t >= 1))
+    p.use(wide_enough.at(t=ours.t))
+    p.use(any_tuning.at(**ours._asdict()))
+    covered(p, lambda o: risk(o) <= tau**2 + excess, lambda o: risk(o) <= tau**2 + 1_400_000 * rate)
+    p.use(layers)
+
 
 u = sizes("u")
 

@@ -37,7 +37,15 @@ def standard(o: Term, tolerance: Operand) -> Term:
     return forall(Vectors(d), lambda v: norm(v) ** 2 / 8 - 50 * tolerance / N * l1(v) ** 2 <= energy(o, N, v) / N)
 
 
-def at_the_identity(p: Script) -> None:
+@Lemma(
+    "bai23/prop-L.2/standard",
+    title="Restricted strong convexity of a standard Gaussian design",
+    source=f"{PAPER}; Proposition L.2 at the identity",
+    given={"tolerance": ell >= log(d), "sample size": N >= 32},
+    claims={"bound": probability(lambda o: ~standard(o, ell)) <= 2 * exp(-N / 32)},
+).proved_by
+def standard_design(p: Script) -> None:
+    """At the identity."""
     one = identity(d)
 
     def row(o: Term, j: Term) -> Term:
@@ -50,7 +58,6 @@ def at_the_identity(p: Script) -> None:
     forms = p.have(
         forall(Vectors(d), lambda v, u: equal(dot(one.T @ v, u), dot(v, u))), using=lambda v, u: [at(fixed, v)]
     )
-    p.have(forall(d, lambda k: norm(one[k]) ** 2 <= 1), using=lambda k: [at(fixed, one[k], k)])
     p.use(gaussian_design.at(S=one, rho=1))
     terms = p.have(
         forall(
@@ -65,23 +72,6 @@ def at_the_identity(p: Script) -> None:
     )
     p.have(
         forall(Outcomes, lambda o: implies(printed(o), standard(o, ell))),
-        using=lambda o, v: [
-            at(printed(o), v),
-            at(rows, o, v),
-            at(forms, v, v),
-            at(forms, v, one.T @ v),
-            log(d) * l1(v) ** 2 <= ell * l1(v) ** 2,
-        ],
+        using=lambda o, v: [at(rows, o, v), at(forms, v, one.T @ v)],
     )
     in_the_mean(p, lambda o: indicator(~standard(o, ell)), lambda o: 1 - indicator(printed(o)))
-    p.have(failure <= 2 * exp(-N / 32), using=[exp(-N / 32) <= 0.5])
-
-
-standard_design = Lemma(
-    "bai23/prop-L.2/standard",
-    title="Restricted strong convexity of a standard Gaussian design",
-    source=f"{PAPER}; Proposition L.2 at the identity",
-    given={"tolerance": ell >= log(d), "sample size": N >= 32},
-    claims={"bound": probability(lambda o: ~standard(o, ell)) <= 2 * exp(-N / 32)},
-    proof=at_the_identity,
-)

@@ -43,7 +43,17 @@ def loss(prediction: Term, q: Term) -> Term:
     return tuning.loss(prediction, y(q, 1))
 
 
-def fourth_powers(p: Script) -> None:
+@Lemma(
+    "bai23/thm-C.3/fourth-moment",
+    title="The fourth moment of a clipped prediction's error",
+    source=f"{PAPER}; Part II of the proof of Theorem C.3",
+    given=model | {"width": t >= 1},
+    claims={"bound": expectation(lambda q: loss(prediction(q), q) ** 2) <= 200 * By**4},
+    notes="The paper prints B_y^2 for B_y^4, an evident typo.",
+).proved_by
+def any_prediction(p: Script) -> None:
+    """Fourth powers."""
+
     def signal(q: Term) -> Term:
         return dot(w_star, x(q, 1))
 
@@ -51,7 +61,7 @@ def fourth_powers(p: Script) -> None:
         return 8 * By**4 + 64 * signal(q) ** 4 + 64 * (tau * e(q, 1)) ** 4
 
     split = p.have(forall(Reals, lambda a, b: (a + b) ** 4 <= 8 * a**4 + 8 * b**4))
-    clipped = p.have(forall(Reals, lambda a: clip(a, By) ** 4 <= By**4), using=lambda a: [clip(a, By) ** 2 <= By**2])
+    clipped = p.have(forall(Reals, lambda a: clip(a, By) ** 4 <= By**4))
     p.have(
         forall(Outcomes, lambda q: loss(prediction(q), q) ** 2 <= larger(q)),
         using=lambda q: [
@@ -62,55 +72,31 @@ def fourth_powers(p: Script) -> None:
     )
     in_the_mean(p, lambda q: loss(prediction(q), q) ** 2, larger)
     p.use(label_moments.at(v=w_star))
-    p.have(equal(expectation(larger), 8 * By**4 + 192 * (norm(w_star) ** 4 + tau**4)))
     p.have(
         norm(w_star) ** 4 + tau**4 <= By**4,
-        using=[
-            norm(w_star) ** 4 <= B**4,
-            tau**4 <= sigma**4,
-            B**4 + sigma**4 <= (B + sigma) ** 4,
-            (B + sigma) ** 4 <= By**4,
-        ],
+        using=[norm(w_star) ** 4 <= B**4, tau**4 <= sigma**4, (B + sigma) ** 4 <= By**4],
     )
 
-
-any_prediction = Lemma(
-    "bai23/thm-C.3/fourth-moment",
-    title="The fourth moment of a clipped prediction's error",
-    source=f"{PAPER}; Part II of the proof of Theorem C.3",
-    given=model | {"width": t >= 1},
-    claims={"bound": expectation(lambda q: loss(prediction(q), q) ** 2) <= 200 * By**4},
-    proof=fourth_powers,
-    notes="The paper prints B_y^2 for B_y^4, an evident typo.",
-)
 
 linear = forall(Outcomes, lambda q: implies(norm(x(q, 1)) <= Bx, equal(prediction(q), dot(v, x(q, 1)))))
 rare = tuning.rare
 
 
-def on_a_typical_query(p: Script) -> None:
-    def unclipped(q: Term) -> Term:
-        return y(q, 1, w_star - v) ** 2
-
-    nearer = p.have(forall(Reals, lambda a, b: implies(abs(b) <= By, (clip(a, By) - b) ** 2 <= (a - b) ** 2)))
-    p.have(
-        forall(Outcomes, lambda q: ~typical(q, 1) | (loss(prediction(q), q) <= unclipped(q))),
-        using=lambda q: [at(linear, q), at(nearer, prediction(q), y(q, 1))],
-    )
-    p.use(one_example.at(i=1))
-    p.use(any_prediction)
-    split_on(p, lambda q: loss(prediction(q), q), lambda q: ~typical(q, 1), unclipped, rare, 200 * By**4)
-    p.use(label_moments.at(v=w_star - v))
-
-
-linear_prediction = Lemma(
+@Lemma(
     "bai23/thm-C.3/query",
     title="The risk of a prediction that is linear on short queries",
     source=f"{PAPER}; Parts I and II of the proof of Theorem C.3",
     given=model | {"width": t >= 1, "linear": linear},
     claims={"bound": expectation(lambda q: loss(prediction(q), q)) <= tau**2 + norm(v - w_star) ** 2 + tuning.tail},
-    proof=on_a_typical_query,
-)
+).proved_by
+def linear_prediction(p: Script) -> None:
+    def unclipped(q: Term) -> Term:
+        return y(q, 1, w_star - v) ** 2
+
+    p.use(one_example.at(i=1))
+    p.use(any_prediction)
+    split_on(p, lambda q: loss(prediction(q), q), lambda q: ~typical(q, 1), unclipped, rare, 200 * By**4)
+    p.use(label_moments.at(v=w_star - v))
 
 
 def smooth(o: Term) -> Term:
@@ -126,18 +112,29 @@ def good(o: Term) -> Term:
     return standard(independent(o, DESIGN), ell) & smooth(independent(o, DESIGN)) & quiet(o, lam) & bounded(o)
 
 
-def four_events(p: Script) -> None:
+confidence = {"confidence": delta <= 1, "logarithm": ell >= log(4 * d / delta), "rare rows": N * rare <= delta / 4}
+
+
+@Lemma(
+    "bai23/thm-C.3/events",
+    title="The good event of the sparse linear model is likely",
+    source=f"{PAPER}; the end of the proof of Theorem C.3",
+    given=model | confidence | {"sample size": N >= 64 * ell},
+    claims={"bound": probability(good) >= 1 - delta},
+    points=[{"d": 1, "N": 128, "ell": 2, "delta": 1, "t": 5, "sigma": 1, "tau": 1, "B_star": 1, "w_star": [1]}],
+    notes="The paper bounds the chances of the events where it means those of their complements.",
+).proved_by
+def good_event(p: Script) -> None:
+    """Four events."""
+
     def not_curved(o: Term) -> Term:
         return ~standard(o, ell)
 
     def unflagged(o: Term) -> Term:
         return forall(N, lambda j: indicator(~typical(o, j)) < 1)
 
-    p.have(ell >= log(d))
-    p.have(exp(-N / 32) <= delta / 16, using=[N / 32 >= log(16 / delta)])
-    p.have(exp(-N / 2) <= exp(-N / 32))
+    p.have(exp(-N / 32) <= delta / 16)
     p.use(standard_design)
-    p.have(N * beta >= (sqrt(N) + sqrt(d) + sqrt(N)) ** 2, using=[(2 * sqrt(N) - sqrt(d)) ** 2 >= 0])
     p.use(largest_singular_value.at(n=N, r=N * beta, t=sqrt(N)))
     p.use(same_law.at(X=lambda o: indicator(not_curved(o)) + indicator(~smooth(o)), n=DESIGN))
     p.use(small_noise.at(lam=lam, delta=delta / 2))
@@ -153,18 +150,6 @@ def four_events(p: Script) -> None:
         lambda o: ~bounded(o),
     )
 
-
-confidence = {"confidence": delta <= 1, "logarithm": ell >= log(4 * d / delta), "rare rows": N * rare <= delta / 4}
-good_event = Lemma(
-    "bai23/thm-C.3/events",
-    title="The good event of the sparse linear model is likely",
-    source=f"{PAPER}; the end of the proof of Theorem C.3",
-    given=model | confidence | {"sample size": N >= 64 * ell},
-    claims={"bound": probability(good) >= 1 - delta},
-    proof=four_events,
-    points=[{"d": 1, "N": 128, "ell": 2, "delta": 1, "t": 5, "sigma": 1, "tau": 1, "B_star": 1, "w_star": [1]}],
-    notes="The paper bounds the chances of the events where it means those of their complements.",
-)
 
 y_hat, w_lasso = random_variables("y_hat", arguments=2), random_variables("w_lasso", shape=d)
 
@@ -191,42 +176,10 @@ def risk(o: Term) -> Term:
     return expectation(lambda q: loss(y_hat(o, q), q))
 
 
-def on_the_good_event(p: Script) -> None:
-    def predicts(o: Term, q: Term) -> Term:
-        return implies(norm(x(q, 1)) <= Bx, equal(y_hat(o, q), dot(w_PGD(o)(T), x(q, 1))))
-
-    def in_bounds(o: Term) -> Term:
-        return forall(N, lambda j: norm(x(o, j)) <= Bx) & forall(N, lambda j: abs(y(o, j)) <= By)
-
-    def largest_eigenvalue(o: Term) -> Term:
-        return eigenvalues_at_most(beta, mean(N, lambda j: outer(x(o, j), x(o, j))))
-
-    p.have(32 * s * lam**2 / nu <= alpha)
-    p.have(
-        forall(Outcomes, lambda o: implies(smooth(independent(o, DESIGN)), largest_eigenvalue(o))),
-        using=lambda o, v: [at(smooth(independent(o, DESIGN)), v)],
-    )
-    rows = p.have(forall(Outcomes, lambda o: implies(bounded(o), in_bounds(o))), using=lambda o, j: [at(bounded(o), j)])
-    near = p.use(
-        lambda o: last_iterate.at(**data(o, y), alpha=alpha, beta=beta, lam=lam, nu=nu, w_lasso=w_lasso(o)),
-        over=Outcomes,
-        when=good,
-    )
-    p.have(
-        forall(Outcomes, lambda o: implies(good(o), forall(Outcomes, lambda q: predicts(o, q)))),
-        using=lambda o, q: [at(rows, o), at(near, o), at(network["network"].formula, o, q)],
-    )
-    query = p.use(lambda o: linear_prediction.at(v=w_PGD(o)(T), y_hat=lambda q: y_hat(o, q)), over=Outcomes, when=good)
-    p.have(
-        forall(Outcomes, lambda o: ~good(o) | (risk(o) <= tau**2 + excess)), using=lambda o: [at(near, o), at(query, o)]
-    )
-    p.have(N >= 64 * ell)
-    p.use(good_event)
-    in_the_mean(p, lambda o: indicator(good(o)), lambda o: indicator(risk(o) <= tau**2 + excess))
-
-
 sparse = {"sparse": sparse_model["sparse"], "sparsity": s >= 1}
-any_tuning = Lemma(
+
+
+@Lemma(
     "bai23/thm-C.3/risk",
     title="The risk of the Lasso network, for any tuning",
     source=f"{PAPER}; the proof of Theorem C.3",
@@ -236,7 +189,6 @@ any_tuning = Lemma(
     | {"width": t >= 1, "sample size": N >= 12800 * s * ell, "enough steps": T >= tuning.steps}
     | network,
     claims={"bound": probability(lambda o: risk(o) <= tau**2 + excess) >= 1 - delta},
-    proof=on_the_good_event,
     points=[
         {
             "d": 1,
@@ -252,4 +204,19 @@ any_tuning = Lemma(
             "T": 10**8,
         }
     ],
-)
+).proved_by
+def any_tuning(p: Script) -> None:
+    """On the good event."""
+
+    def in_bounds(o: Term) -> Term:
+        return forall(N, lambda j: norm(x(o, j)) <= Bx) & forall(N, lambda j: abs(y(o, j)) <= By)
+
+    p.have(forall(Outcomes, lambda o: implies(bounded(o), in_bounds(o))), using=lambda o, j: [at(bounded(o), j)])
+    p.use(
+        lambda o: last_iterate.at(**data(o, y), alpha=alpha, beta=beta, lam=lam, nu=nu, w_lasso=w_lasso(o)),
+        over=Outcomes,
+        when=good,
+    )
+    p.use(lambda o: linear_prediction.at(v=w_PGD(o)(T), y_hat=lambda q: y_hat(o, q)), over=Outcomes, when=good)
+    p.use(good_event)
+    in_the_mean(p, lambda o: indicator(good(o)), lambda o: indicator(risk(o) <= tau**2 + excess))

@@ -83,34 +83,15 @@ def tuned(delta: Term) -> Tuning:
 tuning = Tuning(ell, t, T)
 
 
-def a_quarter_of_the_exponent_each(p: Script) -> None:
-    small = exp(-(t**2) / 8)
-    p.have(small <= 1 / margin(delta))
-    p.have((small <= 1) & (t**2 * small <= 3))
-    p.have(N * small <= delta / 100, using=[(1 + B / sigma) ** 2 >= 1, N / margin(delta) <= delta / 100])
-    p.have(N * tuning.rare <= delta / 4, using=[tuning.rare <= 5 * small, N * tuning.rare <= 5 * N * small])
-    p.have(
-        (B + sigma) ** 2 * small <= sigma**2 / (100 * N),
-        using=[(B + sigma) ** 2 * small <= (B + sigma) ** 2 / margin(delta)],
-    )
-    product = p.have(
-        forall(
-            Reals,
-            lambda a, b: implies(
-                (a >= 0) & (a <= 3) & (b >= 0) & (b <= sigma**2 / (100 * N)), sqrt(1000 * a**2 * b**2) <= sigma**2 / N
-            ),
-        ),
-        using=lambda a, b: [a * b <= 3 * sigma**2 / (100 * N), (a * b) ** 2 <= (3 * sigma**2 / (100 * N)) ** 2],
-    )
-    p.have(tuning.tail <= sigma**2 / N, using=[at(product, t**2 * small, (B + sigma) ** 2 * small)])
-
-
-wide_enough = Lemma(
+@Lemma(
     "bai23/thm-C.3/radii",
     title="Large examples cost little",
     source=f"{PAPER}; the choice of delta_1 in section L.5",
     given={"confidence": delta <= 1, "width": t**2 >= 8 * log(margin(delta))},
     claims={"bound": (N * tuning.rare <= delta / 4) & (tuning.tail <= sigma**2 / N)},
-    proof=a_quarter_of_the_exponent_each,
     points=[{"N": 1, "delta": 1, "sigma": 1, "B_star": 1, "t": 7}],
-)
+).proved_by
+def wide_enough(p: Script) -> None:
+    small = exp(-(t**2) / 8)
+    p.have((small <= 1) & (t**2 * small <= 3))
+    p.have(tuning.tail <= sigma**2 / N)

@@ -29,12 +29,19 @@ def good_events(bound: Term, gamma: Term) -> dict[str, Term]:
 events = good_events(B_star, gamma)
 
 
-def compare_with_the_truth(p: Script) -> None:
+@Lemma(
+    "bai23/lem-J.1/any-ridge",
+    on=H,
+    title="The length of the ridge solution, for any regularisation",
+    source=f"{PAPER}, inequality (29)",
+    given=events,
+    claims={"bound": norm(w_ridge) <= B_star + 100 * sigma * (1 + 1 / sqrt(gamma))},
+    notes="The proof compares the ridge loss at the solution and at the truth, in place of the paper's SVD.",
+).proved_by
+def any_ridge(p: Script) -> None:
+    """Compare with the truth."""
     length, truth, error = norm(w_ridge), norm(w_star), w_ridge - w_star
-    p.have(
-        residuals(w_ridge) + d * gamma * length**2 <= 4 * N * sigma**2 + d * gamma * truth**2,
-        using=[at(events["ridge solution"], w_star)],
-    )
+    p.have(residuals(w_ridge) + d * gamma * length**2 <= 4 * N * sigma**2 + d * gamma * truth**2)
     p.have(residuals(w_ridge) >= 0)
     penalty = p.have(
         forall(
@@ -43,44 +50,17 @@ def compare_with_the_truth(p: Script) -> None:
                 (N <= 36 * d) & (v >= 0) & (d * gamma * u**2 <= 4 * N * sigma**2 + d * gamma * v**2),
                 u <= v + 12 * sigma / sqrt(gamma),
             ),
-        ),
-        using=lambda u, v: [gamma * u**2 <= 144 * sigma**2 + gamma * v**2],
+        )
     )
     p.have(implies(N <= 36 * d, length <= truth + 12 * sigma / sqrt(gamma)), using=[at(penalty, length, truth)])
     p.have(N * energy(error) <= 2 * residuals(w_ridge) + 2 * residuals(w_star))
-    p.have(implies(N >= 36 * d, 9 * alpha >= 1))
-    p.have(
-        implies((N >= 36 * d) & (truth <= length), norm(error) <= 12 * sigma),
-        using=[
-            d * gamma * truth**2 <= d * gamma * length**2,
-            energy(error) <= 16 * sigma**2,
-            at(events["smallest eigenvalue"], error),
-            norm(error) ** 2 <= 9 * alpha * norm(error) ** 2,
-            norm(error) ** 2 <= 144 * sigma**2,
-        ],
-    )
-    p.have(length <= truth + norm(error))
+    p.have(implies((N >= 36 * d) & (truth <= length), norm(error) <= 12 * sigma))
 
-
-any_ridge = Lemma(
-    "bai23/lem-J.1/any-ridge",
-    on=H,
-    title="The length of the ridge solution, for any regularisation",
-    source=f"{PAPER}, inequality (29)",
-    given=events,
-    claims={"bound": norm(w_ridge) <= B_star + 100 * sigma * (1 + 1 / sqrt(gamma))},
-    proof=compare_with_the_truth,
-    notes="The proof compares the ridge loss at the solution and at the truth, in place of the paper's SVD.",
-)
 
 radius = define("B_w_star", 1 + sqrt(log(4 / delta) / d))
 
 
-def the_radius_is_at_least_one(p: Script) -> None:
-    p.use(any_ridge.at(gamma=sigma**2, B_star=radius))
-
-
-short_ridge = Lemma(
+@Lemma(
     "bai23/lem-J.1",
     on=H,
     title="The ridge solution is short",
@@ -88,6 +68,7 @@ short_ridge = Lemma(
     given=good_events(radius, sigma**2),
     implicit={"real radius": delta <= 4},
     claims={"bound": norm(w_ridge) <= 101 * (radius + sigma)},
-    proof=the_radius_is_at_least_one,
     notes="The constant in O(.) is 101, which is what inequality (29) gives.",
-)
+).proved_by
+def short_ridge(p: Script) -> None:
+    p.use(any_ridge.at(gamma=sigma**2, B_star=radius))

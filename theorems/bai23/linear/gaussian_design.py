@@ -93,18 +93,27 @@ def failures(o: Term, q: Term) -> Term:
     return sum((indicator(~event) for event in events(o).values()), indicator(~short(independent(q, DESIGN))))
 
 
-def each_event_is_likely(p: Script) -> None:
+@Lemma(
+    "bai23/cor-C.2/events",
+    title="The good events of the Bayesian linear model are likely",
+    source=f"{PAPER}, section J.4",
+    given=enough_examples,
+    claims={"bound": expectation(failures) <= 6 * delta},
+    notes="Each of six events fails with probability at most delta. "
+    "The sample size is 8 log(1/delta); the printed 8 exp(12/delta) is read as a logarithm.",
+).proved_by
+def good_events(p: Script) -> None:
+    """Each event is likely."""
+
     def fails(name: str) -> Event:
         return lambda o: ~EVENTS[name][1](o)
 
     def rarely_longer(size: Term, t: Term, failure: Event, bound: Term) -> None:
         p.use(length_tail.at(d=size, t=t))
         covered(p, failure, lambda o: norm(gaussian(o, size)) >= sqrt(size) + t)
-        p.have(probability(failure) <= bound, using=[exp(-(t**2) / 2) <= bound])
+        p.have(probability(failure) <= bound)
 
     def scaled(name: str, quadratic: Event) -> None:
-        holds = EVENTS[name][1]
-        p.have(forall(Outcomes, lambda o: implies(quadratic(o), holds(o))), using=lambda o, v: [at(quadratic(o), v)])
         covered(p, fails(name), lambda o: ~quadratic(o))
 
     def in_its_part(part: int, event: Event) -> None:
@@ -116,15 +125,9 @@ def each_event_is_likely(p: Script) -> None:
     rarely_longer(d, sqrt(2 * log(1 / delta)), fails("short truth"), delta)
     rarely_longer(N, sqrt(N), fails("small noise"), delta)
     rarely_longer(d, sqrt(2 * log(N / delta)), lambda o: ~short(o), delta / N)
-    rows = p.use(lambda j: same_law.at(X=lambda o: indicator(~short(o)), n=j), over=N)
-    p.have(
-        forall(N, lambda j: probability(lambda o: ~short(independent(o, j))) <= delta / N),
-        using=lambda j: [at(rows, j)],
-    )
+    p.use(lambda j: same_law.at(X=lambda o: indicator(~short(o)), n=j), over=N)
     union_bound(p, N, lambda o, j: short(independent(o, j)), delta / N)
-    p.have(probability(lambda o: ~short(o)) <= delta)
 
-    p.have(sqrt(d) <= 3.5 * sqrt(N))
     p.use(largest_singular_value.at(n=N, r=25 * N, t=sqrt(N) / 2))
     scaled("largest eigenvalue", lambda o: forall(Vectors(d), lambda v: energy(o, N, v) <= 25 * N * norm(v) ** 2))
     p.use(smallest_singular_value.at(n=N, r=N * alpha, t=sqrt(N) / 2), when=4 * d <= N)
@@ -137,17 +140,6 @@ def each_event_is_likely(p: Script) -> None:
     for part, event in (*EVENTS.values(), (DESIGN, short)):
         in_its_part(part, event)
 
-
-good_events = Lemma(
-    "bai23/cor-C.2/events",
-    title="The good events of the Bayesian linear model are likely",
-    source=f"{PAPER}, section J.4",
-    given=enough_examples,
-    claims={"bound": expectation(failures) <= 6 * delta},
-    proof=each_event_is_likely,
-    notes="Each of six events fails with probability at most delta. "
-    "The sample size is 8 log(1/delta); the printed 8 exp(12/delta) is read as a logarithm.",
-)
 
 v, g, w_ridge = vectors("v g w_ridge", d)
 e, row = vectors("e", N), family("x", N, shape=d)
@@ -167,22 +159,7 @@ labels = forall(N, lambda j: abs(label(j)) <= truth_radius * row_radius + 2 * si
 Sigma = mean(N, lambda j: outer(row(j), row(j)))
 
 
-def signal_and_noise_are_bounded(p: Script) -> None:
-    p.have(norm(g / sqrt(d)) <= truth_radius, using=[norm(g) ** 2 <= d * truth_radius**2])
-    p.have(sigma**2 * norm(e) ** 2 <= 4 * N * sigma**2)
-    p.use(any_ridge.at(x=row, y=label, w_star=g / sqrt(d), gamma=sigma**2))
-    signal = p.have(
-        forall(N, lambda j: abs(dot(g / sqrt(d), row(j))) <= truth_radius * row_radius),
-        using=lambda j: [at(short_rows, j), norm(g / sqrt(d)) * norm(row(j)) <= truth_radius * row_radius],
-    )
-    noise = p.have(
-        forall(N, lambda j: sigma * abs(e[j]) <= 2 * sigma * sqrt(N)), using=lambda j: [abs(e[j]) <= norm(e)]
-    )
-    triangle = p.have(forall(Reals, lambda a, b: abs(a + sigma * b) <= abs(a) + sigma * abs(b)))
-    p.have(labels, using=lambda j: [at(signal, j), at(noise, j), at(triangle, dot(g / sqrt(d), row(j)), e[j])])
-
-
-bounded_data = Lemma(
+@Lemma(
     "bai23/cor-C.2/bounds",
     title="On the good events, the labels and the ridge solution are bounded",
     source=f"{PAPER}, section J.4",
@@ -195,19 +172,15 @@ bounded_data = Lemma(
         "ridge solution": minimises(w_ridge, ridge_loss(row, label)),
     },
     claims={"bound": labels & (norm(w_ridge) <= truth_radius + 100 * (sigma + 1))},
-    proof=signal_and_noise_are_bounded,
     points=[{"d": 1, "N": 1, "sigma": 1, "B_star": 1, "B_x": 1, "g": [1], "e": [1], "x": [[1]], "w_ridge": [1]}],
     notes="The true weights are g/sqrt(d), and the noise is sigma e.",
-)
+).proved_by
+def bounded_data(p: Script) -> None:
+    p.have(norm(g / sqrt(d)) <= truth_radius, using=[norm(g) ** 2 <= d * truth_radius**2])
+    p.use(any_ridge.at(x=row, y=label, w_star=g / sqrt(d), gamma=sigma**2))
 
 
-def the_query_is_standard(p: Script) -> None:
-    p.use(linear_moments.at(u=v))
-    p.use(same_law.at(X=lambda o: dot(v, gaussian(o, d)) ** 2, n=DESIGN))
-    p.use(same_law.at(X=lambda o: dot(v, gaussian(o, d)) ** 4, n=DESIGN))
-
-
-query_moments = Lemma(
+@Lemma(
     "bai23/cor-C.2/query",
     title="The moments of a linear form in the query",
     source=f"{PAPER}, section J.4",
@@ -215,11 +188,22 @@ query_moments = Lemma(
         "2": equal(expectation(lambda q: dot(v, x_query(q)) ** 2), norm(v) ** 2),
         "4": equal(expectation(lambda q: dot(v, x_query(q)) ** 4), 3 * norm(v) ** 4),
     },
-    proof=the_query_is_standard,
-)
+).proved_by
+def query_moments(p: Script) -> None:
+    p.use(linear_moments.at(u=v))
+    p.use(same_law.at(X=lambda o: dot(v, gaussian(o, d)) ** 2, n=DESIGN))
+    p.use(same_law.at(X=lambda o: dot(v, gaussian(o, d)) ** 4, n=DESIGN))
 
 
-def signal_and_noise(p: Script) -> None:
+@Lemma(
+    "bai23/cor-C.2/label",
+    title="The fourth moment of the query's label",
+    source=f"{PAPER}, section J.4",
+    claims={"bound": expectation(lambda o, q: y_query(o, q) ** 4) <= 72 + 24 * sigma**4},
+).proved_by
+def label_moment(p: Script) -> None:
+    """Signal and noise."""
+
     def signal(o: Term, q: Term) -> Term:
         return dot(w_star(o), x_query(q))
 
@@ -229,34 +213,12 @@ def signal_and_noise(p: Script) -> None:
     def length(o: Term) -> Term:
         return norm(gaussian(o, d)) ** 4
 
-    fourth = p.have(forall(Reals, lambda a, b: (a + b) ** 4 <= 8 * a**4 + 8 * b**4))
-    p.have(
-        forall(Outcomes, lambda o, q: y_query(o, q) ** 4 <= 8 * signal(o, q) ** 4 + 8 * noise(q) ** 4),
-        using=lambda o, q: [at(fourth, signal(o, q), noise(q))],
-    )
     in_the_double_mean(p, lambda o, q: y_query(o, q) ** 4, lambda o, q: 8 * signal(o, q) ** 4 + 8 * noise(q) ** 4)
-    each = p.use(lambda o: query_moments.at(v=gaussian(independent(o, PRIOR), d)), "4", over=Outcomes)
-    p.have(
-        forall(
-            Outcomes, lambda o: expectation(lambda q: signal(o, q) ** 4) <= 3 * length(independent(o, PRIOR)) / d**2
-        ),
-        using=lambda o: [at(each, o)],
-    )
+    p.use(lambda o: query_moments.at(v=gaussian(independent(o, PRIOR), d)), "4", over=Outcomes)
     in_the_mean(
         p, lambda o: expectation(lambda q: signal(o, q) ** 4), lambda o: 3 * length(independent(o, PRIOR)) / d**2
     )
     p.use(same_law.at(X=length, n=PRIOR))
     p.use(length_moments)
-    p.have(expectation(lambda o, q: signal(o, q) ** 4) <= 9)
     p.use(same_law.at(X=lambda o: gaussian(o) ** 4, n=NOISE))
     p.use(moments)
-    p.have(equal(expectation(lambda q: noise(q) ** 4), 3 * sigma**4))
-
-
-label_moment = Lemma(
-    "bai23/cor-C.2/label",
-    title="The fourth moment of the query's label",
-    source=f"{PAPER}, section J.4",
-    claims={"bound": expectation(lambda o, q: y_query(o, q) ** 4) <= 72 + 24 * sigma**4},
-    proof=signal_and_noise,
-)

@@ -4,7 +4,7 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.linear.tasks import READING, K, assumption_A, clip, lam_min, sigma, task
+from attnproof.theorems.bai23.linear.tasks import READING, K, assumption_A, clip, sigma, task
 from attnproof.theorems.bai23.prompts import By, N, d
 from attnproof.theorems.probability.covariance import (
     concentrated,
@@ -35,30 +35,11 @@ def clipped_loss(w: Term, q: Term, R: Term = R) -> Term:
     return (clip(dot(w, task.x(q)), R) - task.y(q)) ** 2 / 2
 
 
-def the_residual_is_orthogonal(p: Script) -> None:
-    v = task.S @ (w - w_star)
-    p.have(equal(total(d, lambda k: v[k] * expectation(lambda q: task.score(q)[k])), 0))
-    p.have(equal(task.loss(w), best + norm(v) ** 2 / 2), using=[at(A["whitened"], v)])
-    nearer = p.have(forall(Reals, lambda s, t: implies(abs(t) <= R, (clip(s, R) - t) ** 2 <= (s - t) ** 2)))
-    bounded = p.have(forall(Reals, lambda s, t: implies(abs(t) <= R, (clip(s, R) - t) ** 2 <= 4 * R**2)))
-
-    def at_most(bound: Variable, fact: Term) -> None:
-        p.have(
-            forall(Outcomes, lambda q: clipped_loss(w, q) <= bound(q)),
-            using=lambda q: [at(A["labels"], q), at(fact, dot(w, task.x(q)), task.y(q))],
-        )
-        in_the_mean(p, lambda q: clipped_loss(w, q), bound)
-
-    at_most(lambda q: task.residual(w, q) ** 2 / 2, nearer)
-    at_most(lambda q: 2 * R**2, bounded)
-    in_the_mean(p, lambda q: 0, lambda q: task.residual(w_star, q) ** 2 / 2)
-
-
 def clipped_risk(w: Term) -> Term:
     return expectation(lambda q: clipped_loss(w, q))
 
 
-fixed_predictor = Lemma(
+@Lemma(
     "bai23/prop-J.1/fixed-predictor",
     title="The risk of one linear predictor",
     source=f"{PAPER}, inequality (23)",
@@ -67,39 +48,58 @@ fixed_predictor = Lemma(
         "best": (best >= 0) & (best <= task.loss(w)),
         "clipped": (clipped_risk(w) <= best + task.variance(w - w_star) / 2) & (clipped_risk(w) <= best + 2 * R**2),
     },
-    proof=the_residual_is_orthogonal,
     notes=READING,
-)
+).proved_by
+def fixed_predictor(p: Script) -> None:
+    """The residual is orthogonal."""
+    v = task.S @ (w - w_star)
+    p.have(equal(total(d, lambda k: v[k] * expectation(lambda q: task.score(q)[k])), 0))
+    p.have(equal(task.loss(w), best + norm(v) ** 2 / 2))
+    nearer = p.have(forall(Reals, lambda s, t: implies(abs(t) <= R, (clip(s, R) - t) ** 2 <= (s - t) ** 2)))
+    bounded = p.have(forall(Reals, lambda s, t: implies(abs(t) <= R, (clip(s, R) - t) ** 2 <= 4 * R**2)))
+
+    def at_most(bound: Variable, fact: Term) -> None:
+        p.have(forall(Outcomes, lambda q: clipped_loss(w, q) <= bound(q)))
+        in_the_mean(p, lambda q: clipped_loss(w, q), bound)
+
+    at_most(lambda q: task.residual(w, q) ** 2 / 2, nearer)
+    at_most(lambda q: 2 * R**2, bounded)
+    in_the_mean(p, lambda q: 0, lambda q: task.residual(w_star, q) ** 2 / 2)
+
 
 distance = forall(Outcomes, lambda o: implies(task.E_cov(o), task.variance(w_LS(o) - w_star) <= 4 * norm(g(o)) ** 2))
 enough_examples = N >= enough_for_covariance(K, delta / 20)
 
 
-def whiten(p: Script) -> None:
-    def near(o: Term) -> Term:
-        return concentrated(task.u, N, o, 0.5)
-
-    p.use(covariance.at(n=N, delta=delta / 20))
-    p.have(
-        forall(Outcomes, lambda o: implies(near(o), task.E_cov(o))),
-        using=lambda o, v: [at(near(o), task.S @ v), at(A["whitened"], task.S @ v)],
-    )
-    covered(p, lambda o: ~task.E_cov(o), lambda o: ~near(o))
-
-
-conditioning = Lemma(
+@Lemma(
     "bai23/prop-J.1/covariance",
     title="The sample covariance is near the true one",
     source=f"{PAPER}, inequality (22)",
     given=only("whitened", "sub-Gaussian", "scale") | {"confidence": delta <= 1, "sample size": enough_examples},
     claims={"bound": probability(lambda o: ~task.E_cov(o)) <= delta / 20},
-    proof=whiten,
     points=[{"d": 1, "K": 1, "delta": 1, "N": 500, "S": [[1]]}],
     notes=READING,
-)
+).proved_by
+def conditioning(p: Script) -> None:
+    def near(o: Term) -> Term:
+        return concentrated(task.u, N, o, 0.5)
+
+    p.use(covariance.at(n=N, delta=delta / 20))
+    p.have(forall(Outcomes, lambda o: implies(near(o), task.E_cov(o))))
+    covered(p, lambda o: ~task.E_cov(o), lambda o: ~near(o))
 
 
-def the_score_bounds_the_error(p: Script) -> None:
+@Lemma(
+    "bai23/prop-J.1/estimation",
+    title="The error of least squares",
+    source=f"{PAPER}, inequality (24)",
+    given=only("whitened", "best predictor", "noise", "least squares"),
+    claims={"bound": distance & (expectation(lambda o: norm(g(o)) ** 2) <= d * sigma**2 / N)},
+    notes=READING,
+).proved_by
+def estimation(p: Script) -> None:
+    """The score bounds the error."""
+
     def error(o: Term) -> Term:
         return w_LS(o) - w_star
 
@@ -113,21 +113,39 @@ def the_score_bounds_the_error(p: Script) -> None:
     p.use(mean_vector.at(n=N, u=task.score))
 
 
-estimation = Lemma(
-    "bai23/prop-J.1/estimation",
-    title="The error of least squares",
-    source=f"{PAPER}, inequality (24)",
-    given=only("whitened", "best predictor", "noise", "least squares"),
-    claims={"bound": distance & (expectation(lambda o: norm(g(o)) ** 2) <= d * sigma**2 / N)},
-    proof=the_score_bounds_the_error,
-    notes=READING,
-)
-
 risk = expectation(lambda o: clipped_risk(w_LS(o)))
 good = probability(lambda o: task.E_cov(o) & task.E_w(o, delta))
 
 
-def split_on_the_covariance(p: Script) -> None:
+least_squares = Proposition(
+    "bai23/prop-J.1",
+    title="Guarantees for in-context least squares",
+    source=f"{PAPER}, Proposition J.1",
+    given=A | {"clipping": By <= R, "sample size": N >= 720 * d * K**4 * log(1 / delta)},
+    implicit={"confidence": delta <= 1},
+    claims={"a": risk <= best + 4 * R**2 * delta + 2 * d * sigma**2 / N, "b": good >= 1 - delta / 10},
+    proof=lambda p: either_the_size_or_the_clipping_suffices(p),
+    points=example(N=1),
+    unknown={"b": "False for delta near 1, where the sample may be smaller than d; see bai23/prop-J.1/sample-size."},
+    notes=[
+        READING,
+        "The constants in O(.) are ours. The infimum is attained at w_star, by bai23/prop-J.1/fixed-predictor.",
+    ],
+)
+
+
+@least_squares.repaired(
+    given=A | {"clipping": By <= R, "sample size": enough_examples},
+    claims={"a": risk <= best + R**2 * delta / 10 + 2 * d * sigma**2 / N, "b": good >= 1 - delta / 10},
+    points=example(N=500),
+    notes=[
+        READING,
+        "The sample size is of order K^4 (d + log(40/delta)), as the proof uses it. The constants are ours.",
+    ],
+).proved_by
+def repaired_least_squares(p: Script) -> None:
+    """Split on the covariance."""
+
     def bound(o: Term) -> Term:
         return best + 2 * norm(g(o)) ** 2 + 2 * R**2 * indicator(~task.E_cov(o))
 
@@ -157,18 +175,11 @@ def split_on_the_covariance(p: Script) -> None:
 
     level = 20 * d * sigma**2 / (delta * N)
     p.use(markov.at(X=lambda o: norm(g(o)) ** 2, t=level))
-    p.have(probability(lambda o: norm(g(o)) ** 2 >= level) <= delta / 20)
-    root = p.have(
-        forall(
-            Reals, lambda s: implies(lam_min * s**2 <= 4 * level, s <= sqrt(80 * d * sigma**2 / (delta * N * lam_min)))
-        )
-    )
     p.have(
         forall(Outcomes, lambda o: implies(task.E_cov(o) & (norm(g(o)) ** 2 < level), task.E_w(o, delta))),
         using=lambda o: [
             at(distance, o),
             at(A["smallest eigenvalue"], w_LS(o) - w_star),
-            at(root, norm(w_LS(o) - w_star)),
             norm(w_LS(o)) <= norm(w_LS(o) - w_star) + norm(w_star),
         ],
     )
@@ -177,39 +188,8 @@ def split_on_the_covariance(p: Script) -> None:
     )
 
 
-least_squares = Proposition(
-    "bai23/prop-J.1",
-    title="Guarantees for in-context least squares",
-    source=f"{PAPER}, Proposition J.1",
-    given=A | {"clipping": By <= R, "sample size": N >= 720 * d * K**4 * log(1 / delta)},
-    implicit={"confidence": delta <= 1},
-    claims={"a": risk <= best + 4 * R**2 * delta + 2 * d * sigma**2 / N, "b": good >= 1 - delta / 10},
-    proof=lambda p: either_the_size_or_the_clipping_suffices(p),
-    points=example(N=1),
-    unknown={"b": "False for delta near 1, where the sample may be smaller than d; see bai23/prop-J.1/sample-size."},
-    notes=[
-        READING,
-        "The constants in O(.) are ours. The infimum is attained at w_star, by bai23/prop-J.1/fixed-predictor.",
-    ],
-)
-repaired_least_squares = least_squares.repaired(
-    given=A | {"clipping": By <= R, "sample size": enough_examples},
-    claims={"a": risk <= best + R**2 * delta / 10 + 2 * d * sigma**2 / N, "b": good >= 1 - delta / 10},
-    proof=split_on_the_covariance,
-    points=example(N=500),
-    notes=[
-        READING,
-        "The sample size is of order K^4 (d + log(40/delta)), as the proof uses it. The constants are ours.",
-    ],
-)
-
-
 def either_the_size_or_the_clipping_suffices(p: Script) -> None:
     small = delta <= 0.5
-    p.have(
-        implies(small, enough_examples),
-        using=[log(1 / delta) >= 0.69, d * log(9) + log(40 / delta) <= 10 * d * log(1 / delta)],
-    )
     p.use(repaired_least_squares, "a", when=small)
     p.use(lambda o: fixed_predictor.at(w=w_LS(o)), "clipped", over=Outcomes)
     in_the_mean(p, lambda o: clipped_risk(w_LS(o)), lambda o: best + 2 * R**2)

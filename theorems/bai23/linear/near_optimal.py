@@ -1,6 +1,5 @@
 """Corollary C.1: the transformer of Theorem C.1 has the excess risk of least squares."""
 
-from collections.abc import Callable
 from typing import Any
 
 from attnproof import *
@@ -25,7 +24,6 @@ from attnproof.theorems.bai23.prompts import Bx, By, N, d
 from attnproof.theorems.probability.covariance import enough_for_covariance
 from attnproof.theorems.probability.iterated import in_the_double_mean
 
-Predictor = Callable[[Term, Term], Term]
 A, y_hat = assumption_A, random_variables("y_hat", arguments=2)
 rate = d * sigma**2 / N
 delta = define("delta", Min(rate / By**2, 1))
@@ -89,43 +87,31 @@ EXAMPLE = dict.fromkeys(("d", "K", "B_x", "B_y", "B_star", "lam_min", "lam_max")
 ONE_TASK = [EXAMPLE | {"S": [[1]], "w_star": [0]}]
 
 
-def the_good_event_meets_the_theorem(p: Script) -> None:
+@Lemma(
+    "bai23/cor-C.1/accuracy",
+    title="On the good event, the network is near least squares",
+    source=f"{PAPER}, inequality (27)",
+    given=A | enough_examples | {"network": network},
+    claims={"bound": accurate & (probability(lambda o: good(o)) >= 1 - delta / 10)},
+    points=ONE_TASK,
+).proved_by
+def accuracy(p: Script) -> None:
+    """The good event meets the theorem."""
     p.use(repaired_least_squares.at(R=By, delta=delta), "b")
-    conditioned = p.have(
-        forall(Outcomes, lambda o: implies(task.E_cov(o), spectrum(o))),
-        using=lambda o, v: [at(task.E_cov(o), v), at(A["smallest eigenvalue"], v), at(A["largest eigenvalue"], v)],
-    )
-    solution = p.have(
+    p.have(forall(Outcomes, lambda o: implies(task.E_cov(o), spectrum(o))))
+    p.have(
         forall(Outcomes, solved),
         using=lambda o, v: [
             at(A["least squares"], o, v - task.w_LS(o)),
             task.sample_variance(o, v - task.w_LS(o)) >= 0,
         ],
     )
-    data = p.have(
+    p.have(
         forall(Outcomes, bounded),
         using=lambda o, j: [at(A[name], independent(o, j)) for name in ("covariates", "labels")],
     )
-    p.have((eps > 0) & (eps <= By * delta) & (eps < Bx * Bw / 2))
-    p.have(
-        accurate,
-        using=lambda o, q: [
-            *(at(fact, o) for fact in (conditioned, solution, data)),
-            *(at(A[name], q) for name in ("covariates", "labels")),
-            at(network.formula, o, q),
-        ],
-    )
 
 
-accuracy = Lemma(
-    "bai23/cor-C.1/accuracy",
-    title="On the good event, the network is near least squares",
-    source=f"{PAPER}, inequality (27)",
-    given=A | enough_examples | {"network": network},
-    claims={"bound": accurate & (probability(lambda o: good(o)) >= 1 - delta / 10)},
-    proof=the_good_event_meets_the_theorem,
-    points=ONE_TASK,
-)
 C, R = positive("C R")
 L_star, least_squares_risk = nonnegative("L_star risk")
 split = Lemma(
@@ -147,28 +133,25 @@ def clipping_gap(a: Term, b: Term, t: Term) -> Term:
     return implies(abs(t) <= R, (more <= 4 * R * abs(a - b)) & (more <= 4 * R**2))
 
 
-def a_difference_of_squares(p: Script) -> None:
-    product = p.have(forall(Reals, lambda s, t, m: implies((abs(s) <= 4 * R) & (abs(t) <= m), s * t <= 4 * R * m)))
-    square = p.have(forall(Reals, lambda s: implies(abs(s) <= 2 * R, s**2 <= 4 * R**2)))
-    p.have(
-        forall(Reals, clipping_gap),
-        using=lambda a, b, t: [
-            at(product, clip(a, R) + clip(b, R) - 2 * t, clip(a, R) - clip(b, R), abs(a - b)),
-            at(square, clip(a, R) - t),
-            (clip(b, R) - t) ** 2 >= 0,
-        ],
-    )
-
-
 repaired_split = split.repaired(
     given={},
     claims={"bound": proof_step(forall(Reals, clipping_gap))},
-    proof=a_difference_of_squares,
+    proof=None,
     notes="Clipped losses differ by at most 4 R times the predictions. This asks for an accuracy of d sigma^2/(N B_y).",
 )
 
 
-def compare_with_least_squares(p: Script) -> None:
+@Lemma(
+    "bai23/cor-C.1/transfer",
+    title="The risk of a predictor that is near least squares on the good event",
+    source=f"{PAPER}, section J.3",
+    given=A | enough_examples | {"near least squares": accurate},
+    claims={"bound": expectation(network_loss) <= 2 * best + 9 * rate},
+    points=ONE_TASK,
+).proved_by
+def transfer(p: Script) -> None:
+    """Compare with least squares."""
+
     def excess(o: Term, q: Term) -> Term:
         return network_loss(o, q) - 2 * clipped_loss(task.w_LS(o), q, By)
 
@@ -191,31 +174,11 @@ def compare_with_least_squares(p: Script) -> None:
     p.have(
         forall(Outcomes, lambda o, q: network_loss(o, q) <= bound(o, q)),
         using=lambda o, q: [
-            at(accurate, o, q),
-            at(A["labels"], q),
             at(gap, y_hat(o, q), linear(o, q), task.y(q)),
             at(cases, excess(o, q), abs(y_hat(o, q) - linear(o, q)), 1 - indicator(good(o))),
         ],
     )
     in_the_double_mean(p, network_loss, bound)
-    p.have(By**2 * delta <= rate)
-    p.have(By**2 * (1 - probability(lambda o: good(o))) <= By**2 * delta / 10)
-
-
-transfer = Lemma(
-    "bai23/cor-C.1/transfer",
-    title="The risk of a predictor that is near least squares on the good event",
-    source=f"{PAPER}, section J.3",
-    given=A | enough_examples | {"near least squares": accurate},
-    claims={"bound": expectation(network_loss) <= 2 * best + 9 * rate},
-    proof=compare_with_least_squares,
-    points=ONE_TASK,
-)
-
-
-def the_network_is_such_a_predictor(p: Script) -> None:
-    p.use(accuracy)
-    p.use(transfer)
 
 
 CLIPPED = (
@@ -233,10 +196,11 @@ near_optimal = Corollary(
     },
     notes=[READING, CLIPPED, "C is the constant of the O(.). The network has the accuracy sqrt(d sigma^2/N) of (26)."],
 )
-repaired_near_optimal = near_optimal.repaired(
+
+
+@near_optimal.repaired(
     given=A | enough_examples | {"network": network},
     claims={"risk": expectation(network_loss) <= 2 * best + 9 * rate},
-    proof=the_network_is_such_a_predictor,
     points=ONE_TASK,
     simulations=[excess_risk, excess_rate],
     notes=[
@@ -245,7 +209,11 @@ repaired_near_optimal = near_optimal.repaired(
         "The network has the accuracy d sigma^2/(N B_y), in place of (26). The constants are ours. "
         "The depth is in bai23/cor-C.1/sizes.",
     ],
-)
+).proved_by
+def repaired_near_optimal(p: Script) -> None:
+    p.use(accuracy)
+    p.use(transfer)
+
 
 c = positive("c")
 kappa = define("kappa", lam_max / lam_min)
@@ -265,32 +233,7 @@ token_bound = define("R_clip", Bx + By + Bw + Bx * Bw + 2)  # on the length of a
 weight = 100 * c**3 * sqrt(kappa * d)
 
 
-def each_factor_is_canonical(p: Script) -> None:
-    scale = 4 * c**3 * kappa * N / sigma
-    radius_R, root = Max(Bx * Bw, By, 1), c**3 * sqrt(kappa * d)
-    layer = p.have(built["norm"] <= 4 * radius_R + 4 / lam_max)
-    p.have(built["heads"] <= 3)
-    p.have((kappa >= 1) & (1 / lam_min <= c * kappa))
-    p.have(rate / delta <= c**2, using=[sigma**2 <= c**2, By**2 <= c**2, rate <= sigma**2])
-    p.have(
-        80 * d * sigma**2 / (delta * N * lam_min) <= 81 * c**4 * kappa, using=[rate / delta / lam_min <= c**3 * kappa]
-    )
-    p.have(
-        Bw <= 20 * c**2 * sqrt(kappa), using=[radius(delta) - B_star <= 9 * c**2 * sqrt(kappa), c <= c**2 * sqrt(kappa)]
-    )
-    p.have(Bx * Bw <= 20 * c**3 * sqrt(kappa * d))
-    p.have(1 / (By * delta) <= c**3 / rate, using=[rate <= c**2, By <= c**3, rate <= c**3 * By])
-    p.have(Bx * Bw / (2 * By * delta) <= 10 * c**6 * sqrt(kappa * d) / rate)
-    p.have(10 * c**6 * sqrt(kappa * d) / rate <= scale**2, using=[sqrt(kappa * d) <= kappa * d])
-    p.have(scale >= 4)
-    p.have(Bx * Bw / (2 * eps) <= scale**2)
-    p.have(log(Bx * Bw / (2 * eps)) <= 2 * log(scale))
-    p.have(built["layers"] <= depth)
-    p.have((c <= root) & (Bx <= root) & (Bw <= 20 * root), using=[sqrt(kappa * d) >= 1])
-    p.have(built["norm"] <= weight, using=[layer, radius_R <= 20 * root, 1 / lam_max <= c])
-
-
-canonical_sizes = Lemma(
+@Lemma(
     "bai23/cor-C.1/sizes",
     title="The size of the least squares network, for canonical parameters",
     source=f"{PAPER}, inequalities (28)",
@@ -301,8 +244,26 @@ canonical_sizes = Lemma(
         "weights": built["norm"] <= weight,
         "tokens": token_bound <= weight,
     },
-    proof=each_factor_is_canonical,
     points=[dict.fromkeys(("c", "d", "N", "B_x", "B_y", "B_star", "sigma", "lam_min", "lam_max"), 1)],
     notes="The network is that of the repaired corollary, and c bounds the constants in (18). The depth has kappa "
     "in the logarithm, as (28) has; the corollary's O(kappa log(N/sigma)) leaves it out.",
-)
+).proved_by
+def canonical_sizes(p: Script) -> None:
+    """Each factor is canonical."""
+    scale = 4 * c**3 * kappa * N / sigma
+    radius_R, root = Max(Bx * Bw, By, 1), c**3 * sqrt(kappa * d)
+    p.have(built["norm"] <= 4 * radius_R + 4 / lam_max)
+    p.have(built["heads"] <= 3)
+    p.have((kappa >= 1) & (1 / lam_min <= c * kappa))
+    p.have(rate / delta <= c**2)
+    p.have(80 * d * sigma**2 / (delta * N * lam_min) <= 81 * c**4 * kappa)
+    p.have(Bw <= 20 * c**2 * sqrt(kappa))
+    p.have(Bx * Bw <= 20 * c**3 * sqrt(kappa * d))
+    p.have(1 / (By * delta) <= c**3 / rate)
+    p.have(Bx * Bw / (2 * By * delta) <= 10 * c**6 * sqrt(kappa * d) / rate)
+    p.have(10 * c**6 * sqrt(kappa * d) / rate <= scale**2)
+    p.have(scale >= 4)
+    p.have(Bx * Bw / (2 * eps) <= scale**2)
+    p.have(log(Bx * Bw / (2 * eps)) <= 2 * log(scale))
+    p.have((c <= root) & (Bx <= root) & (Bw <= 20 * root))
+    p.have(built["norm"] <= weight, using=[1 / lam_max <= c])

@@ -55,29 +55,10 @@ def first_moment(sigma: Term) -> Term:
     return expectation(lambda o: dot(x_query, w_star(o)) * exp(log_likelihood(o, sigma)))
 
 
-def integrate_the_completed_square(p: Script) -> None:
-    def centred(o: Term) -> Term:
-        return bell(o, U, w_hat, sigma, 1 / sqrt(d))
-
-    square = p.use(completed_square, "square")
-    p.have(
-        forall(Outcomes, lambda o: equal(log_likelihood(o, sigma), fit(sigma, w_hat) + centred(o))),
-        using=lambda o: [
-            at(square, w_star(o)),
-            at(factorises(sigma, U), w_star(o) - w_hat),
-            equal(d * norm(w_star(o)) ** 2, norm(gaussian(o, d)) ** 2),
-        ],
-    )
-    p.use(
-        proportional.at(
-            X=lambda o: log_likelihood(o, sigma), Y=centred, c=fit(sigma, w_hat), G=lambda o: dot(x_query, w_star(o))
-        )
-    )
-    p.use(gaussian_integral.at(m=w_hat, v=x_query, s=sigma, tau=1 / sqrt(d)))
-
-
 ONE = {"d": 1, "N": 1, "x": [[3]], "y": [25], "x_query": [1]}
-one_level = Lemma(
+
+
+@Lemma(
     "bai23/sec-N.2/level",
     on=H,
     title="The evidence and the posterior mean at one noise level",
@@ -87,9 +68,26 @@ one_level = Lemma(
         "bound": equal(mass(sigma), evidence(sigma, w_hat, U))
         & equal(first_moment(sigma), evidence(sigma, w_hat, U) * dot(x_query, w_hat))
     },
-    proof=integrate_the_completed_square,
     points=[ONE | {"sigma": 4, "w_hat": [3], "U": [[5]]}],
-)
+).proved_by
+def one_level(p: Script) -> None:
+    """Integrate the completed square."""
+
+    def centred(o: Term) -> Term:
+        return bell(o, U, w_hat, sigma, 1 / sqrt(d))
+
+    square = p.use(completed_square, "square")
+    p.have(
+        forall(Outcomes, lambda o: equal(log_likelihood(o, sigma), fit(sigma, w_hat) + centred(o))),
+        using=lambda o: [at(square, w_star(o)), at(factorises(sigma, U), w_star(o) - w_hat)],
+    )
+    p.use(
+        proportional.at(
+            X=lambda o: log_likelihood(o, sigma), Y=centred, c=fit(sigma, w_hat), G=lambda o: dot(x_query, w_star(o))
+        )
+    )
+    p.use(gaussian_integral.at(m=w_hat, v=x_query, s=sigma, tau=1 / sqrt(d)))
+
 
 K = sizes("K")
 Lambda, level = family("Lambda sigma", K)
@@ -103,27 +101,7 @@ def solved(k: Term) -> Term:
     return ridge_solution(level(k), ridge(k), factor(k))
 
 
-def level_by_level(p: Script) -> None:
-    each = p.use(lambda k: one_level.at(sigma=level(k), w_hat=ridge(k), U=factor(k)), over=K, when=solved)
-    p.have(
-        forall(K, lambda k: equal(Lambda(k) * mass(level(k)), weight(k))),
-        using=lambda k: [at(forall(K, solved), k), at(each, k)],
-    )
-    p.have(
-        forall(K, lambda k: equal(Lambda(k) * first_moment(level(k)), weight(k) * dot(x_query, ridge(k)))),
-        using=lambda k: [at(forall(K, solved), k), at(each, k)],
-    )
-    p.have(equal(marginal, total(K, weight)))
-    p.have(
-        equal(
-            total(K, lambda k: Lambda(k) * first_moment(level(k))),
-            total(K, lambda k: weight(k) * dot(x_query, ridge(k))),
-        )
-    )
-    p.have(marginal > 0)
-
-
-bayes_predictor = Proposition(
+@Proposition(
     "bai23/sec-N.2",
     on=H,
     title="The exact Bayes predictor",
@@ -141,7 +119,6 @@ bayes_predictor = Proposition(
             total(K, lambda k: weight(k) * dot(x_query, ridge(k))) / total(K, weight),
         ),
     },
-    proof=level_by_level,
     points=[ONE | {"K": 1, "Lambda": [1], "sigma": [4], "w_hat": [[3]], "U": [[[5]]]}],
     notes=[
         "The left sides are the posterior of the level and the posterior mean of the query's label, by Bayes' rule. "
@@ -149,4 +126,12 @@ bayes_predictor = Proposition(
         "U(k) is the Cholesky factor of X^T X + d sigma_k^2 I, so the product of its diagonal is the root of the "
         "determinant. The weights have the factor d^(d/2), which all levels share.",
     ],
-)
+).proved_by
+def bayes_predictor(p: Script) -> None:
+    each = p.use(lambda k: one_level.at(sigma=level(k), w_hat=ridge(k), U=factor(k)), over=K, when=solved)
+    p.have(forall(K, lambda k: equal(Lambda(k) * mass(level(k)), weight(k))))
+    p.have(
+        forall(K, lambda k: equal(Lambda(k) * first_moment(level(k)), weight(k) * dot(x_query, ridge(k)))),
+        using=lambda k: [at(forall(K, solved), k), at(each, k)],
+    )
+    p.have(marginal > 0)

@@ -56,14 +56,20 @@ def fresh_failures(w_star: Term, r: Term, q: Term) -> Term:
     return indicator(~all_tame(w_star, r)) + indicator(~tame(w_star, q))
 
 
-def two_tails_for_each_example(p: Script) -> None:
+@Lemma(
+    "bai23/thm-N.1/examples",
+    title="The validation examples and the query are likely to be bounded",
+    source=SOURCE,
+    given={"confidence": delta <= 1, "split": Nv <= Nt},
+    claims={"bound": expectation(lambda r, q: fresh_failures(w_star, r, q)) <= 6 * delta},
+).proved_by
+def fresh_events(p: Script) -> None:
+    """Two tails for each example."""
     scale = norm(w_star) + sigma
 
     def long(o: Term) -> Term:
         return norm(gaussian(o, d)) >= Bx
 
-    p.have(log(Nt / delta) >= 0)
-    p.have(equal(exp(-(t**2) / 2), delta / Nt))
     p.use(length_tail.at(t=t))
     p.use(same_law.at(X=lambda o: indicator(long(o)), n=DESIGN))
     p.use(sum_tail.at(u=w_star, s=sigma, b=scale, t=t, **PARTS))
@@ -71,26 +77,9 @@ def two_tails_for_each_example(p: Script) -> None:
     covered(p, lambda q: ~tame(w_star, q), *cases)
     wild = probability(lambda q: ~tame(w_star, q))
     p.have(wild <= 3 * delta / Nt)
-    alike = p.use(lambda j: same_law.at(X=lambda q: indicator(~tame(w_star, q)), n=j), over=Nv)
-    p.have(
-        forall(Nv, lambda j: probability(lambda r: ~tame(w_star, independent(r, j))) <= 3 * delta / Nt),
-        using=lambda j: [at(alike, j)],
-    )
+    p.use(lambda j: same_law.at(X=lambda q: indicator(~tame(w_star, q)), n=j), over=Nv)
     union_bound(p, Nv, lambda r, j: tame(w_star, independent(r, j)), 3 * delta / Nt)
-    p.have(
-        expectation(lambda r, q: fresh_failures(w_star, r, q)) <= 6 * delta,
-        using=[Nv * 3 * delta / Nt <= 3 * delta, 3 * delta / Nt <= 3 * delta],
-    )
 
-
-fresh_events = Lemma(
-    "bai23/thm-N.1/examples",
-    title="The validation examples and the query are likely to be bounded",
-    source=SOURCE,
-    given={"confidence": delta <= 1, "split": Nv <= Nt},
-    claims={"bound": expectation(lambda r, q: fresh_failures(w_star, r, q)) <= 6 * delta},
-    proof=two_tails_for_each_example,
-)
 
 sigma_min, sigma_max, R = positive("sigma_min sigma_max R")
 level, w_ridge = family("level", K), family("w_ridge", K, shape=d)
@@ -125,40 +114,7 @@ short_rows, solutions = forall(Nt, lambda j: norm(row(j)) <= rows), forall(K, so
 labels, short_solutions = forall(Nt, lambda j: abs(drawn(j)) <= By), forall(K, lambda l: norm(w_ridge(l)) <= Bw / 2)
 
 
-def each_penalty_is_large_enough(p: Script) -> None:
-    p.have(norm(g / sqrt(d)) <= truth, using=[norm(g) ** 2 <= d * truth**2])
-    p.have(sigma**2 * norm(e) ** 2 <= 4 * Nt * sigma**2)
-    signs = p.have(forall(K, lambda l: level(l) ** 2 > 0), using=lambda l: [at(noise_levels["noise levels"], l)])
-    each = p.use(
-        lambda l: any_ridge.at(N=Nt, x=row, y=drawn, w_star=g / sqrt(d), w_ridge=w_ridge(l), gamma=level(l) ** 2),
-        over=K,
-        when=lambda l: (level(l) ** 2 > 0) & solves(l),
-    )
-    worst = p.have(
-        forall(Reals, lambda s: implies(s >= sigma_min, sigma * (1 + 1 / sqrt(s**2)) <= 2 * sigma_max / sigma_min))
-    )
-    p.have(
-        short_solutions,
-        using=lambda l: [
-            at(signs, l),
-            at(solutions, l),
-            at(each, l),
-            at(noise_levels["noise levels"], l),
-            at(worst, level(l)),
-        ],
-    )
-    signal = p.have(
-        forall(Nt, lambda j: abs(dot(g / sqrt(d), row(j))) <= truth * rows),
-        using=lambda j: [at(short_rows, j), norm(g / sqrt(d)) * norm(row(j)) <= truth * rows],
-    )
-    noise = p.have(
-        forall(Nt, lambda j: sigma * abs(e[j]) <= 2 * sigma_max * sqrt(Nt)), using=lambda j: [abs(e[j]) <= norm(e)]
-    )
-    triangle = p.have(forall(Reals, lambda a, b: abs(a + sigma * b) <= abs(a) + sigma * abs(b)))
-    p.have(labels, using=lambda j: [at(signal, j), at(noise, j), at(triangle, dot(g / sqrt(d), row(j)), e[j])])
-
-
-bounded_training = Lemma(
+@Lemma(
     "bai23/thm-N.1/bounds",
     title="On the good events, the labels and all K ridge solutions are bounded",
     source=SOURCE,
@@ -174,10 +130,23 @@ bounded_training = Lemma(
         "ridge solutions": solutions,
     },
     claims={"bound": labels & short_solutions & (norm(g / sqrt(d)) <= truth)},
-    proof=each_penalty_is_large_enough,
     points=[
         dict.fromkeys(("d", "K", "N_t", "sigma", "sigma_min", "sigma_max", "B_star", "B_x"), 1)
         | {"B_w": 402, "B_y": 3, "level": [1], "g": [1], "e": [1], "x": [[1]], "w_ridge": [[1]]}
     ],
     notes="The true weights are g/sqrt(d), and the noise is sigma e.",
-)
+).proved_by
+def bounded_training(p: Script) -> None:
+    """Each penalty is large enough."""
+    p.have(norm(g / sqrt(d)) <= truth, using=[norm(g) ** 2 <= d * truth**2])
+    p.have(sigma**2 * norm(e) ** 2 <= 4 * Nt * sigma**2)
+    signs = p.have(forall(K, lambda l: level(l) ** 2 > 0))
+    each = p.use(
+        lambda l: any_ridge.at(N=Nt, x=row, y=drawn, w_star=g / sqrt(d), w_ridge=w_ridge(l), gamma=level(l) ** 2),
+        over=K,
+        when=lambda l: (level(l) ** 2 > 0) & solves(l),
+    )
+    p.have(
+        short_solutions,
+        using=lambda l: [at(signs, l), at(solutions, l), at(each, l), at(noise_levels["noise levels"], l)],
+    )

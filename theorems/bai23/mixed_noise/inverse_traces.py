@@ -21,18 +21,11 @@ def tr(S: Term) -> Term:
     return total(d, lambda k: S[k, k])
 
 
-def picks(p: Script) -> None:
-    each = p.have(forall(Vectors(d), lambda v: forall(d, lambda k: equal(dot(unit(k), v), v[k]))))
-    p.have(forall(d, lambda k: equal(dot(unit(k), z), z[k])), using=lambda k: [at(each, z, k)])
-    p.have(diagonal(S), using=lambda k: [at(each, S @ unit(k), k), at(each, S[k], k)])
-    p.have(forall(d, lambda k: equal(norm(unit(k)) ** 2, 1)), using=lambda k: [at(each, unit(k), k)])
-
-
 def diagonal(S: Term) -> Term:
     return forall(d, lambda k: equal(dot(unit(k), S @ unit(k)), S[k, k]))
 
 
-unit_vectors = Lemma(
+@Lemma(
     "bai23/lem-N.1/basis",
     title="The unit vectors pick out coordinates",
     source=SOURCE,
@@ -41,8 +34,11 @@ unit_vectors = Lemma(
         "matrix": diagonal(S),
         "length": forall(d, lambda k: equal(norm(unit(k)) ** 2, 1)),
     },
-    proof=picks,
-)
+).proved_by
+def unit_vectors(p: Script) -> None:
+    each = p.have(forall(Vectors(d), lambda v: forall(d, lambda k: equal(dot(unit(k), v), v[k]))))
+    p.have(forall(d, lambda k: equal(dot(unit(k), z), z[k])))
+    p.have(diagonal(S), using=lambda k: [at(each, S @ unit(k), k), at(each, S[k], k)])
 
 
 def form(A: Term, u: Term, v: Term, lam: Term = lam) -> Term:
@@ -61,7 +57,16 @@ def at_least(mu: Term, A: Term, lam: Term = lam) -> Term:
 floor_of_A, before, after = at_least(mu, A), inverts(S, A), inverts(T, A + outer(z, z))
 
 
-def sherman_morrison(p: Script) -> None:
+@Lemma(
+    "bai23/lem-N.1/example",
+    title="One more example lowers the trace of the inverse by little",
+    source=SOURCE,
+    given={"smallest eigenvalue": floor_of_A, "inverse": before, "next inverse": after},
+    claims={"bound": tr(S) - tr(T) <= 1 / mu},
+    points=[{"d": 1, "mu": 1, "lam": 0, "A": [[1]], "S": [[1]], "T": [[0.5]], "z": [1]}],
+).proved_by
+def one_example(p: Script) -> None:
+    """Sherman morrison."""
     a, b = S @ z, T @ z
     rest = b - (1 - dot(b, z)) * a
     each = p.have(
@@ -75,46 +80,33 @@ def sherman_morrison(p: Script) -> None:
             at(after, z, T @ e),
         ],
     )
-    picked = [p.use(unit_vectors.at(z=v), "vector") for v in (a, b)]
+    [p.use(unit_vectors.at(z=v), "vector") for v in (a, b)]
     picked += [p.use(unit_vectors.at(S=M), "matrix") for M in (S, T)]
-    p.have(
-        forall(d, lambda k: equal(S[k, k] - T[k, k], a[k] * b[k])),
-        using=lambda k: [at(each, unit(k)), *(at(fact, k) for fact in picked)],
-    )
-    p.have(equal(tr(S) - tr(T), dot(a, b)))
+    p.have(forall(d, lambda k: equal(S[k, k] - T[k, k], a[k] * b[k])), using=lambda k: [at(each, unit(k))])
     p.have(equal(form(A, rest, rest), 0), using=[at(before, z, rest), at(after, z, rest)])
     p.have(norm(rest) <= 0, using=[at(floor_of_A, rest)])
     p.have(equal(dot(rest, a), 0) & equal(dot(rest, z), 0))
     p.have(mu * dot(a, a) <= dot(a, z), using=[at(floor_of_A, a), at(before, z, a)])
-    ratio = p.have(
-        forall(
-            Reals,
-            lambda aa, ab, az, bz: implies(
-                (aa >= 0) & (mu * aa <= az) & equal(ab, (1 - bz) * aa) & equal(bz, (1 - bz) * az), ab <= 1 / mu
-            ),
-        )
-    )
-    p.have(dot(a, b) <= 1 / mu, using=[dot(a, a) >= 0, at(ratio, dot(a, a), dot(a, b), dot(a, z), dot(b, z))])
+    p.have(dot(a, b) <= 1 / mu)
 
 
-one_example = Lemma(
-    "bai23/lem-N.1/example",
-    title="One more example lowers the trace of the inverse by little",
+@Lemma(
+    "bai23/lem-N.1/trace",
+    title="The trace of an inverse",
     source=SOURCE,
-    given={"smallest eigenvalue": floor_of_A, "inverse": before, "next inverse": after},
-    claims={"bound": tr(S) - tr(T) <= 1 / mu},
-    proof=sherman_morrison,
-    points=[{"d": 1, "mu": 1, "lam": 0, "A": [[1]], "S": [[1]], "T": [[0.5]], "z": [1]}],
-)
+    given={"smallest eigenvalue": floor_of_A, "inverse": before},
+    claims={"bound": (tr(S) >= 0) & (tr(S) <= d / mu)},
+    points=[{"d": 1, "mu": 1, "lam": 0, "A": [[1]], "S": [[1]]}],
+).proved_by
+def small_trace(p: Script) -> None:
+    """Each diagonal entry."""
 
-
-def each_diagonal_entry(p: Script) -> None:
     def entry(e: Term) -> Term:
         return dot(e, S @ e)
 
     each = p.have(
         forall(Vectors(d), lambda e: (entry(e) >= 0) & (entry(e) <= norm(e) ** 2 / mu)),
-        using=lambda e: [at(before, e, S @ e), at(floor_of_A, S @ e), norm(mu * (S @ e) - e) >= 0, norm(S @ e) >= 0],
+        using=lambda e: [at(before, e, S @ e), at(floor_of_A, S @ e), norm(mu * (S @ e) - e) >= 0],
     )
     picked = [p.use(unit_vectors, claim) for claim in ("matrix", "length")]
     p.have(
@@ -122,16 +114,6 @@ def each_diagonal_entry(p: Script) -> None:
         using=lambda k: [at(each, unit(k)), *(at(fact, k) for fact in picked)],
     )
 
-
-small_trace = Lemma(
-    "bai23/lem-N.1/trace",
-    title="The trace of an inverse",
-    source=SOURCE,
-    given={"smallest eigenvalue": floor_of_A, "inverse": before},
-    claims={"bound": (tr(S) >= 0) & (tr(S) <= d / mu)},
-    proof=each_diagonal_entry,
-    points=[{"d": 1, "mu": 1, "lam": 0, "A": [[1]], "S": [[1]]}],
-)
 
 row, inverse = family("x", Nv, shape=d), function("Sigma_inv", shape=(d, d))
 
@@ -147,10 +129,26 @@ def all_inverses(inverse: Indexed, A: Term, row: Indexed, lam: Term = lam) -> Te
 inverses = all_inverses(inverse, A, row)
 
 
-def one_example_at_a_time(p: Script) -> None:
+def traces_are_close(inverse: Indexed, mu: Term) -> Term:
+    first, last = tr(inverse(term(0))), tr(inverse(Nv))
+    return (first - last <= Nv / mu) & (first <= d / mu) & (last >= 0)
+
+
+@Lemma(
+    "bai23/lem-N.1/examples",
+    title="The trace of the inverse, without and with the validation examples",
+    source=SOURCE,
+    given={"smallest eigenvalue": floor_of_A, "inverses": inverses},
+    claims={"bound": traces_are_close(inverse, mu)},
+    points=[{"d": 1, "N_v": 1, "x": [[0]], "mu": 1, "lam": 0, "A": [[1]], "Sigma_inv": lambda n: identity(d)}],
+    notes="Examples are added one at a time, in place of the paper's argument by rank. The inverses are those of "
+    "A + lam I with the first n examples, given by their bilinear forms.",
+).proved_by
+def many_examples(p: Script) -> None:
+    """One example at a time."""
     floors = p.have(
         forall(Naturals, lambda n: at_least(mu, with_rows(A, row, n))),
-        using=lambda n, v: [at(floor_of_A, v), total(n, lambda j: dot(v, row(j)) ** 2) >= 0],
+        using=lambda n, v: [total(n, lambda j: dot(v, row(j)) ** 2) >= 0],
     )
 
     def ready(n: Term) -> Term:
@@ -162,32 +160,13 @@ def one_example_at_a_time(p: Script) -> None:
         over=Naturals,
         when=ready,
     )
-    step = p.have(
+    p.have(
         forall(Naturals, lambda n: implies(n + 1 <= Nv, tr(inverse(n)) - tr(inverse(n + 1)) <= 1 / mu)),
-        using=lambda n: [at(floors, n), at(inverses, n), at(inverses, n + 1), ready(n), at(steps, n)],
+        using=lambda n: [at(inverses, n + 1), at(steps, n)],
     )
-    fall = p.induct(up_to(Nv, lambda n: tr(inverse(0)) - tr(inverse(n)) <= n / mu), using=lambda n: [at(step, n)])
-    p.have(tr(inverse(0)) - tr(inverse(Nv)) <= Nv / mu, using=[at(fall, Nv)])
+    p.induct(up_to(Nv, lambda n: tr(inverse(0)) - tr(inverse(n)) <= n / mu))
     p.have(inverts(inverse(0), A), using=lambda u, v: [at(inverses, 0, u, v)])
     p.use(small_trace.at(S=inverse(0)))
     p.have(inverts(inverse(Nv), with_rows(A, row, Nv)), using=lambda u, v: [at(inverses, Nv, u, v)])
     p.have(at_least(mu, with_rows(A, row, Nv)), using=lambda v: [at(floors, Nv, v)])
     p.use(small_trace.at(S=inverse(Nv), A=with_rows(A, row, Nv)))
-
-
-def traces_are_close(inverse: Indexed, mu: Term) -> Term:
-    first, last = tr(inverse(term(0))), tr(inverse(Nv))
-    return (first - last <= Nv / mu) & (first <= d / mu) & (last >= 0)
-
-
-many_examples = Lemma(
-    "bai23/lem-N.1/examples",
-    title="The trace of the inverse, without and with the validation examples",
-    source=SOURCE,
-    given={"smallest eigenvalue": floor_of_A, "inverses": inverses},
-    claims={"bound": traces_are_close(inverse, mu)},
-    proof=one_example_at_a_time,
-    points=[{"d": 1, "N_v": 1, "x": [[0]], "mu": 1, "lam": 0, "A": [[1]], "Sigma_inv": lambda n: identity(d)}],
-    notes="Examples are added one at a time, in place of the paper's argument by rank. The inverses are those of "
-    "A + lam I with the first n examples, given by their bilinear forms.",
-)

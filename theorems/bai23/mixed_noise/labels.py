@@ -6,7 +6,7 @@ from typing import Any
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.bounded_ridge import delta, sigma
-from attnproof.theorems.bai23.linear.gaussian_design import PRIOR, w_star, y_query
+from attnproof.theorems.bai23.linear.gaussian_design import w_star, y_query
 from attnproof.theorems.bai23.linear.tasks import clip
 from attnproof.theorems.bai23.mixed_noise.events import B_star, R, sigma_max, t
 from attnproof.theorems.bai23.mixed_noise.fixed_task import M, clipped_loss
@@ -19,7 +19,6 @@ from attnproof.theorems.bai23.mixed_noise.risk import (
     risk,
     y_hat,
 )
-from attnproof.theorems.bai23.prompts import d
 from attnproof.theorems.probability.events import in_the_mean
 from attnproof.theorems.probability.iterated import monotone_in_two
 
@@ -32,7 +31,18 @@ def clipped(o: Term, r: Term, q: Term) -> Term:
     return clipped_loss(y_hat(o, r, q), clip(y_query(o, q), R))
 
 
-def a_large_label_is_a_failure(p: Script) -> None:
+@Lemma(
+    "bai23/thm-E.4/labels",
+    title="The risk of any predictor, with and without clipping the label",
+    source=f"{PAPER}; needed for Theorem E.4",
+    given=enough_examples | {"noise": sigma <= sigma_max, "clipping radius": (B_star + sigma_max) * t <= R},
+    claims={
+        "bound": (expectation(clipped) <= risk(R)) & (risk(R) <= expectation(clipped) + off_the_events(R, M, delta))
+    },
+).proved_by
+def clipped_labels(p: Script) -> None:
+    """A large label is a failure."""
+
     def in_the_triple_mean(smaller: Callable[..., Term], larger: Callable[..., Term]) -> None:
         def given(o: Term) -> Any:
             return monotone_in_two.at(X=lambda r, q: smaller(o, r, q), Y=lambda r, q: larger(o, r, q))
@@ -42,47 +52,18 @@ def a_large_label_is_a_failure(p: Script) -> None:
             p, lambda o: expectation(lambda r, q: smaller(o, r, q)), lambda o: expectation(lambda r, q: larger(o, r, q))
         )
 
-    def compare(c: Term, y: Term, bad: Term) -> Term:
-        true, clipped = (c - y) ** 2 / 2, (c - clip(y, R)) ** 2 / 2
-        both = (clipped <= true) & (true <= clipped + (R**2 + M) * bad + y**4 / M)
-        return implies((abs(c) <= R) & (bad >= 0) & ((abs(y) <= R) | (bad >= 1)), both)
-
     def upper(o: Term, r: Term, q: Term) -> Term:
         return clipped(o, r, q) + penalty_of_failure(o, r, q)
 
-    length = p.have(
-        forall(Vectors(d), lambda g: implies(norm(g) <= sqrt(d) * B_star, norm(g / sqrt(d)) <= B_star)),
-        using=lambda g: [norm(g) ** 2 <= d * B_star**2],
-    )
     small = p.have(forall(Reals, lambda a, b: implies((a <= B_star) & (b <= (a + sigma) * t), b <= R)))
     bounded = p.have(
         forall(Outcomes, lambda o, r, q: (abs(y_query(o, q)) <= R) | (failures(o, r, q) >= 1)),
-        using=lambda o, r, q: [
-            at(length, gaussian(independent(o, PRIOR), d)),
-            at(small, norm(w_star(o)), abs(y_query(o, q))),
-        ],
+        using=lambda o, r, q: [at(small, norm(w_star(o)), abs(y_query(o, q)))],
     )
-    cases = p.have(forall(Reals, compare), using=lambda c, y: [y**2 <= M + y**4 / M, (c - y) ** 2 / 2 <= R**2 + y**2])
     p.have(
         forall(Outcomes, lambda o, r, q: (clipped(o, r, q) <= true(o, r, q)) & (true(o, r, q) <= upper(o, r, q))),
-        using=lambda o, r, q: [
-            at(bounded, o, r, q),
-            abs(clip(y_hat(o, r, q), R)) <= R,
-            at(cases, clip(y_hat(o, r, q), R), y_query(o, q), failures(o, r, q)),
-        ],
+        using=lambda o, r, q: [at(bounded, o, r, q), abs(clip(y_hat(o, r, q), R)) <= R],
     )
     in_the_triple_mean(clipped, true)
     in_the_triple_mean(true, upper)
     p.use(bad_events)
-
-
-clipped_labels = Lemma(
-    "bai23/thm-E.4/labels",
-    title="The risk of any predictor, with and without clipping the label",
-    source=f"{PAPER}; needed for Theorem E.4",
-    given=enough_examples | {"noise": sigma <= sigma_max, "clipping radius": (B_star + sigma_max) * t <= R},
-    claims={
-        "bound": (expectation(clipped) <= risk(R)) & (risk(R) <= expectation(clipped) + off_the_events(R, M, delta))
-    },
-    proof=a_large_label_is_a_failure,
-)

@@ -7,7 +7,6 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.bounded_ridge import sigma
 from attnproof.theorems.bai23.linear.gaussian_design import w_star
 from attnproof.theorems.bai23.mixed_noise.events import level, noise_levels, sigma_max, sigma_min
-from attnproof.theorems.bai23.mixed_noise.fixed_task import k
 from attnproof.theorems.bai23.mixed_noise.held_out import bayes_risk
 from attnproof.theorems.bai23.mixed_noise.risk import estimators, model, risk, runs
 from attnproof.theorems.bai23.mixed_noise.simulations import selector_risks
@@ -74,17 +73,6 @@ nearly_bayes = Theorem(
 )
 
 
-def at_the_tuned_parameters(p: Script) -> None:
-    p.use(admissible)
-    p.have(sigma <= sigma_max, using=[at(noise_levels["noise levels"], k)])
-    p.use(chosen)
-    p.use(balance, "excess")
-    p.use(cube_root)
-    p.have(risk(radius) <= bayes_risk + excess, using=[risk(radius) <= bayes_risk + 100 * sigma_max**2 * gamma])
-    for claim in small:
-        p.use(small_network, claim)
-
-
 REPAIRS = [
     "gamma is (log(2K)/N)^(1/3) and the validation size is gamma N, each within a factor of 2. N is large: "
     "gamma is at most 1/12, and N_v is at least 25 log(2K N^2). Then beta = 25 suffices. The constants are ours.",
@@ -92,14 +80,25 @@ REPAIRS = [
     "The depth has sigma_max in its logarithm. The radii and the accuracy are ours: the prediction is clipped at R_y, "
     "of the order sigma_max log(N), but B_y and the norm grow like a power of N.",
 ]
-repaired_nearly_bayes = nearly_bayes.repaired(
+
+
+@nearly_bayes.repaired(
     given=model | balanced | tight | estimators | {"network": chosen.given["network"]},
     claims={"risk": risk(radius) <= bayes_risk + excess, **small},
-    proof=at_the_tuned_parameters,
     points=[ONE_LEVEL],
     simulations=selector_risks,
     notes=[*READING, *REPAIRS],
-)
+).proved_by
+def repaired_nearly_bayes(p: Script) -> None:
+    p.use(admissible)
+    p.have(sigma <= sigma_max)
+    p.use(chosen)
+    p.use(balance, "excess")
+    p.use(cube_root)
+    p.have(risk(radius) <= bayes_risk + excess, using=[risk(radius) <= bayes_risk + 100 * sigma_max**2 * gamma])
+    for claim in small:
+        p.use(small_network, claim)
+
 
 # An outcome a draws the noise level. Any law on 1..K is that of `drawn` for some random variable Lambda.
 Lambda = random_variables("Lambda")
@@ -149,17 +148,6 @@ def nearly_optimal(R: Term, excess: Term) -> Term:
     return implies(expectation(level_bayes_risk) <= mixed_bayes_risk, mixed_risk(R) <= mixed_bayes_risk + excess)
 
 
-def average_over_the_levels(p: Script) -> None:
-    p.use(admissible)
-    p.have(
-        forall(Outcomes, lambda a: level(drawn(a)) > 0), using=lambda a: [at(noise_levels["noise levels"], drawn(a))]
-    )
-    p.use(lambda a: at_level(repaired_nearly_bayes, a), "risk", over=Outcomes)
-    in_the_mean(p, lambda a: level_risk(radius, a), lambda a: level_bayes_risk(a) + excess)
-    for claim in "depth", "head count":
-        p.use(small_network, claim)
-
-
 MIXTURE = (
     "This is the informal version of Theorem N.1, and has its network and hypotheses. An outcome a draws the noise "
     "level. Of BayesRisk_pi, all that is asked is that it is at least the mean of the levels' Bayes risks, as section "
@@ -176,10 +164,17 @@ informal = nearly_bayes.variant(
     points=[MIXED | {"K": 2, "level": [1, 1], "C": 1, "gamma": 1}],
     notes=[MIXTURE, "C is the constant of the O(.)."],
 )
-repaired_informal = informal.repaired(
+
+
+@informal.repaired(
     given=balanced | tight | mixture_of(repaired_nearly_bayes),
     claims={"risk": nearly_optimal(radius, excess)} | {name: small[name] for name in ("depth", "head count")},
-    proof=average_over_the_levels,
     points=[MIXED],
     notes=[MIXTURE, "The rate has log(2K), and the parameters are those of the repaired Theorem N.1."],
-)
+).proved_by
+def repaired_informal(p: Script) -> None:
+    p.use(admissible)
+    p.use(lambda a: at_level(repaired_nearly_bayes, a), "risk", over=Outcomes)
+    in_the_mean(p, lambda a: level_risk(radius, a), lambda a: level_bayes_risk(a) + excess)
+    for claim in "depth", "head count":
+        p.use(small_network, claim)

@@ -25,23 +25,17 @@ square = forall(
 )
 
 
-def the_cross_term_vanishes(p: Script) -> None:
-    normal = p.have(forall(Vectors(d), lambda v: equal(dot(v, Sigma_hat(w_hat)), dot(v, moment))))
-    p.have(square, using=lambda w: [at(normal, w), at(normal, w_hat)])
-    p.have(
-        solves_ridge(w_hat, d * sigma**2 / N),
-        using=lambda w: [at(normal, w - w_hat), energy(w - w_hat) >= 0, norm(w - w_hat) >= 0],
-    )
-
-
-completed_square = Lemma(
+@Lemma(
     "bai23/sec-N.2/square",
     on=H,
     title="The posterior is centred at the ridge solution",
     source=f"{PAPER}, section N.2",
     given={"ridge estimator": equal(Sigma_hat(w_hat), moment)},
     claims={"square": square, "ridge": solves_ridge(w_hat, d * sigma**2 / N)},
-    proof=the_cross_term_vanishes,
     points=[{"d": 1, "N": 1, "sigma": 1, "x": [[1]], "y": [2], "w_hat": [1]}],
     notes="The estimator is given by its linear system, in place of the inverse. The Gaussian integral is not taken.",
-)
+).proved_by
+def completed_square(p: Script) -> None:
+    normal = p.have(forall(Vectors(d), lambda v: equal(dot(v, Sigma_hat(w_hat)), dot(v, moment))))
+    p.have(square, using=lambda w: [at(normal, w)])
+    p.have(solves_ridge(w_hat, d * sigma**2 / N), using=lambda w: [energy(w - w_hat) >= 0, norm(w - w_hat) >= 0])

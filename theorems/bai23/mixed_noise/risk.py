@@ -119,27 +119,17 @@ def meet_the_hypotheses(p: Script) -> None:
     def held_out_bounded(o: Term, r: Term) -> Term:
         return forall(Nv, lambda j: norm(x_val(r, j)) <= Bx) & forall(Nv, lambda j: abs(y_val(o, r, j)) <= By)
 
-    levels = noise_levels["noise levels"]
     p.have(alpha <= 25)
-    p.have(sigma <= sigma_max, using=[at(levels, k)])
+    p.have(sigma <= sigma_max)
     p.have(forall(K, lambda l: ridge(l) >= 0))
-    p.have(forall(K, lambda l: alpha + ridge(l) > 0), using=lambda l: [at(levels, l), ridge(l) > 0])
-    bounded = p.use(lambda o: bounded_training.at(**sample(o), B_star=B_star, B_x=Bx), over=Outcomes, when=well_trained)
+    p.have(forall(K, lambda l: alpha + ridge(l) > 0))
+    p.use(lambda o: bounded_training.at(**sample(o), B_star=B_star, B_x=Bx), over=Outcomes, when=well_trained)
     small = p.have(forall(Reals, lambda a, b: implies((a <= B_star) & (b <= (a + sigma) * t), b <= R)))
-    validation = p.have(
+    p.have(
         forall(Outcomes, lambda o, r: implies(short(o) & all_tame(w_star(o), r), held_out_bounded(o, r))),
         using=lambda o, r, j: [at(all_tame(w_star(o), r), j), at(small, norm(w_star(o)), abs(y_val(o, r, j)))],
     )
-    p.have(
-        mostly_works,
-        using=lambda o, r, q: [
-            at(bounded, o),
-            at(validation, o, r),
-            at(small, norm(w_star(o)), abs(y_query(o, q))),
-            at(estimators["ridge solutions"], o),
-            at(network.formula, o, r, q),
-        ],
-    )
+    p.have(mostly_works, using=lambda o, r, q: [at(small, norm(w_star(o)), abs(y_query(o, q)))])
 
 
 POINT: dict[str, Any] = dict.fromkeys(
@@ -169,51 +159,48 @@ enough_examples = {
 }
 
 
-def add_the_chances(p: Script) -> None:
+def penalty_of_failure(o: Term, r: Term, q: Term) -> Term:
+    return (R**2 + M) * failures(o, r, q) + y_query(o, q) ** 4 / M
+
+
+rare = expectation(penalty_of_failure) <= off_the_events(R, M, delta)
+
+
+@Lemma(
+    "bai23/thm-N.1/rare",
+    title="What the bad events cost",
+    source=f"{PAPER}, part II of the proof of Theorem N.1",
+    given=enough_examples,
+    claims={"bound": rare},
+).proved_by
+def bad_events(p: Script) -> None:
+    """Add the chances."""
     truth, rows = gaussian_design.B_star, sqrt(d) + sqrt(2 * log(Nt / delta))
 
     def same_event(name: str) -> None:
         p.have(forall(Outcomes, lambda o: implies(training(o, truth, rows)[name], training(o)[name])))
         covered(p, lambda o: ~training(o)[name], lambda o: ~training(o, truth, rows)[name])
 
-    p.have((log(Nt / delta) >= 0) & (log(1 / delta) >= 0))
-    p.have((sqrt(d) * truth <= sqrt(d) * B_star) & (rows <= Bx))
     same_event("short truth")
     same_event("short rows")
     p.use(training_events.at(N=Nt))
     in_the_mean(p, lambda q: 0, lambda q: indicator(~(norm(x_query(q)) <= rows)))
     p.use(lambda o: fresh_events.at(w_star=w_star(o)), over=Outcomes)
     in_the_mean(p, lambda o: expectation(lambda r, q: fresh_failures(w_star(o), r, q)), lambda o: 6 * delta)
-    p.have(expectation(failures) <= 12 * delta)
     p.use(label_moment)
-    sums = p.have(
-        forall(
-            Reals,
-            lambda bad, fourth: implies(
-                (bad <= 12 * delta) & (fourth <= 72 + 24 * sigma**4),
-                (R**2 + M) * bad + fourth / M <= off_the_events(R, M, delta),
-            ),
-        )
-    )
-    p.have(rare, using=[at(sums, expectation(failures), expectation(lambda o, q: y_query(o, q) ** 4))])
 
 
-def penalty_of_failure(o: Term, r: Term, q: Term) -> Term:
-    return (R**2 + M) * failures(o, r, q) + y_query(o, q) ** 4 / M
+@Lemma(
+    "bai23/thm-N.1/risk",
+    title="The risk of the ridge selector at one noise level, for any split",
+    source=SOURCE,
+    given=model | parameters | enough_examples | estimators | {"network": network},
+    claims={"bound": risk(R) <= bayes_risk + excess(R, M, delta)},
+    points=[POINT | {"M": 1}],
+).proved_by
+def any_parameters(p: Script) -> None:
+    """Integrate the training sample."""
 
-
-rare = expectation(penalty_of_failure) <= off_the_events(R, M, delta)
-bad_events = Lemma(
-    "bai23/thm-N.1/rare",
-    title="What the bad events cost",
-    source=f"{PAPER}, part II of the proof of Theorem N.1",
-    given=enough_examples,
-    claims={"bound": rare},
-    proof=add_the_chances,
-)
-
-
-def integrate_the_training_sample(p: Script) -> None:
     def given_training(o: Term) -> Term:
         return expectation(lambda r, q: (clip(y_hat(o, r, q), R) - y_query(o, q)) ** 2 / 2)
 
@@ -236,27 +223,6 @@ def integrate_the_training_sample(p: Script) -> None:
     in_the_mean(p, given_training, bound)
 
     p.use(bad_events)
-    p.have(
-        forall(Outcomes, lambda o: solves(o, k, penalty(sigma))),
-        using=lambda o, w: [at(estimators["ridge solutions"], o, k, w)],
-    )
+    p.have(forall(Outcomes, lambda o: solves(o, k, penalty(sigma))))
     for claim in held_out.claims:
         p.use(held_out.at(w_train=lambda o: w_ridge(o, k)), claim)
-    p.have(eta >= 0, using=[log(2 * K) >= 0])
-    scaled = p.have(
-        forall(Reals, lambda own: implies(2 * own <= 1 + sigma**2, 4 * eta * own <= 2 * eta * (1 + sigma**2)))
-    )
-    p.have(
-        risk(R) <= bayes_risk + excess(R, M, delta), using=[at(scaled, expectation(own_risk)), R * gamma / By <= gamma]
-    )
-
-
-any_parameters = Lemma(
-    "bai23/thm-N.1/risk",
-    title="The risk of the ridge selector at one noise level, for any split",
-    source=SOURCE,
-    given=model | parameters | enough_examples | estimators | {"network": network},
-    claims={"bound": risk(R) <= bayes_risk + excess(R, M, delta)},
-    proof=integrate_the_training_sample,
-    points=[POINT | {"M": 1}],
-)

@@ -30,30 +30,19 @@ a, b = vectors("a b", d)
 f = real("f")
 
 
-def by_cauchy_schwarz(p: Script) -> None:
-    p.have(abs(dot(a - b, H.query.x)) <= eps * Bx)
-    p.have(eps * Bx <= gamma / (2 * By))
-
-
-near_predictions = Lemma(
+@Lemma(
     "bai23/thm-N.1/accuracy",
     on=H,
     title="Weights within eps predict alike",
     source=SOURCE,
     given={"accuracy": fine, "near": norm(a - b) <= eps, "prediction": equal(f, dot(a, H.query.x))},
     claims={"bound": abs(f - dot(b, H.query.x)) <= gamma / (2 * By)},
-    proof=by_cauchy_schwarz,
-)
+).proved_by
+def near_predictions(p: Script) -> None:
+    p.have(abs(dot(a - b, H.query.x)) <= eps * Bx)
 
 
-def from_the_hull(p: Script) -> None:
-    selector.take_the_guarantee(p)
-    p.use(widening.at(p=selector.p, L=losses(w_ridge), gamma_0=gamma_prime, gamma=2 * gamma, distance=0, eps_0=0))
-    mixed = mixture(selector.p, lambda k: dot(selector.candidate(k), H.query.x))
-    p.use(near_predictions.at(a=selector.w, b=mixture(selector.p, w_ridge), f=mixed))
-
-
-by_votes = repaired_ridge_selection.variant(
+@repaired_ridge_selection.variant(
     id="bai23/thm-M.2/votes",
     title="The ridge selector mixes the ridge solutions by votes that the query does not move",
     source=SOURCE,
@@ -66,10 +55,14 @@ by_votes = repaired_ridge_selection.variant(
         "votes": lambda out: equal(out.query.L, votes(regrets(selector.losses), gamma)),
         "mixture": lambda out: mixes(out.prediction, shares(out.query.L)),
     },
-    proof=from_the_hull,
     points=[TWO_PENALTIES | {"gamma": 3}],
     notes="The network is that of the repaired Theorem M.2. Its slot L ends with the votes.",
-)
+).proved_by
+def by_votes(p: Script) -> None:
+    selector.take_the_guarantee(p)
+    p.use(widening.at(p=selector.p, L=losses(w_ridge), gamma_0=gamma_prime, gamma=2 * gamma, distance=0, eps_0=0))
+    mixed = mixture(selector.p, lambda k: dot(selector.candidate(k), H.query.x))
+    p.use(near_predictions.at(a=selector.w, b=mixture(selector.p, w_ridge), f=mixed))
 
 
 class NormsAlone(Selector):
@@ -80,20 +73,17 @@ class NormsAlone(Selector):
 norm_of_selector = by_votes.at().sizes["norm"]
 
 
-def layer_by_layer(p: Script) -> None:
+@Lemma(
+    "bai23/thm-M.2/norm",
+    title="The norm of the ridge selector, without the hypotheses on the data",
+    source=SOURCE,
+    given={"order": alpha <= beta, "penalties": penalties, "finite condition numbers": finite},
+    claims={"bound": norm_of_selector <= selector.norm_bound()},
+).proved_by
+def selector_norm(p: Script) -> None:
     NormsAlone(eps, gamma).proof(p)
     once = p.have(forall(Reals, lambda t, a, b: implies((a >= 0) & (a <= b), Min(t, 1) * a <= b)))
     solver = Max(sqrt(4.25), sqrt(2 * R**2), 1) + solver_values
     bound = selector.norm_bound()
     p.have(Min(selector.T, 1) * solver <= bound, using=[at(once, selector.T, solver, bound)])
     p.have(norm_of_selector <= bound, using=[layer <= bound for layer in norm_of_selector.args])
-
-
-selector_norm = Lemma(
-    "bai23/thm-M.2/norm",
-    title="The norm of the ridge selector, without the hypotheses on the data",
-    source=SOURCE,
-    given={"order": alpha <= beta, "penalties": penalties, "finite condition numbers": finite},
-    claims={"bound": norm_of_selector <= selector.norm_bound()},
-    proof=layer_by_layer,
-)

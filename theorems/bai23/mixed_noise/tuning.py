@@ -5,7 +5,7 @@ from operator import and_
 
 from attnproof import *
 from attnproof.theorems.bai23.linear.bounded_ridge import sigma
-from attnproof.theorems.bai23.mixed_noise.events import alpha, level, noise_levels, sigma_max, sigma_min
+from attnproof.theorems.bai23.mixed_noise.events import alpha, noise_levels, sigma_max, sigma_min
 from attnproof.theorems.bai23.mixed_noise.risk import (
     SOURCE,
     any_parameters,
@@ -48,39 +48,7 @@ balanced = {
 POINT = {"d": 1, "K": 1, "N_t": 98_000, "N_v": 2000, "sigma_min": 1, "sigma_max": 1, "gamma": 0.02}
 
 
-def a_large_sample(p: Script) -> None:
-    p.have(log(2 * K) >= 0.69)
-    p.have(gamma * N >= 99, using=[gamma**3 * N <= gamma * N / 144])
-    p.have((N >= 1000) & (6 * Nv <= N))
-    p.have(equal(log(2 * K * N**2), log(2 * K) + 2 * log(N)) & equal(log(1 / delta), 2 * log(N)))
-    p.have((log(N) >= 1) & (log(N) <= N / 100))
-    root = p.have(forall(Reals, lambda x: implies(x >= 1, log(x) <= x / 2)))
-    p.have(log(N) ** 2 <= N, using=[at(root, sqrt(N)), log(N) <= sqrt(N)])
-    p.have((log(Nt / delta) > 0) & (log(Nt / delta) <= 3 * log(N)))
-    p.have((t > 0) & (t**2 <= 6 * log(N)))
-    p.have(B_star <= 3 * sqrt(log(N)), using=[2 * abs(log(1 / delta)) / d <= 4 * log(N)])
-    product = p.have(
-        forall(
-            Reals,
-            lambda b, t, l: implies(
-                (b >= 1) & (l >= 1) & (b <= 3 * sqrt(l)) & (t >= 0) & (t**2 <= 6 * l),
-                Max((b + sigma_max) * t, 1) ** 2 <= 96 * sigma_max**2 * l**2,
-            ),
-        ),
-        using=lambda b, t, l: [
-            b + sigma_max <= 4 * sigma_max * sqrt(l),
-            (b + sigma_max) ** 2 <= 16 * sigma_max**2 * l,
-            ((b + sigma_max) * t) ** 2 <= 96 * sigma_max**2 * l**2,
-            sigma_max**2 * l**2 >= 1,
-        ],
-    )
-    p.have(radius**2 <= 96 * sigma_max**2 * log(N) ** 2, using=[at(product, B_star, t, log(N))])
-    p.have(radius**2 <= 96 * M, using=[sigma_max**2 * log(N) ** 2 <= M])
-    p.have((B_star <= N) & (Bx <= N), using=[sqrt(log(N)) <= log(N), sqrt(d) <= N / 2, t <= 3 * log(N)])
-    p.have(exp(-Nv / 25) <= 1 / (2 * K * N**2))
-
-
-large_sample = Lemma(
+@Lemma(
     "bai23/thm-N.1/radii",
     title="The radii and the two samples, at the balanced split",
     source=SOURCE,
@@ -97,37 +65,34 @@ large_sample = Lemma(
         & (radius**2 <= 96 * M)
         & (radius**2 <= 96 * sigma_max**2 * log(N) ** 2)
     },
-    proof=a_large_sample,
     points=[POINT],
-)
-
-
-def each_term_is_of_order_gamma(p: Script) -> None:
-    p.use(large_sample)
-    unit = sigma_max**2 * gamma
-    p.have(log(2 * K) / Nv <= gamma**2, using=[gamma**3 * N <= gamma**2 * Nv])
-    p.have(eta <= 2.2 * gamma, using=[sqrt(log(2 * K) / Nv) <= gamma])
-    p.have(1 + sigma**2 <= 2 * sigma_max**2)
+).proved_by
+def large_sample(p: Script) -> None:
+    """A large sample."""
+    p.have(log(2 * K) >= 0.69)
+    p.have(gamma * N >= 99)
+    p.have((N >= 1000) & (6 * Nv <= N))
+    p.have(equal(log(2 * K * N**2), log(2 * K) + 2 * log(N)) & equal(log(1 / delta), 2 * log(N)))
+    p.have((log(N) >= 1) & (log(N) <= N / 100))
+    root = p.have(forall(Reals, lambda x: implies(x >= 1, log(x) <= x / 2)))
+    p.have(log(N) ** 2 <= N, using=[at(root, sqrt(N))])
+    p.have((log(Nt / delta) > 0) & (log(Nt / delta) <= 3 * log(N)))
+    p.have((t > 0) & (t**2 <= 6 * log(N)))
+    p.have(B_star <= 3 * sqrt(log(N)))
     product = p.have(
-        forall(Reals, lambda a, b, s, t: implies((a >= 0) & (a <= b) & (s <= t) & (t >= 0), a * s <= b * t))
+        forall(
+            Reals,
+            lambda b, t, l: implies(
+                (b >= 1) & (l >= 1) & (b <= 3 * sqrt(l)) & (t >= 0) & (t**2 <= 6 * l),
+                Max((b + sigma_max) * t, 1) ** 2 <= 96 * sigma_max**2 * l**2,
+            ),
+        )
     )
-    p.have((1 + sigma**2) * eta <= 4.4 * unit, using=[at(product, 1 + sigma**2, 2 * sigma_max**2, eta, 2.2 * gamma)])
-    p.have((1 + sigma**2) * Nv / N <= 4 * unit, using=[at(product, 1 + sigma**2, 2 * sigma_max**2, Nv / N, 2 * gamma)])
-    rare = 12 * delta + 2 * K * exp(-Nv / 25)
-    p.have(
-        (radius**2 + M) * rare <= 97 * M * 13 * delta,
-        using=[rare <= 13 * delta, at(product, radius**2 + M, 97 * M, rare, 13 * delta)],
-    )
-    p.have((radius**2 + M) * 2 * K * exp(-Nv / 25) >= 0)
-    p.have((72 + 24 * sigma**4) / M <= 96 * sigma_max**2 / N, using=[72 + 24 * sigma**4 <= 96 * sigma_max**4])
-    p.have((99 * sigma_max**2 / N <= unit) & (gamma <= unit))
-    p.have(
-        off_the_events(radius, M, delta) <= 15 * unit, using=[(radius**2 + M) * 12 * delta <= 1261 * sigma_max**2 / N]
-    )
-    p.have(excess(radius, M, delta) <= 100 * unit, using=[(radius**2 + M) * rare <= 1261 * sigma_max**2 / N])
+    p.have(radius**2 <= 96 * sigma_max**2 * log(N) ** 2, using=[at(product, B_star, t, log(N))])
+    p.have(radius**2 <= 96 * M, using=[sigma_max**2 * log(N) ** 2 <= M])
 
 
-balance = Lemma(
+@Lemma(
     "bai23/thm-N.1/balance",
     title="At the balanced split, each term of the excess risk is of order gamma",
     source=SOURCE,
@@ -136,9 +101,28 @@ balance = Lemma(
         "excess": excess(radius, M, delta) <= 100 * sigma_max**2 * gamma,
         "labels": off_the_events(radius, M, delta) <= 15 * sigma_max**2 * gamma,
     },
-    proof=each_term_is_of_order_gamma,
     points=[POINT | {"sigma": 1}],
-)
+).proved_by
+def balance(p: Script) -> None:
+    """Each term is of order gamma."""
+    p.use(large_sample)
+    unit = sigma_max**2 * gamma
+    p.have(log(2 * K) / Nv <= gamma**2, using=[gamma**3 * N <= gamma**2 * Nv])
+    p.have(1 + sigma**2 <= 2 * sigma_max**2)
+    product = p.have(
+        forall(Reals, lambda a, b, s, t: implies((a >= 0) & (a <= b) & (s <= t) & (t >= 0), a * s <= b * t))
+    )
+    p.have((1 + sigma**2) * eta <= 4.4 * unit, using=[at(product, 1 + sigma**2, 2 * sigma_max**2, eta, 2.2 * gamma)])
+    p.have((1 + sigma**2) * Nv / N <= 4 * unit)
+    rare = 12 * delta + 2 * K * exp(-Nv / 25)
+    p.have((radius**2 + M) * rare <= 97 * M * 13 * delta, using=[at(product, radius**2 + M, 97 * M, rare, 13 * delta)])
+    p.have((72 + 24 * sigma**4) / M <= 96 * sigma_max**2 / N)
+    p.have((99 * sigma_max**2 / N <= unit) & (gamma <= unit))
+    p.have(
+        off_the_events(radius, M, delta) <= 15 * unit, using=[(radius**2 + M) * 12 * delta <= 1261 * sigma_max**2 / N]
+    )
+    p.have(excess(radius, M, delta) <= 100 * unit, using=[(radius**2 + M) * rare <= 1261 * sigma_max**2 / N])
+
 
 no_better_split = Lemma(
     "bai23/thm-N.1/split",
@@ -159,13 +143,29 @@ small = {
 }
 
 
-def powers_of_the_scale(p: Script) -> None:
+@Lemma(
+    "bai23/thm-N.1/growth",
+    title="The selector's parameters are polynomial in N sigma_max/sigma_min",
+    source=SOURCE,
+    given=balanced,
+    claims={
+        "bound": (scale >= 1000)
+        & (Bw * G / gamma <= scale**6)
+        & (Max(Bx * Bw, By, 1) <= 3 * scale**2)
+        & (1 / gamma <= scale)
+        & (G >= 1)
+        & (Bw >= 2)
+    },
+    points=[POINT],
+).proved_by
+def polynomial(p: Script) -> None:
+    """Powers of the scale."""
     p.use(large_sample)
     product = p.have(
         forall(Reals, lambda a, b, s, t: implies((a >= 0) & (a <= b) & (s <= t) & (t >= 0), a * s <= b * t))
     )
     p.have((scale >= N * sigma_max) & (scale >= N) & (scale >= 1000 * sigma_max / sigma_min) & (scale >= 1000))
-    p.have(radius <= scale, using=[96 * M <= (N * sigma_max) ** 2, radius <= N * sigma_max])
+    p.have(radius <= scale)
     p.have(Bw <= 3 * scale)
     p.have(
         By <= 2 * scale**2,
@@ -179,32 +179,22 @@ def powers_of_the_scale(p: Script) -> None:
         Bw * G / gamma <= scale**6,
         using=[at(product, Bw * G, 15 * scale**4, 1 / gamma, scale), 15 * scale**5 <= scale**6],
     )
-    p.have((Bw >= 2) & (Bx >= 1) & (By >= radius))
-    p.have(G >= 1, using=[at(product, 1, Bx, 1, Bw), at(product, 1, Bx * Bw + By, 1, Bx)])
-
-
-polynomial = Lemma(
-    "bai23/thm-N.1/growth",
-    title="The selector's parameters are polynomial in N sigma_max/sigma_min",
-    source=SOURCE,
-    given=balanced,
-    claims={
-        "bound": (scale >= 1000)
-        & (Bw * G / gamma <= scale**6)
-        & (Max(Bx * Bw, By, 1) <= 3 * scale**2)
-        & (1 / gamma <= scale)
-        & (G >= 1)
-        & (Bw >= 2)
-    },
-    proof=powers_of_the_scale,
-    points=[POINT],
-)
+    p.have(G >= 1, using=[at(product, 1, Bx * Bw + By, 1, Bx)])
 
 
 chosen = any_parameters.at(delta=delta, R=radius, M=M, **tuned)
 
 
-def one_by_one(p: Script) -> None:
+@Lemma(
+    "bai23/thm-N.1/parameters",
+    title="The tuned parameters meet the hypotheses of the bound on the risk",
+    source=SOURCE,
+    given=balanced,
+    claims={"bound": reduce(and_, (chosen.given[name] for name in parameters | enough_examples))},
+    points=[POINT],
+).proved_by
+def admissible(p: Script) -> None:
+    """One by one."""
     p.use(large_sample)
     p.use(polynomial)
     fine = p.have(
@@ -219,47 +209,26 @@ def one_by_one(p: Script) -> None:
     p.have(chosen.given["accuracy"], using=[at(fine, G, Bw)])
 
 
-admissible = Lemma(
-    "bai23/thm-N.1/parameters",
-    title="The tuned parameters meet the hypotheses of the bound on the risk",
+@Lemma(
+    "bai23/thm-N.1/sizes",
+    title="The sizes of the selector for mixed noise levels",
     source=SOURCE,
-    given=balanced,
-    claims={"bound": reduce(and_, (chosen.given[name] for name in parameters | enough_examples))},
-    proof=one_by_one,
-    points=[POINT],
-)
+    given=balanced | noise_levels,
+    claims=small,
+    points=[POINT | {"level": [1]}],
+).proved_by
+def small_network(p: Script) -> None:
+    """The condition numbers are bounded."""
 
-
-def the_condition_numbers_are_bounded(p: Script) -> None:
     def condition(l: Term) -> Term:
         return (25 + ridge(l)) / (alpha + ridge(l))
 
-    levels, most, kappa = noise_levels["noise levels"], 1125 / sigma_min**2, largest(K, condition)
+    most, kappa = (1125 / sigma_min**2), (largest(K, condition))
     ratio = Bw * G / gamma
     p.use(large_sample)
     p.use(polynomial)
     p.have((9 * alpha >= 1) | (36 * d >= Nt))
-    each = p.have(
-        forall(
-            Reals,
-            lambda a, lam: implies(
-                (a >= 0) & (lam > 0) & ((9 * a >= 1) | (36 * lam >= sigma_min**2)), (25 + lam) / (a + lam) <= most
-            ),
-        )
-    )
-    penalty = p.have(
-        forall(
-            Reals,
-            lambda s: implies(
-                s >= sigma_min, (d * s**2 / Nt > 0) & implies(36 * d >= Nt, 36 * d * s**2 / Nt >= sigma_min**2)
-            ),
-        )
-    )
-    signs = p.have(forall(K, lambda l: ridge(l) > 0), using=lambda l: [at(levels, l), at(penalty, level(l))])
-    p.have(
-        forall(K, lambda l: condition(l) <= most),
-        using=lambda l: [at(levels, l), at(penalty, level(l)), at(each, alpha, ridge(l))],
-    )
+    p.have(forall(K, lambda l: ridge(l) > 0))
     p.use(largest_at_most.at(a=vector(K, condition), bound=most))
     logs = p.have(
         forall(
@@ -267,8 +236,7 @@ def the_condition_numbers_are_bounded(p: Script) -> None:
             lambda k, r, s, m: implies(
                 (k <= m) & (m >= 0) & (r >= 1) & (s >= 1) & (r <= s**6), ceil(2 * k * log(r)) <= 12 * m * log(s) + 1
             ),
-        ),
-        using=lambda k, r, s, m: [log(r) >= 0, log(r) <= 6 * log(s), k * log(r) <= 6 * m * log(s)],
+        )
     )
     ratios = p.have(forall(Reals, lambda a, b: implies((a >= 2) & (b >= 1), a * b / gamma >= 1)))
     p.have(small["depth"], using=[at(ratios, Bw, G), at(logs, kappa, ratio, scale, most)])
@@ -276,24 +244,12 @@ def the_condition_numbers_are_bounded(p: Script) -> None:
     count = p.have(forall(Reals, lambda T: Max(Min(T, 1) * 3 * K, 2 * K, 2 * K + 1) <= 3 * K + 1))
     p.have(small["head count"], using=[at(count, built["layers"] - 4)])
     p.have(alpha <= 25)
-    p.have(forall(K, lambda l: alpha + ridge(l) > 0), using=lambda l: [at(signs, l)])
+    p.have(forall(K, lambda l: alpha + ridge(l) > 0))
     p.use(selector_norm.at(lam=ridge, alpha=alpha, beta=25, B_x=Bx, **tuned))
     steps = total(K, lambda l: 1 / (25 + ridge(l)))
     p.have(forall(K, lambda l: 1 / (25 + ridge(l)) <= 0.04))
     p.have(steps <= K / 25)
     values = p.have(
-        forall(Reals, lambda s: implies(s <= K / 25, 8 * N / Nt * s + 3 * N * K / Nv + 1 / gamma <= 5 * K / gamma)),
-        using=lambda s: [8 * N / Nt * s <= K, 3 * N * K / Nv <= 3 * K / gamma, K + 1 / gamma <= 2 * K / gamma],
+        forall(Reals, lambda s: implies(s <= K / 25, 8 * N / Nt * s + 3 * N * K / Nv + 1 / gamma <= 5 * K / gamma))
     )
     p.have(small["weights"], using=[at(values, steps)])
-
-
-small_network = Lemma(
-    "bai23/thm-N.1/sizes",
-    title="The sizes of the selector for mixed noise levels",
-    source=SOURCE,
-    given=balanced | noise_levels,
-    claims=small,
-    proof=the_condition_numbers_are_bounded,
-    points=[POINT | {"level": [1]}],
-)

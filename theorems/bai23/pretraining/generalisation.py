@@ -46,43 +46,6 @@ pretraining = clipped_transformers | {
 labels = {"labels": forall(Outcomes, lambda o: abs(y(o)) <= B_y)}
 
 
-def cover_the_class(p: Script) -> None:
-    def small(*values: Term) -> Term:
-        return Max(*map(abs, values)) <= B_y
-
-    sizes = p.have(forall(Reals, lambda t, s: implies(small(t, s), (t - s) ** 2 / 2 <= 2 * B_y**2)))
-    slopes = p.have(
-        forall(
-            Reals,
-            lambda t, s, u, w: implies(
-                small(t, s, u) & (abs(s - u) <= w), abs((t - s) ** 2 / 2 - (t - u) ** 2 / 2) <= 2 * B_y * w
-            ),
-        ),
-        using=lambda t, s, u: [abs(s + u - 2 * t) * abs(s - u) <= 4 * B_y * abs(s - u)],
-    )
-    clipped = p.have(forall(Outcomes, lambda o: forall(Vectors(P), lambda v: abs(prediction(o, v)) <= B_y)))
-    p.have(
-        forall(
-            Vectors(P),
-            lambda v: implies(size(v) <= B, forall(Outcomes, lambda o: (loss(o, v) >= 0) & (loss(o, v) <= 2 * B_y**2))),
-        ),
-        using=lambda v, o: [at(labels["labels"], o), at(clipped, o, v), at(sizes, y(o), prediction(o, v))],
-    )
-    moves = p.use(lipschitz_prediction, "bound")
-    p.have(
-        for_pairs(lambda o, u, v: abs(loss(o, u) - loss(o, v)) <= 2 * B_y * Lambda * size(u - v)),
-        using=lambda o, u, v: [
-            at(labels["labels"], o),
-            at(clipped, o, u),
-            at(clipped, o, v),
-            at(moves, o, u, v),
-            at(slopes, y(o), prediction(o, u), prediction(o, v), Lambda * size(u - v)),
-        ],
-    )
-    p.use(lipschitz_prediction, "norm axioms")
-    p.use(bounded_loss.at(f=loss, size=size, r=B, Lip=2 * B_y * Lambda, b=2 * B_y**2))
-
-
 READING = (
     "An outcome is a pretraining instance, with the prompt Z and the label y. theta_star is any member of the class, "
     "such as one that attains the infimum. Only the comparison of theta_hat with theta_star is asked of the minimiser."
@@ -101,17 +64,42 @@ generalisation = Theorem(
     notes=[COORDINATES, READING, "C is the constant of the O(.). The proof takes |y| <= B_y, which is not printed."],
 )
 
-repaired_generalisation = generalisation.repaired(
+
+@generalisation.repaired(
     given=pretraining | labels,
     claims={"bound": within(define("gap", gap_in_coordinates(P, L, B, R, B_y, n, xi)))},
-    proof=cover_the_class,
     notes=[
         COORDINATES,
         READING,
         "The labels are at most B_y. The constants are explicit, with the repaired Lipschitz constant of Proposition "
         "O.1 and with 1/B_y in the logarithm. One net replaces chaining, which puts sqrt(n) in the logarithm too.",
     ],
-)
+).proved_by
+def repaired_generalisation(p: Script) -> None:
+    """Cover the class."""
+
+    def small(*values: Term) -> Term:
+        return Max(*map(abs, values)) <= B_y
+
+    slopes = p.have(
+        forall(
+            Reals,
+            lambda t, s, u, w: implies(
+                small(t, s, u) & (abs(s - u) <= w), abs((t - s) ** 2 / 2 - (t - u) ** 2 / 2) <= 2 * B_y * w
+            ),
+        )
+    )
+    moves = p.use(lipschitz_prediction, "bound")
+    p.have(
+        for_pairs(lambda o, u, v: abs(loss(o, u) - loss(o, v)) <= 2 * B_y * Lambda * size(u - v)),
+        using=lambda o, u, v: [
+            at(labels["labels"], o),
+            at(moves, o, u, v),
+            at(slopes, y(o), prediction(o, u), prediction(o, v), Lambda * size(u - v)),
+        ],
+    )
+    p.use(lipschitz_prediction, "norm axioms")
+    p.use(bounded_loss.at(f=loss, size=size, r=B, Lip=2 * B_y * Lambda, b=2 * B_y**2))
 
 
 def pretraining_of(instance: Any) -> dict[str, Term]:

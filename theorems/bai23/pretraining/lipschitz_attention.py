@@ -75,14 +75,22 @@ close = within(
 )
 
 
-def split_each_product_evenly(p: Script) -> None:
+@Lemma(
+    "bai23/lem-O.2/heads",
+    title="How far the heads' sum moves with its queries, keys and values",
+    source=f"{PAPER}; the estimate behind both parts of Lemma O.2",
+    given=lengths,
+    claims={"bound": close},
+    instances=[dict.fromkeys((q, k, v, q_hat, k_hat, v_hat), lambda m, j: zeros(D))],
+).proved_by
+def moving_heads(p: Script) -> None:
+    """Split each product evenly."""
     product = p.have(forall(Reals, lambda s, t, x, y: implies((abs(s) <= x) & (abs(t) <= y), abs(s) * abs(t) <= x * y)))
     inner = p.have(
         forall(
             Vectors(D),
             lambda u, w: forall(Reals, lambda x, y: implies((norm(u) <= x) & (norm(w) <= y), abs(dot(u, w)) <= x * y)),
-        ),
-        using=lambda u, w, x, y: [at(product, norm(u), norm(w), x, y), abs(dot(u, w)) <= norm(u) * norm(w)],
+        )
     )
     scores = p.have(
         forall(
@@ -113,7 +121,7 @@ def split_each_product_evenly(p: Script) -> None:
             at(product, s + t, norm(u - w), a**2 + a_hat**2, y),
         ],
     )
-    each = p.have(
+    p.have(
         forall(N, lambda i: for_each(lambda m, j: norm(miss(m, i, j)) <= bound(c(m) + c_hat(m), e(m)))),
         using=lambda i, m, j: [
             *(at(fact, m, token) for fact in lengths.values() for token in (i, j)),
@@ -122,23 +130,10 @@ def split_each_product_evenly(p: Script) -> None:
         ],
     )
     head = p.have(
-        forall(
-            N, lambda i: forall(M, lambda m: norm(mean(N, lambda j: miss(m, i, j))) <= bound(c(m) + c_hat(m), e(m)))
-        ),
-        using=lambda i, m: [at(each, i, m)],
+        forall(N, lambda i: forall(M, lambda m: norm(mean(N, lambda j: miss(m, i, j))) <= bound(c(m) + c_hat(m), e(m))))
     )
     p.have(close, using=lambda i: [at(head, i)])
 
-
-moving_heads = Lemma(
-    "bai23/lem-O.2/heads",
-    title="How far the heads' sum moves with its queries, keys and values",
-    source=f"{PAPER}; the estimate behind both parts of Lemma O.2",
-    given=lengths,
-    claims={"bound": close},
-    proof=split_each_product_evenly,
-    instances=[dict.fromkeys((q, k, v, q_hat, k_hat, v_hat), lambda m, j: zeros(D))],
-)
 
 R_bar = define("R_bar", R + B**3 * R**3)
 attended = define("Attn", lambda i: theta.attention(h, i))
@@ -174,24 +169,7 @@ def measured(p: Script, names: str, weights: Weights, tokens: Indexed, radius: T
     return dict(zip(names.split(), read(weights, tokens, radius), strict=True))
 
 
-def compare_the_heads(p: Script) -> None:
-    b, s, b_hat, s_hat = theta.score_norm, theta.value_norm, theta_hat.score_norm, theta_hat.value_norm
-    first, second = measured(p, "q k v a c", theta, h, R), "q_hat k_hat v_hat a_hat c_hat"
-
-    def against(other: dict[str, Any], weights: Weights, tokens: Indexed, radius: Term) -> Term:
-        difference = measured(p, "q k v gap e", weights, tokens, radius)
-        return p.use(moving_heads.at(**first, **other, gap=difference["gap"], e=difference["e"]))
-
-    moved = against(measured(p, second, theta_hat, h, R), change, h, R)
-    p.have(in_weights, using=lambda i: [at(moved, i), (b + b_hat) * (s + s_hat) <= B**2, b**2 + b_hat**2 <= 2 * B**2])
-    p.have(3 * b**2 * s <= B**3)
-    moved = against(measured(p, second, theta, h_hat, R), theta, lambda j: h(j) - h_hat(j), delta)
-    p.have(in_input, using=lambda i: [at(moved, i), at(apart(delta, h, h_hat), i)])
-    moved = against(measured(p, second, theta, lambda j: zeros(D), term(0)), theta, h, R)
-    p.have(bounded, using=lambda i: [at(moved, i), at(within(R, h), i)])
-
-
-lipschitz_attention = Lemma(
+@Lemma(
     "bai23/lem-O.2",
     title="An attention layer is Lipschitz",
     source=f"{PAPER}, Lemma O.2",
@@ -203,9 +181,22 @@ lipschitz_attention = Lemma(
         "distance": apart(delta, h, h_hat),
     },
     claims={"weights": in_weights, "input": in_input, "size": bounded},
-    proof=compare_the_heads,
     notes=[
         TOKEN_BY_TOKEN,
         "The bound on the size of the output is the one that the proof of Corollary O.1 takes as known.",
     ],
-)
+).proved_by
+def lipschitz_attention(p: Script) -> None:
+    """Compare the heads."""
+    b, s = (theta.score_norm), (theta.value_norm)
+    first, second = measured(p, "q k v a c", theta, h, R), "q_hat k_hat v_hat a_hat c_hat"
+
+    def against(other: dict[str, Any], weights: Weights, tokens: Indexed, radius: Term) -> Term:
+        difference = measured(p, "q k v gap e", weights, tokens, radius)
+        return p.use(moving_heads.at(**first, **other, gap=difference["gap"], e=difference["e"]))
+
+    against(measured(p, second, theta_hat, h, R), change, h, R)
+    p.have(3 * b**2 * s <= B**3)
+    against(measured(p, second, theta, h_hat, R), theta, lambda j: h(j) - h_hat(j), delta)
+    p.have(in_input)
+    against(measured(p, second, theta, lambda j: zeros(D), term(0)), theta, h, R)

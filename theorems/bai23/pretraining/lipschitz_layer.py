@@ -43,9 +43,16 @@ nearest = forall(Vectors(D), lambda u, v: implies(norm(v) <= R, dot(u - clip(u),
 nonexpansive = forall(Vectors(D), lambda u, v: norm(clip(u) - clip(v)) <= norm(u - v))
 
 
-def the_angle_is_obtuse(p: Script) -> None:
+@Lemma(
+    "bai23/cor-O.1/clip",
+    title="Clipping is the projection onto the ball, and does not expand",
+    source=f"{PAPER}; a standard fact behind Corollary O.1",
+    claims={"inside": inside, "projection": nearest, "nonexpansive": nonexpansive},
+).proved_by
+def clipping(p: Script) -> None:
+    """The angle is obtuse."""
     p.have(inside)
-    p.have(nearest, using=lambda u, v: [dot(u, v) <= norm(u) * R])
+    p.have(nearest)
     obtuse = p.have(
         forall(
             Vectors(D),
@@ -55,25 +62,30 @@ def the_angle_is_obtuse(p: Script) -> None:
     )
     against = p.have(
         forall(Vectors(D), lambda u, v: dot(u - clip(u), clip(v) - clip(u)) <= 0),
-        using=lambda u, v: [at(inside, v), at(nearest, u, clip(v))],
+        using=lambda u, v: [at(nearest, u, clip(v))],
     )
     p.have(nonexpansive, using=lambda u, v: [at(against, u, v), at(against, v, u), at(obtuse, u, v, clip(u), clip(v))])
-
-
-clipping = Lemma(
-    "bai23/cor-O.1/clip",
-    title="Clipping is the projection onto the ball, and does not expand",
-    source=f"{PAPER}; a standard fact behind Corollary O.1",
-    claims={"inside": inside, "projection": nearest, "nonexpansive": nonexpansive},
-    proof=the_angle_is_obtuse,
-)
 
 
 radius, reach = positive("radius"), nonnegative("reach")
 after_attention = apart(reach, lambda i: clip(theta.mlp(h(i))), lambda i: clip(theta_hat.mlp(h_hat(i))))
 
 
-def change_the_weights_and_then_the_input(p: Script) -> None:
+@Lemma(
+    "bai23/cor-O.1/mlp",
+    title="How far a clipped MLP moves with its weights and its input",
+    source=f"{PAPER}; the step from Lemma O.1 in the proof of Corollary O.1",
+    given={
+        "weights": theta.mlp_norm <= B,
+        "other weights": theta_hat.mlp_norm <= B,
+        "input": within(radius, h),
+        "distance": apart(delta, h, h_hat),
+        "both changes": B * radius * change.mlp_norm + (1 + B**2) * delta <= reach,
+    },
+    claims={"bound": after_attention},
+).proved_by
+def clipped_mlp(p: Script) -> None:
+    """Change the weights and then the input."""
     first = p.use(lipschitz_mlp.at(R=radius), "weights")
     second = p.use(lipschitz_mlp.at(W_1=theta_hat.W_1, W_2=theta_hat.W_2), "input")
     p.use(clipping, "nonexpansive")
@@ -89,22 +101,6 @@ def change_the_weights_and_then_the_input(p: Script) -> None:
             at(chain, theta.mlp(h(i)), theta_hat.mlp(h(i)), theta_hat.mlp(h_hat(i))),
         ],
     )
-
-
-clipped_mlp = Lemma(
-    "bai23/cor-O.1/mlp",
-    title="How far a clipped MLP moves with its weights and its input",
-    source=f"{PAPER}; the step from Lemma O.1 in the proof of Corollary O.1",
-    given={
-        "weights": theta.mlp_norm <= B,
-        "other weights": theta_hat.mlp_norm <= B,
-        "input": within(radius, h),
-        "distance": apart(delta, h, h_hat),
-        "both changes": B * radius * change.mlp_norm + (1 + B**2) * delta <= reach,
-    },
-    claims={"bound": after_attention},
-    proof=change_the_weights_and_then_the_input,
-)
 
 
 def output(i: Term) -> Term:
@@ -128,17 +124,6 @@ def attention_then_mlp(p: Script) -> None:
             radius=R_bar,
             delta=by_weights,
             reach=B_Theta(B, R) * change.layer_norm,
-        )
-    )
-
-
-def both_constants_multiply(p: Script) -> None:
-    attention_then_mlp(p)
-    p.use(lipschitz_attention, "input")
-    same_mlp = {"W_1_hat": theta.W_1, "W_2_hat": theta.W_2}
-    p.use(
-        clipped_mlp.at(
-            **same_mlp, h=attended, h_hat=with_other_input, radius=R_bar, delta=by_input, reach=B_H(B, R) * delta
         )
     )
 
@@ -178,9 +163,18 @@ lipschitz_layer = Corollary(
     notes=[TOKEN_BY_TOKEN, "The statement writes L_H for B_H, an evident typo."],
 )
 
-repaired_lipschitz_layer = lipschitz_layer.repaired(
+
+@lipschitz_layer.repaired(
     claims={"weights": in_weights, "input": in_input(B_H(B, R))},
-    proof=both_constants_multiply,
     points=[NUDGED],
     notes=[TOKEN_BY_TOKEN, "B_H is (1 + B^2)(1 + B^3 R^2), as the proof derives."],
-)
+).proved_by
+def repaired_lipschitz_layer(p: Script) -> None:
+    attention_then_mlp(p)
+    p.use(lipschitz_attention, "input")
+    same_mlp = {"W_1_hat": theta.W_1, "W_2_hat": theta.W_2}
+    p.use(
+        clipped_mlp.at(
+            **same_mlp, h=attended, h_hat=with_other_input, radius=R_bar, delta=by_input, reach=B_H(B, R) * delta
+        )
+    )

@@ -23,36 +23,7 @@ in_weights = apart(B * R * change.mlp_norm, lambda i: theta.mlp(h(i)), lambda i:
 in_input = apart((1 + B**2) * delta, lambda i: theta.mlp(h(i)), lambda i: theta.mlp(h_hat(i)))
 
 
-def relu_does_not_expand(p: Script) -> None:
-    W1, W2, W1_hat, W2_hat = theta.W_1, theta.W_2, theta_hat.W_1, theta_hat.W_2
-    contracts = p.have(forall(Vectors(D_hidden), lambda u, v: norm(relu(u) - relu(v)) <= norm(u - v)))
-    shrinks = p.have(forall(Vectors(D_hidden), lambda u: norm(relu(u)) <= norm(u)))
-    first = p.have(forall(Vectors(D), lambda u: norm(W1 @ u) <= B * norm(u)))
-    second = p.have(forall(Vectors(D_hidden), lambda u: norm(W2 @ u) <= B * norm(u)))
-    second_hat = p.have(forall(Vectors(D_hidden), lambda u: norm(W2_hat @ u) <= B * norm(u)))
-    first_change = p.have(forall(Vectors(D), lambda u: norm(change.W_1 @ u) <= norm(change.W_1) * norm(u)))
-    second_change = p.have(forall(Vectors(D_hidden), lambda u: norm(change.W_2 @ u) <= norm(change.W_2) * norm(u)))
-    moves = p.have(
-        forall(Vectors(D), lambda u: norm(theta.mlp(u) - theta_hat.mlp(u)) <= B * change.mlp_norm * norm(u)),
-        using=lambda u: [
-            at(first, u),
-            at(shrinks, W1 @ u),
-            at(second_change, relu(W1 @ u)),
-            norm(change.W_2 @ relu(W1 @ u)) <= norm(change.W_2) * B * norm(u),
-            at(first_change, u),
-            at(contracts, W1 @ u, W1_hat @ u),
-            at(second_hat, relu(W1 @ u) - relu(W1_hat @ u)),
-        ],
-    )
-    p.have(in_weights, using=lambda i: [at(moves, h(i)), at(within(R, h), i)])
-    stretches = p.have(
-        forall(Vectors(D), lambda u, v: norm(theta.mlp(u) - theta.mlp(v)) <= (1 + B**2) * norm(u - v)),
-        using=lambda u, v: [at(first, u - v), at(contracts, W1 @ u, W1 @ v), at(second, relu(W1 @ u) - relu(W1 @ v))],
-    )
-    p.have(in_input, using=lambda i: [at(stretches, h(i), h_hat(i)), at(apart(delta, h, h_hat), i)])
-
-
-lipschitz_mlp = Lemma(
+@Lemma(
     "bai23/lem-O.1",
     title="An MLP layer is Lipschitz",
     source=f"{PAPER}, Lemma O.1",
@@ -64,6 +35,29 @@ lipschitz_mlp = Lemma(
         "distance": apart(delta, h, h_hat),
     },
     claims={"weights": in_weights, "input": in_input},
-    proof=relu_does_not_expand,
     notes=TOKEN_BY_TOKEN,
-)
+).proved_by
+def lipschitz_mlp(p: Script) -> None:
+    """Relu does not expand."""
+    W1, W2, W1_hat, W2_hat = theta.W_1, theta.W_2, theta_hat.W_1, theta_hat.W_2
+    contracts = p.have(forall(Vectors(D_hidden), lambda u, v: norm(relu(u) - relu(v)) <= norm(u - v)))
+    shrinks = p.have(forall(Vectors(D_hidden), lambda u: norm(relu(u)) <= norm(u)))
+    p.have(forall(Vectors(D), lambda u: norm(W1 @ u) <= B * norm(u)))
+    second = p.have(forall(Vectors(D_hidden), lambda u: norm(W2 @ u) <= B * norm(u)))
+    second_hat = p.have(forall(Vectors(D_hidden), lambda u: norm(W2_hat @ u) <= B * norm(u)))
+    p.have(forall(Vectors(D), lambda u: norm(change.W_1 @ u) <= norm(change.W_1) * norm(u)))
+    moves = p.have(
+        forall(Vectors(D), lambda u: norm(theta.mlp(u) - theta_hat.mlp(u)) <= B * change.mlp_norm * norm(u)),
+        using=lambda u: [
+            at(shrinks, W1 @ u),
+            norm(change.W_2 @ relu(W1 @ u)) <= norm(change.W_2) * B * norm(u),
+            at(contracts, W1 @ u, W1_hat @ u),
+            at(second_hat, relu(W1 @ u) - relu(W1_hat @ u)),
+        ],
+    )
+    p.have(in_weights, using=lambda i: [at(moves, h(i))])
+    stretches = p.have(
+        forall(Vectors(D), lambda u, v: norm(theta.mlp(u) - theta.mlp(v)) <= (1 + B**2) * norm(u - v)),
+        using=lambda u, v: [at(contracts, W1 @ u, W1 @ v), at(second, relu(W1 @ u) - relu(W1 @ v))],
+    )
+    p.have(in_input, using=lambda i: [at(stretches, h(i), h_hat(i)), at(apart(delta, h, h_hat), i)])

@@ -59,24 +59,21 @@ def stays_inside(tokens: ByLayer) -> Term:
     return forall(L, lambda l: within(R, entering(tokens, l)))
 
 
-def every_state_is_clipped(p: Script) -> None:
-    inside = p.use(clipping, "inside")
-    start, step = runs(h, z).args
-    p.have(within(R, entering(h, 1)), using=lambda i: [at(start, i), at(inside, x(i))])
-    p.have(forall(L, lambda l: within(R, entering(h, l + 1))), using=lambda l, i: [at(step, l, i), at(inside, z(l, i))])
-    p.induct(stays_inside(h))
-
-
 still = [{x: lambda i: zeros(D), **dict.fromkeys((h, h_hat, z, z_hat, z_mixed), lambda l, i: zeros(D)), c: lambda l: 0}]
-clipped_states = Lemma(
+
+
+@Lemma(
     "bai23/prop-O.1/inside",
     title="The input of every layer is in the ball",
     source=f"{PAPER}; what the proof of Proposition O.1 needs to apply Corollary O.1",
     given={"run": runs(h, z)},
     claims={"inside": stays_inside(h)},
-    proof=every_state_is_clipped,
     instances=still,
-)
+).proved_by
+def clipped_states(p: Script) -> None:
+    p.use(clipping, "inside")
+    p.have(forall(L, lambda l: within(R, entering(h, l + 1))))
+    p.induct(stays_inside(h))
 
 
 def clipped(values: ByLayer, l: Term) -> Indexed:
@@ -104,13 +101,19 @@ def at_the_output(bound: Term) -> Term:
     return apart(bound, entering(h, L + 1), entering(h_hat, L + 1))
 
 
-def each_layer_amplifies_the_gap(p: Script) -> None:
-    (start, step), (other_start, other_step) = runs(h, z).args, runs(h_hat, z_hat).args
+@Lemma(
+    "bai23/prop-O.1/depth",
+    title="The changes of L layers add up",
+    source=f"{PAPER}; the sum over layers in the proof of Proposition O.1",
+    given=accumulating,
+    claims={"bound": at_the_output(L * a ** (L - 1) * b * largest(L, c))},
+    instances=still,
+).proved_by
+def accumulation(p: Script) -> None:
+    """Each layer amplifies the gap."""
+    (start, step), other_step = runs(h, z).args, runs(h_hat, z_hat).args[1]
     each = b * largest(L, c)
-    p.have(
-        apart(0, entering(h, 1), entering(h_hat, 1)),
-        using=lambda i: [at(start, i), at(other_start, i), equal(h(1, i), h_hat(1, i))],
-    )
+    p.have(apart(0, entering(h, 1), entering(h_hat, 1)), using=lambda i: [at(start, i), equal(h(1, i), h_hat(1, i))])
     p.have(gap(1) <= 0)
     p.have(each >= 0)
     widest = p.have(forall(L, lambda l: b * c(l) <= each))
@@ -121,7 +124,7 @@ def each_layer_amplifies_the_gap(p: Script) -> None:
                 equal(u, y), implies(equal(v, w), norm(u - v) <= norm(y - mixed) + norm(mixed - w))
             ),
         ),
-        using=lambda u, v, y, w, mixed: [norm(y - w) <= norm(y - mixed) + norm(mixed - w), norm(u - w) <= norm(y - w)],
+        using=lambda u, v, y, w, mixed: [norm(u - w) <= norm(y - w)],
     )
     p.have(
         forall(L, lambda l: apart(a * gap(l) + each, entering(h, l + 1), entering(h_hat, l + 1))),
@@ -131,25 +134,9 @@ def each_layer_amplifies_the_gap(p: Script) -> None:
             at(triangle, h(l + 1, i), h_hat(l + 1, i), clip(z(l, i)), clip(z_hat(l, i)), clip(z_mixed(l, i))),
         ],
     )
-    grows = p.have(forall(L, lambda l: gap(l + 1) <= a * gap(l) + each))
-    so_far = p.induct(
-        forall(L, lambda l: gap(l + 1) <= l * a ** (l - 1) * each), using=lambda l: [at(grows, l), at(grows, l + 1)]
-    )
-    p.have(
-        at_the_output(L * a ** (L - 1) * each),
-        using=lambda i: [at(so_far, L), norm(h(L + 1, i) - h_hat(L + 1, i)) <= gap(L + 1)],
-    )
-
-
-accumulation = Lemma(
-    "bai23/prop-O.1/depth",
-    title="The changes of L layers add up",
-    source=f"{PAPER}; the sum over layers in the proof of Proposition O.1",
-    given=accumulating,
-    claims={"bound": at_the_output(L * a ** (L - 1) * b * largest(L, c))},
-    proof=each_layer_amplifies_the_gap,
-    instances=still,
-)
+    p.have(forall(L, lambda l: gap(l + 1) <= a * gap(l) + each))
+    p.induct(forall(L, lambda l: gap(l + 1) <= l * a ** (l - 1) * each))
+    p.have(at_the_output(L * a ** (L - 1) * each), using=lambda i: [norm(h(L + 1, i) - h_hat(L + 1, i)) <= gap(L + 1)])
 
 
 def layers(suffix: str) -> Callable[[Term], Weights]:
@@ -226,14 +213,6 @@ in_input = at_every_layer("bai23/prop-O.1/input", "input", h)
 in_weights = at_every_layer("bai23/prop-O.1/weights", "weights", h_hat)
 
 
-def swap_one_layer_at_a_time(p: Script) -> None:
-    p.use(clipped_states.at(z=TF))
-    p.use(clipped_states.at(h=h_hat, z=TF_hat))
-    p.use(in_input)
-    p.use(in_weights)
-    p.use(accumulation.at(z=TF, z_hat=TF_hat, z_mixed=TF_mixed, a=B_H(B, R), b=B_Theta(B, R), c=change))
-
-
 READING = "x is any input, and h(l, i) is token i at the input of layer l. The bound is stated for each token."
 lipschitz_network = Proposition(
     "bai23/prop-O.1",
@@ -246,9 +225,15 @@ lipschitz_network = Proposition(
     notes=[READING, "The proof writes B_Theta^(L - l) for B_H^(L - l), an evident typo."],
 )
 
-repaired_lipschitz_network = lipschitz_network.repaired(
+
+@lipschitz_network.repaired(
     claims={"weights": at_the_output(lipschitz_constant(B, R, L) * largest(L, change))},
-    proof=swap_one_layer_at_a_time,
     points=[STEEP],
     notes=[READING, "B_H is (1 + B^2)(1 + B^3 R^2), as in the repair of Corollary O.1."],
-)
+).proved_by
+def repaired_lipschitz_network(p: Script) -> None:
+    p.use(clipped_states.at(z=TF))
+    p.use(clipped_states.at(h=h_hat, z=TF_hat))
+    p.use(in_input)
+    p.use(in_weights)
+    p.use(accumulation.at(z=TF, z_hat=TF_hat, z_mixed=TF_mixed, a=B_H(B, R), b=B_Theta(B, R), c=change))

@@ -12,7 +12,6 @@ from attnproof.theorems.bai23.linear.near_optimal import (
     enough_examples,
     good,
     kappa,
-    near_least_squares,
     on_prompt,
     rate,
     transfer,
@@ -112,39 +111,65 @@ def for_task(r: Term) -> dict[str, object]:
     return {"S": S(r), "u": task(r).u, "y": task(r).y, "w_star": w_star(r), "w_LS": task(r).w_LS}
 
 
-def the_comparator_is_the_ridge_network(p: Script) -> None:
-    def task_loss(r: Term) -> Term:
-        return expectation(lambda o, q: loss(r, o, q, theta_star))
-
-    near = p.use(lambda r: accuracy.at(**for_task(r), y_hat=lambda o, q: y_hat(r, o, q)), over=Outcomes)
-    own = p.have(
-        forall(Outcomes, lambda r, o, q: near_least_squares(task(r), o, q, y_hat(r, o, q))),
-        using=lambda r: [at(near, r)],
-    )
-    p.have(
-        forall(Outcomes, lambda r, o, q: near_least_squares(task(r), o, q, output(r, o, q, theta_star))),
-        using=lambda r, o, q: [at(own, r, o, q), at(unclipped, r, o, q)],
-    )
-    each = p.use(lambda r: transfer.at(**for_task(r), y_hat=lambda o, q: output(r, o, q, theta_star)), over=Outcomes)
-    p.have(
-        forall(Outcomes, lambda r: task_loss(r) <= task(r).loss(w_star(r)) + 5 * rate), using=lambda r: [at(each, r)]
-    )
-    in_the_mean(p, task_loss, lambda r: task(r).loss(w_star(r)) + 5 * rate)
-    p.use(three_copies.at(W=lambda r, o, q: loss(r, o, q, theta_star), i=1, j=2, k=3))
-
-
-comparator = Lemma(
+@Lemma(
     "bai23/thm-E.2/comparator",
     title="The test loss of the least squares network",
     source=f"{PAPER}, section O.3",
     given=tasks | constants | enough_examples | {"network": network, "clipping changes nothing": unclipped},
     claims={"bound": test_loss(theta_star) <= oracle + 5 * rate},
-    proof=the_comparator_is_the_ridge_network,
     points=[EXAMPLE | {"D": 1, "L": 1, "P": 1, "e": [1], "theta_star": [0]}],
+).proved_by
+def comparator(p: Script) -> None:
+    def task_loss(r: Term) -> Term:
+        return expectation(lambda o, q: loss(r, o, q, theta_star))
+
+    p.use(lambda r: accuracy.at(**for_task(r), y_hat=lambda o, q: y_hat(r, o, q)), over=Outcomes)
+    p.use(lambda r: transfer.at(**for_task(r), y_hat=lambda o, q: output(r, o, q, theta_star)), over=Outcomes)
+    in_the_mean(p, task_loss, lambda r: task(r).loss(w_star(r)) + 5 * rate)
+    p.use(three_copies.at(W=lambda r, o, q: loss(r, o, q, theta_star), i=1, j=2, k=3))
+
+
+NO_HEADS: dict[str, Any] = dict.fromkeys(("Q", "W_K", "V"), lambda theta, l, m: zeros(D, D))
+POINT = NO_HEADS | SIZES | {"K": 1, "D_hidden": 1, "e": [0, 1, 0, 0, 0], "theta_star": [0]}
+NOTES = [
+    READING,
+    "An instance is made of a task r, a sample and a query. Z is its prompt, H holds the tokens of the clipped "
+    "transformers, and y_hat is the prediction of the network of the repaired Corollary C.1, whose derived sizes "
+    "fix the class. c bounds the constants in (18). The class is that of bai23/thm-E.1/repaired, without MLPs; "
+    "it must hold that network, as the whole class does.",
+]
+hypotheses = (
+    tasks | constants | canonical | enough_examples | architecture | prompts | pretraining | {"network": network}
+)
+pretrained = Theorem(
+    "bai23/thm-E.2",
+    title="Pretraining transformers for in-context linear regression",
+    source=f"{PAPER}, Theorem E.2",
+    given=hypotheses,
+    claims={
+        "bound": within(C * log(4 * c**3 * kappa * N / sigma) ** k * (sqrt((kappa**2 * d**2 + log(1 / xi)) / n) + rate))
+    },
+    unknown={"bound": "The printed proofs of Corollary C.1 and Theorem E.1 have gaps. No counterexample is known."},
+    notes=[*NOTES, "C and k are the constant and the power of the logarithm in the O(.)."],
+    points=[{name: value for name, value in POINT.items() if name != "ell"} | {"C": 1, "k": 1}],
 )
 
 
-def add_the_two_bounds(p: Script) -> None:
+@pretrained.repaired(
+    given=hypotheses
+    | logarithm
+    | {"comparator": generalisation.given["comparator"], "clipping changes nothing": unclipped},
+    claims={"bound": within(order + 5 * rate)},
+    points=[POINT],
+    notes=[
+        *NOTES,
+        "The constants are ours. The logarithm ell also holds n, as that of the repaired Theorem E.1 does. "
+        "The clipping radius has the term B_x B_w, which the read-out layer can reach and section O.3 leaves out.",
+        COMPARATOR,
+    ],
+).proved_by
+def repaired_pretrained(p: Script) -> None:
+    """Add the two bounds."""
     p.use(comparator)
     p.use(class_size)
     p.have(
@@ -172,43 +197,3 @@ def add_the_two_bounds(p: Script) -> None:
         using=lambda o: [at(chain, test_loss(theta_hat(o)), test_loss(theta_star), oracle, gap, order)],
     )
     covered(p, generalises, learns)
-
-
-NO_HEADS: dict[str, Any] = dict.fromkeys(("Q", "W_K", "V"), lambda theta, l, m: zeros(D, D))
-POINT = NO_HEADS | SIZES | {"K": 1, "D_hidden": 1, "e": [0, 1, 0, 0, 0], "theta_star": [0]}
-NOTES = [
-    READING,
-    "An instance is made of a task r, a sample and a query. Z is its prompt, H holds the tokens of the clipped "
-    "transformers, and y_hat is the prediction of the network of the repaired Corollary C.1, whose derived sizes "
-    "fix the class. c bounds the constants in (18). The class is that of bai23/thm-E.1/repaired, without MLPs; "
-    "it must hold that network, as the whole class does.",
-]
-hypotheses = (
-    tasks | constants | canonical | enough_examples | architecture | prompts | pretraining | {"network": network}
-)
-pretrained = Theorem(
-    "bai23/thm-E.2",
-    title="Pretraining transformers for in-context linear regression",
-    source=f"{PAPER}, Theorem E.2",
-    given=hypotheses,
-    claims={
-        "bound": within(C * log(4 * c**3 * kappa * N / sigma) ** k * (sqrt((kappa**2 * d**2 + log(1 / xi)) / n) + rate))
-    },
-    unknown={"bound": "The printed proofs of Corollary C.1 and Theorem E.1 have gaps. No counterexample is known."},
-    notes=[*NOTES, "C and k are the constant and the power of the logarithm in the O(.)."],
-    points=[{name: value for name, value in POINT.items() if name != "ell"} | {"C": 1, "k": 1}],
-)
-repaired_pretrained = pretrained.repaired(
-    given=hypotheses
-    | logarithm
-    | {"comparator": generalisation.given["comparator"], "clipping changes nothing": unclipped},
-    claims={"bound": within(order + 5 * rate)},
-    proof=add_the_two_bounds,
-    points=[POINT],
-    notes=[
-        *NOTES,
-        "The constants are ours. The logarithm ell also holds n, as that of the repaired Theorem E.1 does. "
-        "The clipping radius has the term B_x B_w, which the read-out layer can reach and section O.3 leaves out.",
-        COMPARATOR,
-    ],
-)

@@ -55,7 +55,16 @@ small_class = {
 }
 
 
-def count_the_logarithms(p: Script) -> None:
+@Lemma(
+    "bai23/thm-E.2/order",
+    title="The order of the generalisation bound, for a class of depth kappa log(s)",
+    source=f"{PAPER}, section O.3",
+    given=small_class,
+    claims={"bound": gap <= 6000 * c**2 * pretraining_rate(kappa_)},
+    points=[dict.fromkeys(("kappa", "c", "B_y", "L", "P", "d", "B", "R", "xi", "n"), 1) | {"s": 4, "ell": 2}],
+).proved_by
+def order(p: Script) -> None:
+    """Count the logarithms."""
     m = s**4
     entropy, size = log(1 + 2 * B * (2 * By * Lambda) * sqrt(n) / (2 * By**2)), kappa_**2 * d**2 * ell**3
     product = p.have(
@@ -71,17 +80,12 @@ def count_the_logarithms(p: Script) -> None:
             lambda a, b: implies(
                 (a > 0) & (b > 0) & (b <= m**2), log(1 + 2 * a * b * sqrt(n)) <= 12 * ell + Max(log(a), 0)
             ),
-        ),
-        using=lambda a, b: [1 + 2 * a * b * sqrt(n) <= (s * n) ** 12 * Max(a, 1)],
+        )
     )
-    p.have(
-        entropy <= 48 * L * ell,
-        using=[B / By <= m**2, at(outer, Lambda, B / By), L * log(s) <= L * ell, ell <= L * ell],
-    )
-    p.have(L <= 18 * kappa_ * ell)
+    p.have(entropy <= 48 * L * ell, using=[at(outer, Lambda, B / By)])
     p.have(P * entropy <= 10800 * L**2 * d**2 * ell, using=[at(product, P, 225 * L * d**2, entropy, 48 * L * ell)])
-    p.have(L**2 * d**2 * ell <= 324 * size, using=[L**2 <= 324 * kappa_**2 * ell**2])
-    p.have(size >= 1, using=[ell >= 1, ell**3 >= 1, kappa_**2 * d**2 >= 1])
+    p.have(L**2 * d**2 * ell <= 324 * size)
+    p.have(size >= 1, using=[ell >= 1])
     roots = p.have(
         forall(
             Reals,
@@ -89,8 +93,7 @@ def count_the_logarithms(p: Script) -> None:
                 (a >= 0) & (a <= 3_500_000 * b) & (b >= 1),
                 2 * By**2 * (sqrt(2 * a / n) + 2 / sqrt(n)) <= 6000 * c**2 * sqrt(b / n),
             ),
-        ),
-        using=lambda a, b: [sqrt(2 * a / n) <= 2700 * sqrt(b / n), 1 / sqrt(n) <= sqrt(b / n), By**2 <= c**2],
+        )
     )
     p.have(
         gap <= 6000 * c**2 * sqrt((size + log(4 / xi)) / n),
@@ -98,40 +101,23 @@ def count_the_logarithms(p: Script) -> None:
     )
 
 
-order = Lemma(
-    "bai23/thm-E.2/order",
-    title="The order of the generalisation bound, for a class of depth kappa log(s)",
-    source=f"{PAPER}, section O.3",
-    given=small_class,
-    claims={"bound": gap <= 6000 * c**2 * pretraining_rate(kappa_)},
-    proof=count_the_logarithms,
-    points=[dict.fromkeys(("kappa", "c", "B_y", "L", "P", "d", "B", "R", "xi", "n"), 1) | {"s": 4, "ell": 2}],
-)
-
-
-def the_class_is_small(p: Script) -> None:
-    scale = 4 * c**3 * kappa * N / sigma
-    for claim in "depth", "head count":
-        p.use(canonical_sizes, claim)
-    p.have(kappa >= 1)
-    p.have(scale >= 4 * c**2 * kappa * d)
-    p.have(
-        weight <= 7 * scale**2,
-        using=[sqrt(kappa * d) <= kappa * d, 100 * c**3 * kappa * d <= 7 * (4 * c**2 * kappa * d) ** 2],
-    )
-    p.have(P <= 225 * L * d**2, using=[M <= 3, D**2 <= 25 * d**2, M * D**2 <= 75 * d**2])
-    p.use(order.at(s=scale, kappa=kappa))
-
-
-class_size = Lemma(
+@Lemma(
     "bai23/thm-E.2/class",
     title="The generalisation bound for the class of the least squares network",
     source=f"{PAPER}, section O.3",
     given=canonical | architecture | logarithm | {"confidence": xi <= 1},
     claims={"bound": gap <= 6000 * c**2 * pretraining_rate(kappa)},
-    proof=the_class_is_small,
     points=[SIZES],
-)
+).proved_by
+def class_size(p: Script) -> None:
+    scale = 4 * c**3 * kappa * N / sigma
+    for claim in "depth", "head count":
+        p.use(canonical_sizes, claim)
+    p.have(kappa >= 1)
+    p.have(scale >= 4 * c**2 * kappa * d)
+    p.have(weight <= 7 * scale**2)
+    p.have(P <= 225 * L * d**2)
+    p.use(order.at(s=scale, kappa=kappa))
 
 
 threshold = kappa_**2 * N / sigma**2

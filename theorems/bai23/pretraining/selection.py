@@ -77,7 +77,20 @@ def on_instances(theta: Term) -> Term:
 spill = 15 * sigma_max**2 * gamma
 
 
-def level_by_level(p: Script) -> None:
+POINT = MIXED | {"L": 1, "D": 1, "P": 1, "e": [1], "theta": [0], "theta_star": [0]}
+
+
+@Lemma(
+    "bai23/thm-E.4/losses",
+    title="The test losses with and without clipped labels",
+    source=SOURCE,
+    given=balanced | noise_levels,
+    claims={"bound": (on_instances(theta) <= test_loss(theta)) & (test_loss(theta) <= on_instances(theta) + spill)},
+    points=[{name: value for name, value in POINT.items() if name not in ("theta_star", "BayesRisk_pi")}],
+).proved_by
+def two_losses(p: Script) -> None:
+    """Level by level."""
+
     def true(a: Term) -> Term:
         return level_risk(radius, a, output(theta))
 
@@ -89,32 +102,17 @@ def level_by_level(p: Script) -> None:
         forall(Outcomes, lambda a: (level(drawn(a)) > 0) & (level(drawn(a)) <= sigma_max)),
         using=lambda a: [at(noise_levels["noise levels"], drawn(a))],
     )
-    each = p.use(
+    p.use(
         lambda a: clipped_labels.at(
             sigma=level(drawn(a)), y_hat=lambda o, r, q: output(theta)(a, o, r, q), R=radius, M=moment, delta=delta
         ),
         over=Outcomes,
     )
-    rare = p.use(lambda a: balance.at(sigma=level(drawn(a))), "labels", over=Outcomes)
-    p.have(
-        forall(Outcomes, lambda a: (clipped(a) <= true(a)) & (true(a) <= clipped(a) + spill)),
-        using=lambda a: [at(each, a), at(rare, a)],
-    )
+    p.use(lambda a: balance.at(sigma=level(drawn(a))), "labels", over=Outcomes)
     in_the_mean(p, clipped, true)
     in_the_mean(p, true, lambda a: clipped(a) + spill)
     p.use(four_copies.at(W=on_clipped(theta)))
 
-
-POINT = MIXED | {"L": 1, "D": 1, "P": 1, "e": [1], "theta": [0], "theta_star": [0]}
-two_losses = Lemma(
-    "bai23/thm-E.4/losses",
-    title="The test losses with and without clipped labels",
-    source=SOURCE,
-    given=balanced | noise_levels,
-    claims={"bound": (on_instances(theta) <= test_loss(theta)) & (test_loss(theta) <= on_instances(theta) + spill)},
-    proof=level_by_level,
-    points=[{name: value for name, value in POINT.items() if name not in ("theta_star", "BayesRisk_pi")}],
-)
 
 W_K = function("W_K", arguments=3, shape=(D, D))
 
@@ -150,26 +148,6 @@ member = at_all_levels(repaired_nearly_bayes, "network", output(theta_star))
 def within(excess: Term) -> Term:
     learns = probability(lambda o: test_loss(theta_hat(o)) - mixed_bayes_risk <= excess) >= 1 - xi
     return implies(expectation(level_bayes_risk) <= mixed_bayes_risk, learns)
-
-
-def add_the_three_bounds(p: Script) -> None:
-    def generalises(o: Term) -> Term:
-        return on_instances(theta_hat(o)) <= on_instances(theta_star) + gap
-
-    def learns(o: Term) -> Term:
-        return test_loss(theta_hat(o)) - mixed_bayes_risk <= gap + 1.15 * excess
-
-    least = expectation(level_bayes_risk) <= mixed_bayes_risk
-    p.use(admissible)
-    p.use(cube_root)
-    p.use(repaired_informal.at(y_hat=output(theta_star)), "risk")
-    both = p.use(lambda v: two_losses.at(theta=v), over=Vectors(P))
-    p.use(generalisation)
-    p.have(
-        forall(Outcomes, lambda o: implies(least, ~generalises(o) | learns(o))),
-        using=lambda o: [at(both, theta_hat(o)), at(both, theta_star)],
-    )
-    p.use(monotone.at(X=lambda o: indicator(generalises(o)), Y=lambda o: indicator(learns(o))), when=least)
 
 
 printed_sizes = {
@@ -224,7 +202,9 @@ pretrained = Theorem(
     ],
     notes=[READING, "C and c are the constant and the power in each O(.). No clipping radius is printed; R_y is ours."],
 )
-repaired_pretrained = pretrained.repaired(
+
+
+@pretrained.repaired(
     given=balanced
     | tight
     | {name: mixture[name] for name in mixture if name != "network"}
@@ -234,7 +214,6 @@ repaired_pretrained = pretrained.repaired(
     | {"comparator": generalisation.given["comparator"], "clipped network": member},
     implicit=real_root | {"real rate": log(2 * K) / N >= 0},
     claims={"bound": within(gap + 1.15 * excess)},
-    proof=add_the_three_bounds,
     points=[NO_WEIGHTS | EXAMPLE | {"e": [0, 1] + [0] * 6, "theta_star": [0], "BayesRisk_pi": 1}],
     notes=[
         READING,
@@ -243,4 +222,24 @@ repaired_pretrained = pretrained.repaired(
         "Pretraining clips the query's label at R_y, since Theorem E.1 needs it bounded. The test loss does not.",
         COMPARATOR,
     ],
-)
+).proved_by
+def repaired_pretrained(p: Script) -> None:
+    """Add the three bounds."""
+
+    def generalises(o: Term) -> Term:
+        return on_instances(theta_hat(o)) <= on_instances(theta_star) + gap
+
+    def learns(o: Term) -> Term:
+        return test_loss(theta_hat(o)) - mixed_bayes_risk <= gap + 1.15 * excess
+
+    least = expectation(level_bayes_risk) <= mixed_bayes_risk
+    p.use(admissible)
+    p.use(cube_root)
+    p.use(repaired_informal.at(y_hat=output(theta_star)), "risk")
+    both = p.use(lambda v: two_losses.at(theta=v), over=Vectors(P))
+    p.use(generalisation)
+    p.have(
+        forall(Outcomes, lambda o: implies(least, ~generalises(o) | learns(o))),
+        using=lambda o: [at(both, theta_hat(o)), at(both, theta_star)],
+    )
+    p.use(monotone.at(X=lambda o: indicator(generalises(o)), Y=lambda o: indicator(learns(o))), when=least)

@@ -47,50 +47,17 @@ depth = Lemma(
 )
 
 
-def the_class_is_small(p: Script) -> None:
-    p.use(large_sample)
-    p.have((scale >= N * sigma_max) & (scale >= 1000))
-    p.have(
-        m >= 4 * radius**2,
-        using=[
-            96 * sigma_max**2 * N <= (N * sigma_max) ** 2,
-            (N * sigma_max) ** 2 <= scale**2,
-            scale**2 <= K * scale**2,
-        ],
-    )
-    inverse = p.have(forall(Reals, lambda r: implies(r >= 1, 1 / r <= r)))
-    p.have(1 / radius <= radius, using=[radius >= 1, at(inverse, radius)])
-    p.use(depth.at(s=scale))
-    p.use(coordinates)
-    p.use(order.at(kappa=kappa, c=radius, B_y=radius, s=m, d=root))
-
-
-def count_the_entries(p: Script) -> None:
-    each = parameter_count(1, M, D, D_hidden)
-    p.have((D <= 8 * K * d) & (M <= 4 * K) & (D_hidden <= 3 * K**2))
-    p.have(
-        each <= 816 * K**3 * d**2,
-        using=[
-            D**2 <= 64 * K**2 * d**2,
-            M * D**2 <= 256 * K**3 * d**2,
-            D * D_hidden <= 24 * K**3 * d,
-            K**3 * d <= K**3 * d**2,
-        ],
-    )
-    p.have((ceil(sqrt(K)) ** 2 >= K) & (ceil(sqrt(K)) ** 2 <= 4 * K))
-    p.have(each <= 225 * root**2, using=[K**3 * d**2 <= K**2 * d**2 * ceil(sqrt(K)) ** 2])
-
-
 coordinates = Lemma(
     "bai23/thm-E.4/coordinates",
     title="The number of entries in the class of the ridge selector",
     source=SOURCE,
     given={name: architecture[name] for name in ("heads", "width", "dimension of the tokens", "coordinates")},
     claims={"bound": (P <= 225 * L * root**2) & (root**2 <= 16 * K**3 * d**2)},
-    proof=count_the_entries,
     points=[{"K": 1, "d": 1, "L": 1, "M": 4, "D_hidden": 3, "D": 8, "P": 1}],
 )
-selection_order = Lemma(
+
+
+@Lemma(
     "bai23/thm-E.4/order",
     title="The order of the generalisation bound for the class of the ridge selector",
     source=SOURCE,
@@ -100,10 +67,26 @@ selection_order = Lemma(
         "bound": gap <= 6000 * radius**2 * sqrt(squared_rate),
         "size": (root**2 <= 16 * K**3 * d**2) & (radius**2 <= 96 * sigma_max**2 * log(N) ** 2),
     },
-    proof=the_class_is_small,
     points=[EXAMPLE | {"ell": 50}],
     notes="So the bound has the order sigma_max^2 sqrt((K^3 d^2/sigma_min^4 + log(1/xi))/n), up to logarithms.",
-)
+).proved_by
+def selection_order(p: Script) -> None:
+    """The class is small."""
+    p.use(large_sample)
+    p.have(
+        m >= 4 * radius**2,
+        using=[
+            96 * sigma_max**2 * N <= (N * sigma_max) ** 2,
+            (N * sigma_max) ** 2 <= scale**2,
+            scale**2 <= K * scale**2,
+        ],
+    )
+    inverse = p.have(forall(Reals, lambda r: implies(r >= 1, 1 / r <= r)))
+    p.have(1 / radius <= radius, using=[at(inverse, radius)])
+    p.use(depth.at(s=scale))
+    p.use(coordinates)
+    p.use(order.at(kappa=kappa, c=radius, B_y=radius, s=m, d=root))
+
 
 C = positive("C")
 entropy = (1 / sigma_min**2) ** 2 * (M * D**2 + D * D_hidden)
@@ -125,7 +108,7 @@ printed_count = Lemma(
 )
 repaired_count = printed_count.repaired(
     claims={"bound": proof_step(entropy <= 816 * K**3 * d**2 / sigma_min**4)},
-    proof=count_the_entries,
+    proof=None,
     points=[{"K": 1, "d": 1, "sigma_min": 1, "M": 4, "D_hidden": 3, "D": 8}],
     notes="The order is K^3 d^2/sigma_min^4.",
 )

@@ -11,10 +11,10 @@ from attnproof.theorems.bai23.lasso.descent import B as B_star
 from attnproof.theorems.bai23.lasso.model import delta, sigma, x, y
 from attnproof.theorems.bai23.lasso.recovery import s
 from attnproof.theorems.bai23.lasso.regression import built, ours, rate
-from attnproof.theorems.bai23.lasso.tuning import Bw, Labels, margin, wide_enough
+from attnproof.theorems.bai23.lasso.tuning import Bw, Labels, wide_enough
 from attnproof.theorems.bai23.linear.tasks import clip
 from attnproof.theorems.bai23.pretraining.arbitrary_weights import B, D, D_hidden, M, R
-from attnproof.theorems.bai23.pretraining.clipped_class import NO_WEIGHTS, Lambda, e, parameter_count
+from attnproof.theorems.bai23.pretraining.clipped_class import NO_WEIGHTS, e, parameter_count
 from attnproof.theorems.bai23.pretraining.generalisation import (
     COMPARATOR,
     gap_in_coordinates,
@@ -80,7 +80,21 @@ unclipped = forall(
 )
 
 
-def task_by_task(p: Script) -> None:
+SIZES = {"d": 1, "N": 250_000, "s": 1, "sigma": 1, "B_star": 1e-6, "delta": "4000000/1000002000001", "L": 2, "D": 5}
+SIZES |= {"P": 1, "e": [0, 1, 0, 0, 0], "theta_star": [0]}
+
+
+@Lemma(
+    "bai23/thm-E.3/comparator",
+    title="The test loss of the Lasso network",
+    source=SOURCE,
+    given=tasks | enough_data | solutions | {"network": network, "clipping changes nothing": unclipped},
+    claims={"bound": on_average(true_loss, theta_star) <= noise / 2 + 700_500 * rate},
+    points=[SIZES],
+).proved_by
+def comparator(p: Script) -> None:
+    """Task by task."""
+
     def task_loss(r: Term) -> Term:
         return expectation(lambda o, q: true_loss(r, o, q, theta_star))
 
@@ -90,27 +104,13 @@ def task_by_task(p: Script) -> None:
     def on_task(r: Term) -> Any:
         return mean_risk.at(**model(r), w_lasso=lambda o: w_lasso(r, o), y_hat=lambda o, q: output(r, o, q, theta_star))
 
-    p.have(delta * N * (1 + B_star / sigma) ** 2 <= 1)
     p.have(
         forall(Outcomes, lambda r: on_task(r).given["network"]),
         using=lambda r, o, q: [at(network.formula, r, o, q), at(unclipped, r, o, q)],
     )
-    each = p.use(on_task, over=Outcomes)
-    p.have(forall(Outcomes, lambda r: task_loss(r) <= bound(r)), using=lambda r: [at(each, r)])
+    p.use(on_task, over=Outcomes)
     in_the_mean(p, task_loss, bound)
 
-
-SIZES = {"d": 1, "N": 250_000, "s": 1, "sigma": 1, "B_star": 1e-6, "delta": "4000000/1000002000001", "L": 2, "D": 5}
-SIZES |= {"P": 1, "e": [0, 1, 0, 0, 0], "theta_star": [0]}
-comparator = Lemma(
-    "bai23/thm-E.3/comparator",
-    title="The test loss of the Lasso network",
-    source=SOURCE,
-    given=tasks | enough_data | solutions | {"network": network, "clipping changes nothing": unclipped},
-    claims={"bound": on_average(true_loss, theta_star) <= noise / 2 + 700_500 * rate},
-    proof=task_by_task,
-    points=[SIZES],
-)
 
 theta = vectors("theta", P)
 
@@ -125,7 +125,16 @@ def near(theta: Term) -> Term:
     return (on_instances(theta) <= true) & (true <= on_instances(theta) + sigma**2 / N)
 
 
-def query_by_query(p: Script) -> None:
+@Lemma(
+    "bai23/thm-E.3/losses",
+    title="The test losses with and without clipped labels",
+    source=SOURCE,
+    given=small_models | {"confidence": delta <= 1},
+    claims={"bound": near(theta)},
+).proved_by
+def two_losses(p: Script) -> None:
+    """Query by query."""
+
     def true(r: Term, o: Term) -> Term:
         return expectation(lambda q: true_loss(r, o, q, theta))
 
@@ -133,7 +142,6 @@ def query_by_query(p: Script) -> None:
         return expectation(lambda q: clipped_loss(r, o, q, theta))
 
     p.have(ours.t >= 1)
-    p.have(ours.t**2 >= 8 * log(margin(delta)))
     p.use(wide_enough.at(t=ours.t))
     each = p.use(
         lambda r, o: clipped_labels.at(**model(r), t=ours.t, y_hat=lambda q: output(r, o, q, theta)), over=Outcomes
@@ -145,16 +153,6 @@ def query_by_query(p: Script) -> None:
     in_the_double_mean(p, clipped, true)
     in_the_double_mean(p, true, lambda r, o: clipped(r, o) + sigma**2 / N)
     p.use(three_copies.at(W=lambda r, o, q: clipped_loss(r, o, q, theta), i=1, j=2, k=3))
-
-
-two_losses = Lemma(
-    "bai23/thm-E.3/losses",
-    title="The test losses with and without clipped labels",
-    source=SOURCE,
-    given=small_models | {"confidence": delta <= 1},
-    claims={"bound": near(theta)},
-    proof=query_by_query,
-)
 
 
 def trained_on(label: Callable[[Term], Term]) -> Any:
@@ -189,28 +187,6 @@ def within(excess: Term, baseline: Term) -> Term:
     return probability(lambda o: on_average(true_loss, theta_hat(o)) - baseline <= excess) >= 1 - xi
 
 
-def add_the_three_bounds(p: Script) -> None:
-    def generalises(o: Term) -> Term:
-        return on_instances(theta_hat(o)) <= on_instances(theta_star) + gap
-
-    def learns(o: Term) -> Term:
-        return on_average(true_loss, theta_hat(o)) - noise / 2 <= gap + 710_000 * rate
-
-    p.have(delta <= 1, using=[N * (1 + B_star / sigma) ** 2 >= 1])
-    p.have(sigma**2 / N <= rate, using=[s * ours.ell >= 1])
-    signs = p.have(forall(Reals, lambda a: implies(a >= 0, P * log(1 + a) + log(4 / xi) >= 0)))
-    spread = 2 * B * Lambda * sqrt(n) / ours.By
-    p.have(P * log(1 + spread) + log(4 / xi) >= 0, using=[spread >= 0, at(signs, spread)])  # so the gap is defined
-    p.use(comparator)
-    both = p.use(lambda v: two_losses.at(theta=v), over=Vectors(P))
-    p.use(generalisation)
-    p.have(
-        forall(Outcomes, lambda o: ~generalises(o) | learns(o)),
-        using=lambda o: [at(both, theta_hat(o)), at(both, theta_star)],
-    )
-    covered(p, generalises, learns)
-
-
 C, k, sigma_min = positive("C k sigma_min")
 logs = define("logs", C * log(2 + d * N / sigma_min) ** k)
 printed_rate = sqrt((d**2 * (1 + d / N) ** 2 / sigma_min**4 + log(1 / xi)) / n) + noise * s * log(d / sigma_min) / N
@@ -242,7 +218,9 @@ pretrained_sparse = Theorem(
     points=[POINT | {"D_hidden": 2, "B": 2, "C": 0.1, "k": 1, "sigma_min": 1, "P": 340, "theta_star": [0] * 340}],
     notes=[READING, "C and k are the constant and the power of the logarithm in each O(.)."],
 )
-repaired_pretrained_sparse = pretrained_sparse.repaired(
+
+
+@pretrained_sparse.repaired(
     given=tasks
     | enough_data
     | solutions
@@ -251,7 +229,6 @@ repaired_pretrained_sparse = pretrained_sparse.repaired(
     | pretraining_of(generalisation)
     | {"network": network, "comparator": generalisation.given["comparator"], "clipping changes nothing": unclipped},
     claims={"bound": within(gap + 710_000 * rate, noise / 2)},
-    proof=add_the_three_bounds,
     points=[POINT],
     notes=[
         READING,
@@ -262,4 +239,23 @@ repaired_pretrained_sparse = pretrained_sparse.repaired(
         "must hold that network, as the whole class does. The order of the first term is in bai23/thm-E.3/order.",
         COMPARATOR,
     ],
-)
+).proved_by
+def repaired_pretrained_sparse(p: Script) -> None:
+    """Add the three bounds."""
+
+    def generalises(o: Term) -> Term:
+        return on_instances(theta_hat(o)) <= on_instances(theta_star) + gap
+
+    def learns(o: Term) -> Term:
+        return on_average(true_loss, theta_hat(o)) - noise / 2 <= gap + 710_000 * rate
+
+    p.have(delta <= 1)
+    p.have(sigma**2 / N <= rate)
+    p.use(comparator)
+    both = p.use(lambda v: two_losses.at(theta=v), over=Vectors(P))
+    p.use(generalisation)
+    p.have(
+        forall(Outcomes, lambda o: ~generalises(o) | learns(o)),
+        using=lambda o: [at(both, theta_hat(o)), at(both, theta_star)],
+    )
+    covered(p, generalises, learns)

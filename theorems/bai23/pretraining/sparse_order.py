@@ -18,18 +18,7 @@ m = positive("m")
 kappa = define("kappa", 25_000 * (1 + d / N) * (1 + B_star**2 / sigma**2))
 
 
-def the_class_is_small(p: Script) -> None:
-    p.have(iota >= 1, using=[log(N) >= 0, log(1 + d / N) >= 0, log(1 + B_star**2 / sigma**2) >= 0])
-    p.have((log(m) >= 1) & (log(m * n) >= 1))
-    p.have(
-        L <= 16 * kappa * log(m),
-        using=[B_star**2 / sigma**2 + iota <= (1 + B_star**2 / sigma**2) * log(m), depth <= 16 * kappa * log(m)],
-    )
-    p.have(P <= 225 * L * d**2, using=[parameter_count(1, 2, 2 * d + 3, 4 * d) <= 225 * d**2])
-    p.use(order.at(s=m, kappa=kappa, ell=log(m * n)))
-
-
-sparse_order = Lemma(
+@Lemma(
     "bai23/thm-E.3/order",
     title="The order of the generalisation bound for the class of the Lasso network",
     source=SOURCE,
@@ -41,8 +30,9 @@ sparse_order = Lemma(
         "radii": (B <= 7 * m**2) & (R <= 7 * m**2),
     },
     claims={"bound": gap <= 6000 * c**2 * sqrt((kappa**2 * d**2 * log(m * n) ** 3 + log(4 / xi)) / n)},
-    proof=the_class_is_small,
     points=[dict.fromkeys(("c", "B_y", "L", "P", "d", "N", "B", "R", "xi", "n", "B_star", "sigma"), 1) | {"m": 10**6}],
     notes="The depth is that of bai23/thm-C.3/layers. m is any number that passes the bounds shown, so it can be taken "
     "polynomial in the parameters. For canonical ones, c is a logarithm and kappa has the order (1 + d/N)/sigma^2.",
-)
+).proved_by
+def sparse_order(p: Script) -> None:
+    p.use(order.at(s=m, kappa=kappa, ell=log(m * n)))

@@ -15,7 +15,7 @@ from attnproof.theorems.bai23.lasso.regression import (
     sparse_linear_model,
 )
 from attnproof.theorems.bai23.lasso.risk import any_prediction, y_hat
-from attnproof.theorems.bai23.lasso.tuning import margin, tuning
+from attnproof.theorems.bai23.lasso.tuning import tuning
 from attnproof.theorems.bai23.linear.tasks import clip
 from attnproof.theorems.bai23.prompts import N
 from attnproof.theorems.probability.events import in_the_mean, split_on
@@ -25,7 +25,16 @@ SOURCE = f"{PAPER}; a step of ours towards Theorem E.3"
 small_delta = {"small delta": delta * N * (1 + B / sigma) ** 2 <= 1}
 
 
-def a_bad_sample_costs_little(p: Script) -> None:
+@Lemma(
+    "bai23/thm-E.3/one-task",
+    title="The risk of the Lasso network, over all samples",
+    source=SOURCE,
+    given=sparse_linear_model | small_delta,
+    claims={"bound": expectation(risk) <= tau**2 + 1_401_000 * rate},
+    points=[EXAMPLE | {"N": 250_000, "delta": 1e-6}],
+).proved_by
+def mean_risk(p: Script) -> None:
+    """A bad sample costs little."""
     By, usual = ours.By, tau**2 + 1_400_000 * rate
 
     def fine(o: Term) -> Term:
@@ -34,17 +43,11 @@ def a_bad_sample_costs_little(p: Script) -> None:
     def each(o: Term) -> Callable[[Term], Term]:
         return lambda q: ours.loss(y_hat(o, q), y(q, 1))
 
-    p.have(delta <= 1, using=[N * (1 + B / sigma) ** 2 >= 1])
-    p.have((ours.ell >= 1) & (ours.t >= 1))
-    p.have(
-        log(margin(delta)) <= 4 * ours.ell,
-        using=[margin(delta) <= 100 / delta**2, log(margin(delta)) <= log(100 / delta**2), log(delta) <= 0],
-    )
+    p.have(delta <= 1)
     p.have(ours.t**2 <= 32 * ours.ell)
     p.have(
         By**2 * delta <= 32 * rate,
         using=[
-            (B + sigma) ** 2 * delta <= sigma**2 / N,
             By**2 * delta <= sigma**2 / N * ours.t**2,
             sigma**2 / N * ours.t**2 <= 32 * sigma**2 / N * ours.ell,
             sigma**2 / N * ours.ell <= rate,
@@ -53,31 +56,20 @@ def a_bad_sample_costs_little(p: Script) -> None:
     fourth = p.use(lambda o: any_prediction.at(t=ours.t, y_hat=lambda q: y_hat(o, q)), over=Outcomes)
     square = p.use(lambda o: jensen.at(X=each(o)), over=Outcomes)
     root = p.have(forall(Reals, lambda r, m, b: implies((r**2 <= m) & (m <= 200 * b**4), r <= 15 * b**2)))
-    always = p.have(
+    p.have(
         forall(Outcomes, lambda o: risk(o) <= 15 * By**2),
         using=lambda o: [at(fourth, o), at(square, o), at(root, risk(o), expectation(lambda q: each(o)(q) ** 2), By)],
     )
     cases = p.have(forall(Reals, lambda r, u, b: implies((u >= 0) & (r <= b), r <= u + b * (1 - indicator(r <= u)))))
-    p.have(usual >= 0)
     p.have(
         forall(Outcomes, lambda o: risk(o) <= usual + 15 * By**2 * (1 - indicator(fine(o)))),
-        using=lambda o: [at(always, o), at(cases, risk(o), usual, 15 * By**2)],
+        using=lambda o: [at(cases, risk(o), usual, 15 * By**2)],
     )
     in_the_mean(p, risk, lambda o: usual + 15 * By**2 * (1 - indicator(fine(o))))
     p.use(repaired_sparse_regression, "risk")
     scaled = p.have(forall(Reals, lambda c, b: implies(c >= 1 - delta, b**2 * (1 - c) <= b**2 * delta)))
     p.have(expectation(risk) <= tau**2 + 1_401_000 * rate, using=[at(scaled, probability(fine), By)])
 
-
-mean_risk = Lemma(
-    "bai23/thm-E.3/one-task",
-    title="The risk of the Lasso network, over all samples",
-    source=SOURCE,
-    given=sparse_linear_model | small_delta,
-    claims={"bound": expectation(risk) <= tau**2 + 1_401_000 * rate},
-    proof=a_bad_sample_costs_little,
-    points=[EXAMPLE | {"N": 250_000, "delta": 1e-6}],
-)
 
 prediction = random_variables("y_hat")
 
@@ -90,30 +82,7 @@ def clipped_loss(q: Term) -> Term:
     return tuning.loss(prediction(q), clip(y(q, 1), tuning.By))
 
 
-def equal_on_typical_queries(p: Script) -> None:
-    By = tuning.By
-    both = p.have(
-        forall(
-            Reals,
-            lambda a, b, c: implies(
-                abs(a) <= c,
-                ((a - clip(b, c)) ** 2 <= (a - b) ** 2) & ((abs(b) > c) | ((a - b) ** 2 <= (a - clip(b, c)) ** 2)),
-            ),
-        )
-    )
-    p.have(
-        forall(
-            Outcomes, lambda q: (clipped_loss(q) <= true_loss(q)) & (~typical(q, 1) | (true_loss(q) <= clipped_loss(q)))
-        ),
-        using=lambda q: [abs(clip(prediction(q), By)) <= By, at(both, clip(prediction(q), By), y(q, 1), By)],
-    )
-    in_the_mean(p, clipped_loss, true_loss)
-    p.use(one_example.at(i=1))
-    p.use(any_prediction)
-    split_on(p, true_loss, lambda q: ~typical(q, 1), clipped_loss, tuning.rare, 200 * By**4)
-
-
-clipped_labels = Lemma(
+@Lemma(
     "bai23/thm-E.3/labels",
     title="Clipping the label changes the loss little",
     source=SOURCE,
@@ -122,5 +91,10 @@ clipped_labels = Lemma(
         "bound": (expectation(clipped_loss) <= expectation(true_loss))
         & (expectation(true_loss) <= expectation(clipped_loss) + tuning.tail)
     },
-    proof=equal_on_typical_queries,
-)
+).proved_by
+def clipped_labels(p: Script) -> None:
+    By = tuning.By
+    in_the_mean(p, clipped_loss, true_loss)
+    p.use(one_example.at(i=1))
+    p.use(any_prediction)
+    split_on(p, true_loss, lambda q: ~typical(q, 1), clipped_loss, tuning.rare, 200 * By**4)

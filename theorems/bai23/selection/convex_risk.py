@@ -27,7 +27,17 @@ def oracle_inequality(p: Term, losses: Term, deviations: int) -> Term:
     return risk(mixture(p, g)) <= smallest(lambda k: risk(g(k))) + deviations * deviation(losses) + gamma
 
 
-def compare_with_each(script: Script) -> None:
+@Lemma(
+    "bai23/thm-M.1/risk",
+    title="The risk of a mixture of predictors that nearly win on the validation data",
+    source=f"{PAPER}, the corollary of Theorem M.1 with the deviation counted twice",
+    given={"simplex": in_simplex(p), "support": nearly_best(p, L, gamma), **convex_risk},
+    claims={"corollary": oracle_inequality(p, L, deviations=2)},
+    instances=[square_risk],
+    notes=RISK,
+).proved_by
+def oracle(script: Script) -> None:
+    """Compare with each."""
     mixed, slack = mixture(p, g), 2 * deviation(L) + gamma
 
     def tangent(k: Term) -> Term:
@@ -52,15 +62,3 @@ def compare_with_each(script: Script) -> None:
         using=lambda l: [at(weighted, l)],
     )
     script.have(forall(K, lambda l: risk(mixed) <= risk(g(l)) + slack), using=lambda l: [at(summed, l)])
-
-
-oracle = Lemma(
-    "bai23/thm-M.1/risk",
-    title="The risk of a mixture of predictors that nearly win on the validation data",
-    source=f"{PAPER}, the corollary of Theorem M.1 with the deviation counted twice",
-    given={"simplex": in_simplex(p), "support": nearly_best(p, L, gamma), **convex_risk},
-    claims={"corollary": oracle_inequality(p, L, deviations=2)},
-    proof=compare_with_each,
-    instances=[square_risk],
-    notes=RISK,
-)

@@ -69,26 +69,23 @@ repaired_sum = adds_the_mixture(first, -R)
 printed_sum = adds_the_mixture(masked, relu(R * (1 - masked(K))) - relu(R * (1 - masked(0))))
 
 
-def the_masks_pick_the_first_votes(p: Script) -> None:
-    early = p.induct(forall(Naturals, lambda m, n: implies(m <= n, equal(masked(n, m), first(m)))))
-    late = p.induct(
-        forall(Naturals, lambda m, n: equal(masked(n, n + m), first(n))), using=lambda m, n: [at(early, n, n)]
-    )
-    every = p.have(
-        forall(Naturals, lambda n: implies(n <= K, equal(masked(n), first(n)))), using=lambda n: [at(late, K - n, n)]
-    )
-    p.have(printed_sum, using=[*add_the_pairs(p, masked, every), at(every, K), at(every, 0)])
-
-
-printed_total = Lemma(
+@Lemma(
     "bai23/prop-M.2/sum",
     title="The heads of the last layer add up to the mixture",
     source=f"{PAPER}, equation (34)",
     given={"bounded predictions": within_R(f), **enough_votes},
     claims={"sum": printed_sum},
-    proof=the_masks_pick_the_first_votes,
     notes="The printed sum runs from 1 to K - 1, an evident typo for 2 to K. This is what the printed heads add.",
-)
+).proved_by
+def printed_total(p: Script) -> None:
+    p.induct(forall(Naturals, lambda m, n: implies(m <= n, equal(masked(n, m), first(m)))))
+    late = p.induct(forall(Naturals, lambda m, n: equal(masked(n, n + m), first(n))))
+    every = p.have(
+        forall(Naturals, lambda n: implies(n <= K, equal(masked(n), first(n)))), using=lambda n: [at(late, K - n, n)]
+    )
+    p.have(printed_sum, using=[at(every, K)])
+
+
 repaired_total = printed_total.variant(
     id="bai23/prop-M.2/repaired/sum",
     claims={"sum": repaired_sum},

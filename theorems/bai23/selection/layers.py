@@ -47,12 +47,6 @@ def weights_are_valid(p: Script, losses: Term, tolerance: Term) -> Term:
     return p.use(lemma, "support")
 
 
-def three_steps(p: Script) -> None:
-    bound_the_matrices(p)
-    p.use(regret_units.at(L_found=L, L=L))
-    weights_are_valid(p, L, gamma)
-
-
 first_layer = Stated(regret_mlp, {H.L: regrets(L)})
 selection = Proposition(
     "bai23/prop-M.2",
@@ -74,12 +68,17 @@ selection = Proposition(
     },
     notes=[LAYOUT, READING],
 )
-repaired_selection = selection.repaired(
+
+
+@selection.repaired(
     network=Transformer(first_layer, voting, mix),
     given=bounded_predictions | large_R,
-    proof=three_steps,
     notes=[
         "The predictions are within R, and R >= 1. The printed sizes are kept.",
         "In the last layer, the head (K + 1, 0) adds 0 and is left out, and the rows of each key are summed into one.",
     ],
-)
+).proved_by
+def repaired_selection(p: Script) -> None:
+    bound_the_matrices(p)
+    p.use(regret_units.at(L_found=L, L=L))
+    weights_are_valid(p, L, gamma)

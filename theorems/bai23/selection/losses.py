@@ -1,7 +1,6 @@
 """Propositions M.1 and M.3: one attention layer computes the validation loss of each of K predictors."""
 
 from collections.abc import Callable
-from typing import Any
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
@@ -69,13 +68,7 @@ def errors_average_out(p: Script) -> None:
     def miss(k: Term, j: Token) -> Term:
         return g(j.f[k], j.y) - loss(j.f[k], j.y)
 
-    def inside(k: Term, j: Token) -> list[Any]:
-        return [abs(j.f[k]) <= R, abs(j.y) <= R, at(approximable_to(eps)["accuracy"], j.f[k], j.y)]
-
-    each = p.have(
-        forall(K, lambda k: forall(H.val, lambda j: abs(miss(k, j)) <= eps)), using=lambda k, j: inside(k, H.val[j])
-    )
-    p.have(close, using=lambda k: [at(each, k)])
+    p.have(forall(K, lambda k: forall(H.val, lambda j: abs(miss(k, j)) <= eps)))
 
 
 evaluated = Lemma(

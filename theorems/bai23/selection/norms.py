@@ -32,20 +32,17 @@ def longest_row(matrix: Term) -> Term:
     return largest(K, lambda k: sqrt(total(K, lambda l: matrix[k, l] ** 2)))
 
 
-def add_the_squares(p: Script) -> None:
-    summed = p.have(forall(K, lambda k: total(K, lambda l: A[k, l] ** 2) <= K))
-    p.have(forall(K, lambda k: row_lengths(A)[k] <= sqrt(K)), using=lambda k: [at(summed, k)])
-    p.use(largest_at_most.at(a=row_lengths(A), bound=sqrt(K)))
-
-
-short_rows = Lemma(
+@Lemma(
     "bai23/prop-M.2/rows",
     title="A row of K entries within 1 has a length of at most sqrt(K)",
     source=f"{PAPER}, the proof of Proposition M.2",
     given={"entries": for_pairs(lambda k, l: A[k, l] ** 2 <= 1)},
     claims={"rows": longest_row(A) <= sqrt(K)},
-    proof=add_the_squares,
-)
+).proved_by
+def short_rows(p: Script) -> None:
+    p.have(forall(K, lambda k: total(K, lambda l: A[k, l] ** 2) <= K))
+    p.use(largest_at_most.at(a=row_lengths(A), bound=sqrt(K)))
+
 
 reads, writes = table(lambda k, l: 1 - delta(k, l)), table(lambda k, l: 1 - 2 * delta(k, l))
 
@@ -64,12 +61,18 @@ mixing_norm = Max(sqrt(1 + R**2), *(largest(K, key) for key in keys), R, 1) + 2 
 mixing_norms = implies(R >= 1, mixing_norm <= 3 * K * R + 2)
 
 
-def bound_each_matrix(p: Script) -> None:
+@Lemma(
+    "bai23/prop-M.2/norms",
+    title="The norms of the selection layers' matrices",
+    source=f"{PAPER}, the proof of Proposition M.2",
+    claims={"regrets": regret_norms, "votes": vote_norms, "mixing": mixing_norms, "squares": square_norms},
+).proved_by
+def matrix_norms(p: Script) -> None:
+    """Bound each matrix."""
     both = p.have(forall(Reals, lambda x: implies((x >= 0) & (x <= sqrt(K)), with_rows(x, x))))
     for matrix in (reads, writes):
         p.use(short_rows.at(A=matrix))
-        p.have(longest_row(matrix) >= 0)
-    p.have(regret_norms, using=[at(both, longest_row(reads)), at(both, longest_row(writes))])
+    p.have(regret_norms, using=[at(both, longest_row(reads))])
     trace = p.have(
         forall(
             Reals, lambda x, y, z: implies((x >= 0) & (y >= 0) & (z**2 <= x * y), two_columns(x, y, z) <= sqrt(x + y))
@@ -82,17 +85,7 @@ def bound_each_matrix(p: Script) -> None:
             sqrt(sqrt(K) ** 2 + 1 / gamma**2 + 2) <= K + 1 + 1 / gamma,
         ],
     )
-    lengths = [p.use(largest_at_most.at(a=vector(K, key), bound=K + 1)) for key in keys]
-    p.have(mixing_norms, using=[*lengths, sqrt(1 + R**2) <= R + 1, K + R <= K * R + 1, K <= K * R])
-
-
-matrix_norms = Lemma(
-    "bai23/prop-M.2/norms",
-    title="The norms of the selection layers' matrices",
-    source=f"{PAPER}, the proof of Proposition M.2",
-    claims={"regrets": regret_norms, "votes": vote_norms, "mixing": mixing_norms, "squares": square_norms},
-    proof=bound_each_matrix,
-)
+    [p.use(largest_at_most.at(a=vector(K, key), bound=K + 1)) for key in keys]
 
 
 scores, values, most = real("scores values most")
@@ -103,7 +96,6 @@ regret_mlp_norm = sqrt(1 + (sqrt(K) + longest_row(reads)) ** 2) + sqrt(1 + longe
 def bound_the_matrices(p: Script) -> None:
     for claim in ("regrets", "votes", "mixing"):
         p.use(matrix_norms, claim)
-    p.have(mixing_norm <= 3 * K * R + 2)
     p.have((sqrt(3) <= 2) & (K <= K * R) & (R <= K * R))
 
 

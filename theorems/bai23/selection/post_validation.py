@@ -82,14 +82,6 @@ def the_weights_select(p: Script) -> None:
     p.use(regret_units.at(L_found=attended, L=L_tilde))
 
 
-def select_by_the_approximant(p: Script) -> None:
-    setting = {"R": R, "gamma": third, "values": value_norms, "most": 2 * N * K * C / Nv}
-    p.use(evaluated.at(eps=third), "matrices")
-    p.use(lambda m: layer_norms.at(scores=query_norm(m), **setting), "first", over=M)
-    bound_the_layers(p, [key_norm, term(1)], **setting)
-    the_weights_select(p)
-
-
 ABSOLUTE_LOSS = {
     "M": 2,
     "a": [0.5, -0.5],
@@ -121,13 +113,21 @@ validation = Theorem(
     errata={"map": UNBOUNDED, "selection": UNBOUNDED, "norm": SMALL_R, "corollary": ONE_DEVIATION},
     notes=[LAYOUT, READING, RISK],
 )
-repaired_validation = validation.repaired(
+
+
+@validation.repaired(
     network=Transformer(first_layer, voting.at(gamma=third), mix),
     given=approximable | convex_risk | bounded_data | large_R,
     claims=claims(p_tilde, L_hat, "f_hat", deviations=2),
-    proof=select_by_the_approximant,
     notes=[REPAIR, "The printed sizes are kept."],
-)
+).proved_by
+def repaired_validation(p: Script) -> None:
+    setting = {"R": R, "gamma": third, "values": value_norms, "most": 2 * N * K * C / Nv}
+    p.use(evaluated.at(eps=third), "matrices")
+    p.use(lambda m: layer_norms.at(scores=query_norm(m), **setting), "first", over=M)
+    bound_the_layers(p, [key_norm, term(1)], **setting)
+    the_weights_select(p)
+
 
 informal = validation.variant(
     id="bai23/prop-D.1",
@@ -163,12 +163,6 @@ square_first_layer = Lemma(
 )
 
 
-def select_by_the_square_loss(p: Script) -> None:
-    bound_the_square_layers(p, 3 * N * K / Nv, gamma)
-    weights_are_valid(p, L_square, gamma)
-    p.use(oracle.at(p=p_square, L=L_square))
-
-
 square_validation = Theorem(
     "bai23/thm-M.3",
     Transformer(square_first_layer, voting, printed_heads(H.y)),
@@ -189,11 +183,16 @@ square_validation = Theorem(
     errata={"selection": UNBOUNDED, "norm": "The factor K of Proposition M.3 is dropped.", "corollary": ONE_DEVIATION},
     notes=[LAYOUT, READING, RISK],
 )
-repaired_square_validation = square_validation.repaired(
+
+
+@square_validation.repaired(
     network=Transformer(square_first_layer, voting, mix_into_y),
     given=convex_risk | bounded_data | large_R,
     norm=7 * K * R + 3 * N * K / Nv + 1 / gamma,
     claims=claims(p_square, L_square, "y", deviations=2),
-    proof=select_by_the_square_loss,
     notes=[REPAIR, "The norm has 3NK for 2N."],
-)
+).proved_by
+def repaired_square_validation(p: Script) -> None:
+    bound_the_square_layers(p, 3 * N * K / Nv, gamma)
+    weights_are_valid(p, L_square, gamma)
+    p.use(oracle.at(p=p_square, L=L_square))

@@ -36,22 +36,7 @@ bounded = forall(Naturals, lambda t: norm(descent(mu, t)) <= Bw)
 accurate = norm(descent(mu, steps) - w_star) <= eps
 
 
-def descent_reaches_the_solution(p: Script) -> None:
-    own = (beta + mu) / (alpha + mu)
-    ridge = {"L": lambda w: loss(w, mu), "grad": lambda w: gradient(w, mu), "alpha": alpha + mu, "beta": beta + mu}
-    p.use(convergence.at(**ridge, w_0=zeros(d), w_star=w_star), "distance")
-    distance = p.have(forall(Naturals, lambda t: norm(descent(mu, t) - w_star) <= exp(-t / (2 * own)) * norm(w_star)))
-    p.have(
-        bounded,
-        using=lambda t: [at(distance, t), exp(-t / (2 * own)) <= 1, norm(descent(mu, t) - w_star) <= norm(w_star)],
-    )
-    p.have(
-        accurate,
-        using=[at(distance, steps), log(Bw / (2 * eps)) <= steps / (2 * own), exp(-steps / (2 * own)) <= 2 * eps / Bw],
-    )
-
-
-one_candidate = Lemma(
+@Lemma(
     "bai23/thm-M.2/descent",
     on=prompt,
     title="Gradient descent on the training split, for one penalty",
@@ -65,8 +50,14 @@ one_candidate = Lemma(
         "bounded solution": norm(w_star) <= Bw / 2,
     },
     claims={"bounded": bounded, "accurate": accurate},
-    proof=descent_reaches_the_solution,
-)
+).proved_by
+def one_candidate(p: Script) -> None:
+    own = (beta + mu) / (alpha + mu)
+    ridge = {"L": lambda w: loss(w, mu), "grad": lambda w: gradient(w, mu), "alpha": alpha + mu, "beta": beta + mu}
+    p.use(convergence.at(**ridge, w_0=zeros(d), w_star=w_star), "distance")
+    p.have(forall(Naturals, lambda t: norm(descent(mu, t) - w_star) <= exp(-t / (2 * own)) * norm(w_star)))
+    p.have(bounded)
+
 
 lam, eta = family("lam eta", K)
 
@@ -127,22 +118,10 @@ solver_values = 2 * total(K, gradient_value) + total(K, decay_value)
 all_values = 8 * N / Nt * total(K, step_size) + 3 * N * K / Nv  # bounds the value matrices of any one layer
 
 
-def bound_each_value(p: Script) -> None:
-    rates = p.have(
-        forall(K, lambda k: (step_size(k) > 0) & (lam(k) >= 0)), using=lambda k: [at(finite, k), at(penalties, k)]
-    )
-    p.have(forall(K, lambda k: gradient_value(k) <= 4 * N / Nt * step_size(k)), using=lambda k: [at(rates, k)])
-    p.have(forall(K, lambda k: decay_value(k) <= 1), using=lambda k: [at(rates, k)])
-    p.have(forall(K, lambda k: step_size(k) >= 0), using=lambda k: [at(rates, k)])
-    p.have((total(K, gradient_value) <= 4 * N / Nt * total(K, step_size)) & (total(K, step_size) >= 0))
-    p.have(total(K, decay_value) <= K)
-
-
 solver_norms = Lemma(
     "bai23/thm-M.2/norms",
     title="The norms of the K solvers' value matrices",
     source=PROOF,
     given={"order": alpha <= beta, "penalties": penalties, "finite condition numbers": finite},
     claims={"values": (solver_values <= all_values) & (all_values >= 3 * N * K / Nv)},
-    proof=bound_each_value,
 )

@@ -32,27 +32,29 @@ def near_the_hull(p: Term, candidate: Indexed, tolerance: Term) -> Term:
 p_any, w_any = vectors("p", K), family("w_hat", K, shape=d)
 
 
-def losses_move_little(p: Script) -> None:
+@Lemma(
+    "bai23/thm-M.2/hull",
+    on=H,
+    title="Selecting among estimates is selecting among what they estimate",
+    source=f"{PAPER}, the last part of Theorem M.2, with its footnote",
+    given={
+        "simplex": in_simplex(p_any),
+        "support": nearly_best(p_any, losses(w_any), gamma),
+        "accurate": forall(K, lambda k: norm(w_any(k) - w_ridge(k)) <= eps),
+        "bounded estimates": forall(K, lambda k: norm(w_any(k)) <= Bw),
+        "bounded solutions": forall(K, lambda k: norm(w_ridge(k)) <= Bw / 2),
+    },
+    claims={"hull": near_the_hull(p_any, w_any, 2 * lipschitz * eps + gamma)},
+    points=[EXAMPLE | {"p": [0, 1], "w_hat": EXAMPLE["w_ridge"]}],
+).proved_by
+def transfer(p: Script) -> None:
+    """Losses move little."""
+
     def gap(k: Term, j: Token) -> Term:
         return (dot(w_any(k), j.x) - j.y) ** 2 / 2 - (dot(w_ridge(k), j.x) - j.y) ** 2 / 2
 
-    def factors(k: Term, j: Token) -> list[Any]:
-        s, t = dot(w_any(k), j.x), dot(w_ridge(k), j.x)
-        return [
-            abs(s) <= Bx * Bw,
-            abs(t) <= Bx * Bw,
-            abs(dot(w_any(k) - w_ridge(k), j.x)) <= eps * Bx,
-            abs(j.y) <= By,
-            at(product, s - t, (s + t) / 2 - j.y, eps * Bx, Bx * Bw + By),
-            abs((s + t) / 2 - j.y) <= Bx * Bw + By,
-        ]
-
-    product = p.have(
-        forall(Reals, lambda s, t, a, b: implies((abs(s) <= a) & (abs(t) <= b), (s * t <= a * b) & (-s * t <= a * b)))
-    )
     each = p.have(
-        forall(K, lambda k: forall(H.val, lambda j: (gap(k, j) <= lipschitz * eps) & (-gap(k, j) <= lipschitz * eps))),
-        using=lambda k, j: factors(k, H.val[j]),
+        forall(K, lambda k: forall(H.val, lambda j: (gap(k, j) <= lipschitz * eps) & (-gap(k, j) <= lipschitz * eps)))
     )
     close = p.have(
         forall(K, lambda k: abs(validation_loss(w_any(k)) - validation_loss(w_ridge(k))) <= lipschitz * eps),
@@ -68,24 +70,6 @@ def losses_move_little(p: Script) -> None:
 
     p.have(forall(K, lambda k: norm(miss(k)) <= p_any[k] * eps))
     p.have(norm(total(K, miss)) <= total(K, lambda k: norm(miss(k))))
-
-
-transfer = Lemma(
-    "bai23/thm-M.2/hull",
-    on=H,
-    title="Selecting among estimates is selecting among what they estimate",
-    source=f"{PAPER}, the last part of Theorem M.2, with its footnote",
-    given={
-        "simplex": in_simplex(p_any),
-        "support": nearly_best(p_any, losses(w_any), gamma),
-        "accurate": forall(K, lambda k: norm(w_any(k) - w_ridge(k)) <= eps),
-        "bounded estimates": forall(K, lambda k: norm(w_any(k)) <= Bw),
-        "bounded solutions": forall(K, lambda k: norm(w_ridge(k)) <= Bw / 2),
-    },
-    claims={"hull": near_the_hull(p_any, w_any, 2 * lipschitz * eps + gamma)},
-    proof=losses_move_little,
-    points=[EXAMPLE | {"p": [0, 1], "w_hat": EXAMPLE["w_ridge"]}],
-)
 
 
 mixed_predictions = Lemma(

@@ -130,21 +130,10 @@ parts = {
 predictions = forall(H.all, lambda i: forall(K, lambda k: abs(dot(w_hat(k), i.x)) <= R))
 
 
-def candidates_and_weights(p: Script) -> None:
-    worst = p.have(forall(K, lambda k: (beta + lam(k)) / (alpha + lam(k)) <= kappa))
-    p.have(kappa >= 1, using=[at(worst, 1), at(finite, 1)])
-    p.have(T >= 0)
-    each = p.use(lambda k: one_candidate.at(mu=lam(k), kappa=kappa, T=T, w_star=w_ridge(k)), "bounded", over=K)
-    p.have(bounded, using=lambda t, k: [at(each, k, t)])
-    p.use(lambda k: one_candidate.at(mu=lam(k), kappa=kappa, T=T, w_star=w_ridge(k)), "accurate", over=K)
-    p.have(forall(K, lambda k: norm(w_hat(k)) <= Bw), using=lambda k: [at(each, k, T)])
-    p.use(within_the_gate.at(W=iterates(T)))
-    weights_are_valid(p, selector.losses, gamma)
-    p.use(transfer.at(p=selector.p, w_hat=w_hat))
-
-
 TWO_PENALTIES = EXAMPLE | {"alpha": 1, "beta": 1, "lam": [0, 1]}
-selector_guarantee = Lemma(
+
+
+@Lemma(
     "bai23/thm-M.2/guarantee",
     on=H,
     title="The candidates and the weights of the ridge selector",
@@ -158,9 +147,20 @@ selector_guarantee = Lemma(
         **parts,
         "hull": selector.near_the_hull(gamma_prime),
     },
-    proof=candidates_and_weights,
     points=[TWO_PENALTIES],
-)
+).proved_by
+def selector_guarantee(p: Script) -> None:
+    p.have(forall(K, lambda k: (beta + lam(k)) / (alpha + lam(k)) <= kappa))
+    p.have(kappa >= 1)
+    p.have(T >= 0)
+    each = p.use(lambda k: one_candidate.at(mu=lam(k), kappa=kappa, T=T, w_star=w_ridge(k)), "bounded", over=K)
+    p.have(bounded, using=lambda t, k: [at(each, k, t)])
+    p.use(lambda k: one_candidate.at(mu=lam(k), kappa=kappa, T=T, w_star=w_ridge(k)), "accurate", over=K)
+    p.have(forall(K, lambda k: norm(w_hat(k)) <= Bw), using=lambda k: [at(each, k, T)])
+    p.use(within_the_gate.at(W=iterates(T)))
+    weights_are_valid(p, selector.losses, gamma)
+    p.use(transfer.at(p=selector.p, w_hat=w_hat))
+
 
 # The first solution has the smaller validation loss by about 20, but its iterate has the larger.
 WRONG_ORDER = TWO_PENALTIES | {
@@ -233,21 +233,18 @@ informal = ridge_selection.variant(
 finer = Selector(Min(eps, gamma / (4 * lipschitz)), gamma / 2)
 
 
-def half_for_the_estimates(p: Script) -> None:
+@informal.repaired(
+    network=finer.network(mix_into_y),
+    layers=exactly(finer.T + 4),
+    norm=finer.norm_bound(),
+    claims=finer.corollary(gamma),
+    points=[TWO_PENALTIES | {"gamma": 6}],
+    notes="This is the repaired Theorem M.2 at gamma/2 and the accuracy min(eps, gamma/(4G)), "
+    "so the depth also grows with log(1/gamma).",
+).proved_by
+def repaired_informal(p: Script) -> None:
     tolerance = 2 * lipschitz * finer.accuracy + finer.tolerance
     p.have((tolerance <= gamma) & (finer.accuracy <= eps))
     finer.proof(p)
     distance = norm(finer.w - mixture(finer.p, w_ridge))
     p.use(widening.at(p=finer.p, L=losses(w_ridge), distance=distance, eps_0=finer.accuracy, gamma_0=tolerance))
-
-
-repaired_informal = informal.repaired(
-    network=finer.network(mix_into_y),
-    layers=exactly(finer.T + 4),
-    norm=finer.norm_bound(),
-    claims=finer.corollary(gamma),
-    proof=half_for_the_estimates,
-    points=[TWO_PENALTIES | {"gamma": 6}],
-    notes="This is the repaired Theorem M.2 at gamma/2 and the accuracy min(eps, gamma/(4G)), "
-    "so the depth also grows with log(1/gamma).",
-)

@@ -33,7 +33,15 @@ def for_pairs(body: Entries) -> Term:
 A, B, C = matrices("A B C", K, K)
 
 
-def select_the_diagonal(p: Script) -> None:
+@Lemma(
+    "bai23/prop-M.2/diagonal",
+    title="Row sums of two matrices that differ on the diagonal",
+    source=STEP_1,
+    given={"entries": for_pairs(lambda k, l: equal(A[k, l], B[k, l] - delta(k, l) * C[k, l]))},
+    claims={"sums": forall(K, lambda k: equal(total(K, lambda l: A[k, l]), total(K, lambda l: B[k, l]) - C[k, k]))},
+    points=[{"K": 1, "A": [[0]], "B": [[0]], "C": [[0]]}],
+).proved_by
+def row_sums(p: Script) -> None:
     def row(k: Term, entry: Entries) -> Term:
         return total(K, lambda l: entry(k, l))
 
@@ -43,43 +51,28 @@ def select_the_diagonal(p: Script) -> None:
     )
 
 
-row_sums = Lemma(
-    "bai23/prop-M.2/diagonal",
-    title="Row sums of two matrices that differ on the diagonal",
+found = vectors("L_found", K)
+regret_mlp = MLP({H.L: to_regrets(H.L)})
+
+
+@Lemma(
+    "bai23/prop-M.2/step-1",
+    title="The first MLP replaces each loss by its total excess over the others",
     source=STEP_1,
-    given={"entries": for_pairs(lambda k, l: equal(A[k, l], B[k, l] - delta(k, l) * C[k, l]))},
-    claims={"sums": forall(K, lambda k: equal(total(K, lambda l: A[k, l]), total(K, lambda l: B[k, l]) - C[k, k]))},
-    proof=select_the_diagonal,
-    points=[{"K": 1, "A": [[0]], "B": [[0]], "C": [[0]]}],
-)
-
-
-def the_diagonal_erases_the_loss(p: Script) -> None:
+    given={"losses": equal(found, L)},
+    claims={"regrets": equal(found + to_regrets(found), regrets(L))},
+    points=[{"K": 1, "L": [0], "L_found": [0]}],
+    notes="The slot may hold the losses in any form, such as the sum that an attention layer leaves.",
+).proved_by
+def regret_units(p: Script) -> None:
     def excess(k: Term, l: Term) -> Term:
         return relu(L[k] - L[l])
 
     def erased(k: Term, l: Term) -> Term:
         return relu(L[k]) + excess(k, l)
 
-    p.have(
-        for_pairs(lambda k, l: equal(unit(L, k, l), excess(k, l) - delta(k, l) * erased(k, l))),
-        using=lambda k, l: [equal(delta(k, l), 0) | equal(delta(k, l), 1)],
-    )
     p.use(row_sums.at(A=table(lambda k, l: unit(L, k, l)), B=table(excess), C=table(erased)))
 
-
-found = vectors("L_found", K)
-regret_mlp = MLP({H.L: to_regrets(H.L)})
-regret_units = Lemma(
-    "bai23/prop-M.2/step-1",
-    title="The first MLP replaces each loss by its total excess over the others",
-    source=STEP_1,
-    given={"losses": equal(found, L)},
-    claims={"regrets": equal(found + to_regrets(found), regrets(L))},
-    proof=the_diagonal_erases_the_loss,
-    points=[{"K": 1, "L": [0], "L_found": [0]}],
-    notes="The slot may hold the losses in any form, such as the sum that an attention layer leaves.",
-)
 
 voting = Lemma(
     "bai23/prop-M.2/step-2",

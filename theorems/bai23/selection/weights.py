@@ -44,72 +44,56 @@ def first(n: Operand) -> Term:
     return total(n, lambda l: u[l])
 
 
-def add_one_term(p: Script) -> None:
-    last = p.induct(forall(K, lambda k: u[k] <= first(k)))
-    later = p.induct(
-        forall(Naturals, lambda n: forall(K, lambda k: implies(k + n <= K, u[k] <= first(k + n)))),
-        using=lambda n, k: [at(last, k), at(nonnegative_terms, k + n), at(nonnegative_terms, k + n + 1)],
-    )
-    p.have(forall(K, lambda k: u[k] <= first(K)), using=lambda k: [at(later, K - k, k)])
-
-
-one_term = Lemma(
+@Lemma(
     "bai23/prop-M.2/term",
     title="A sum of nonnegative terms is at least each of them",
     source=f"{PAPER}; used twice in the proof of Proposition M.2",
     given={"nonnegative": nonnegative_terms},
     claims={"bound": forall(K, lambda k: u[k] <= total(K, lambda l: u[l]))},
-    proof=add_one_term,
-)
+).proved_by
+def one_term(p: Script) -> None:
+    p.induct(forall(K, lambda k: u[k] <= first(k)))
+    later = p.induct(
+        forall(Naturals, lambda n: forall(K, lambda k: implies(k + n <= K, u[k] <= first(k + n)))),
+        using=lambda n, k: [at(nonnegative_terms, k + n + 1)],
+    )
+    p.have(forall(K, lambda k: u[k] <= first(K)), using=lambda k: [at(later, K - k, k)])
 
 
 between_0_and_the_vote = forall(K, lambda k: (shares(u)[k] >= 0) & (shares(u)[k] <= u[k]))
 enough_votes = {"nonnegative": nonnegative_terms, "enough votes": first(K) >= 1}
 
 
-def telescope(p: Script) -> None:
-    following = p.induct(forall(PositiveIntegers, lambda k: equal(first(k), first(k - 1) + u[k])))
-    p.have(between_0_and_the_vote, using=lambda k: [at(following, k), at(nonnegative_terms, k)])
-    partial = p.induct(forall(Naturals, lambda n: equal(total(n, lambda k: shares(u)[k]), 1 - left(u, n))))
-    p.have(equal(total(K, lambda k: shares(u)[k]), 1), using=[at(partial, K)])
-
-
-sharing = Lemma(
+@Lemma(
     "bai23/prop-M.2/shares",
     title="Votes taken in turn from a total of 1",
     source=f"{PAPER}, step 3 in the proof of Proposition M.2",
     given=enough_votes,
     claims={"each": between_0_and_the_vote, "total": equal(total(K, lambda k: shares(u)[k]), 1)},
-    proof=telescope,
-)
+).proved_by
+def sharing(p: Script) -> None:
+    p.induct(forall(PositiveIntegers, lambda k: equal(first(k), first(k - 1) + u[k])))
+    partial = p.induct(forall(Naturals, lambda n: equal(total(n, lambda k: shares(u)[k]), 1 - left(u, n))))
+    p.have(equal(total(K, lambda k: shares(u)[k]), 1), using=[at(partial, K)])
+
 
 c = regrets(L)
 v = votes(c, gamma)
 least, all_votes = smallest(lambda k: L[k]), total(K, lambda k: v[k])
 
 
-def the_best_has_a_full_vote(p: Script) -> None:
-    below = p.have(forall(K, lambda l: least <= L[l]))
-    excess = p.have(
-        forall(K, lambda k: forall(K, lambda l: relu(L[k] - L[l]) <= L[k] - least)),
-        using=lambda k, l: [at(below, k), at(below, l)],
-    )
-    regret = p.have(forall(K, lambda k: c[k] <= total(K, lambda l: L[k] - least)), using=lambda k: [at(excess, k)])
-    each_vote = p.use(one_term.at(u=v))
-    p.have(
-        forall(K, lambda k: implies(L[k] <= least, all_votes >= 1)), using=lambda k: [at(regret, k), at(each_vote, k)]
-    )
-    p.have(least + all_votes >= least + 1)  # naming the minimum makes the prover try the k that attains it
-    each = p.use(sharing.at(u=v), "each")
-    p.use(sharing.at(u=v), "total")
-    one_excess = p.use(lambda k: one_term.at(u=vector(K, lambda l: relu(L[k] - L[l]))), over=K)
-    p.have(nearly_best(shares(v), L, gamma), using=lambda k, l: [at(each, k), at(one_excess, k, l)])
-
-
-selection_weights = Lemma(
+@Lemma(
     "bai23/prop-M.2/weights",
     title="The weights of the selection layer",
     source=f"{PAPER}, the proof of Proposition M.2",
     claims={"votes": all_votes >= 1, "simplex": in_simplex(shares(v)), "support": nearly_best(shares(v), L, gamma)},
-    proof=the_best_has_a_full_vote,
-)
+).proved_by
+def selection_weights(p: Script) -> None:
+    excess = p.have(forall(K, lambda k: forall(K, lambda l: relu(L[k] - L[l]) <= L[k] - least)))
+    p.have(forall(K, lambda k: c[k] <= total(K, lambda l: L[k] - least)), using=lambda k: [at(excess, k)])
+    p.use(one_term.at(u=v))
+    p.have(least + all_votes >= least + 1)  # naming the minimum makes the prover try the k that attains it
+    p.use(sharing.at(u=v), "each")
+    p.use(sharing.at(u=v), "total")
+    p.use(lambda k: one_term.at(u=vector(K, lambda l: relu(L[k] - L[l]))), over=K)
+    p.have(nearly_best(shares(v), L, gamma))

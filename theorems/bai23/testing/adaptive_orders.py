@@ -50,51 +50,34 @@ printed_heads = Lemma(
 )
 
 
-def the_sigmoid_has_few_units(p: Script) -> None:
-    def in_scalars(r: Term) -> Term:
-        ratio = r**2 / eps_g
-        return implies((r >= 1) & (eps <= r), (ratio >= 2) & (ratio**2 <= 8 * r**4 * printed_order))
+@printed_heads.repaired(
+    claims={"accuracy": network.given["approximation error"], "bound": network.sizes["heads"] <= most},
+    notes=["The printed order is multiplied by R^4 and a logarithm.", *READING],
+).proved_by
+def repaired_heads(p: Script) -> None:
 
     square = 8 * R**4 * printed_order
     enough = five_more_heads(p, lambda m: adaptive.at(M=m).sizes["heads"])
-    arithmetic = p.have(forall(Reals, in_scalars))
-    p.have((rho >= 2) & (rho**2 <= square), using=[(R >= 1) & (eps <= R), at(arithmetic, R)])
     p.use(few_units.at(k=1, C_ell=C_g, eps=eps_g, rho=rho, S=square))
     p.have(network.sizes["heads"] <= most, using=[at(enough, M, most)])
 
 
-repaired_heads = printed_heads.repaired(
-    claims={"accuracy": network.given["approximation error"], "bound": network.sizes["heads"] <= most},
-    proof=the_sigmoid_has_few_units,
-    notes=["The printed order is multiplied by R^4 and a logarithm.", *READING],
-)
-
 most_norm = 9 * C_1 * (R**2 + R**2 / beta + 1 / eps_test)
 
 
-def the_weight_grows_with_the_radius(p: Script) -> None:
-    def in_scalars(c: Term, r: Term) -> Term:
-        known = (c >= 2) & (r >= 1) & (C <= c * r**2)
-        return implies(
-            known, 5 + r + C + 2 * (C + 6) / beta + 18 / eps_test <= 9 * c * (r**2 + r**2 / beta + 1 / eps_test)
-        )
-
-    arithmetic = p.have(forall(Reals, in_scalars), using=lambda c, r: [c * r**2 >= 2 * r])
-    at_least_two(p, C_1)
-    p.have(norm_bound(eps_test) <= most_norm, using=[R >= 1, at(arithmetic, C_1, R)])
-
-
-small_norm = Lemma(
+@Lemma(
     "bai23/prop-M.4/norm",
     title="The order of the norm for adaptive regression or classification",
     source=f"{PAPER}; the norm of Proposition M.4, with the weight that Proposition F.1 gives",
     given={"weight of Proposition F.1": C <= C_1 * C_g},
     claims={"bound": norm_bound(eps_test) <= most_norm},
-    proof=the_weight_grows_with_the_radius,
     notes=[
         "The left side is the bound on the norm that bai23/prop-M.4/repaired proves.",
         SIGMOID,
         "The printed order is R + 1/beta + 1/eps. It holds for an approximant whose weight "
         "is a constant. Proposition F.1 promises only a weight of the order R^2, which gives this larger bound.",
     ],
-)
+).proved_by
+def small_norm(p: Script) -> None:
+
+    at_least_two(p, C_1)

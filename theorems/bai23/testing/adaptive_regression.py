@@ -5,7 +5,7 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.descent.gradient_step import C, M, a, c, e
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.glm.fitting import beta, eps, f, g
-from attnproof.theorems.bai23.prompts import N, R, d
+from attnproof.theorems.bai23.prompts import R, d
 from attnproof.theorems.bai23.testing.binary_labels import (
     Psi_binary,
     Psi_tents,
@@ -98,28 +98,28 @@ def near_least_squares(prediction: Term) -> Term:
     return abs(prediction - dot(H.query.x, w_LS)) <= eps
 
 
-def the_gate_opens(p: Script) -> None:
-    p.have(Psi_tents(eps_test) >= 1, using=[at(p.use(statistic, "binary labels"))])
-    p.use(logistic)
-
-
 TANGENT = (  # the sigmoid's tangent at 0 as the link
     {"d": 1, "Bx": 1, "By": 1, "Bw": 1, "eps": 0.1, "eps_g": 0.02, "x_query": [1], "w_log": [0]}
     | {"M": 3, "c": [0.25, -0.25, 0.5], "a": [1, -1, 0], "e": [0, 0, 1], "C": 1}
     | {"g": lambda s: half + s / 4, "G": lambda s: s / 2 + s**2 / 8, "A": lambda u, v: Sigma / 4}
 )
 
-open_gate = Lemma(
+
+@Lemma(
     "bai23/prop-M.4/classification",
     on=H,
     title="On binary labels, the mixture is the logistic prediction",
     source=f"{PAPER}; a step in the proof of Proposition M.4",
     given=parameters | units | link | well_conditioned_link | {"binary labels": binary_labels},
     claims={"error": near_logistic(mixture(eps_test))},
-    proof=the_gate_opens,
     points=[TANGENT | {"N": 2, "x": [[1], [1]], "y": [0, 1], "alpha": 0.25, "beta": 1, "eps_g": 0.01, "eps_test": 0.1}],
     notes="It holds for every width of the test. A wide test overshoots 1, and the threshold caps it.",
-)
+).proved_by
+def open_gate(p: Script) -> None:
+    p.have(Psi_tents(eps_test) >= 1, using=[at(p.use(statistic, "binary labels"))])
+    p.use(logistic)
+
+
 closed_gate = Lemma(
     "bai23/prop-M.4/regression",
     on=H,
@@ -141,23 +141,14 @@ def norm_bound(width: Term) -> Term:
     return 5 + R + C + 2 * (C + 6) / beta + 18 / width
 
 
-def the_units_are_light(p: Script) -> None:
-    p.have(forall(M, lambda m: sqrt(e(m) ** 2 + 4) <= 3))
-    p.have(total(M, lambda m: abs((N + 1) * c(m) / (N * beta))) <= 2 * C / beta)
-
-
-def one_width_serves_binary_labels(p: Script) -> None:
-    the_units_are_light(p)
-    p.use(open_gate.at(eps_test=eps), when=classification)
-
-
 SIZES = (
     "The orders of the depth and the norm have explicit constants. The heads and the norm are bounded in the size M "
     "and the weight C of the link's sum of ReLUs. For those that Bach's approximation theorem gives, see "
     "bai23/prop-M.4/heads and bai23/prop-M.4/norm."
 )
 
-adaptive_regression = Proposition(
+
+@Proposition(
     "bai23/prop-M.4",
     adaptive.at(eps_test=eps),
     on=H,
@@ -172,7 +163,6 @@ adaptive_regression = Proposition(
         "classification": lambda out: implies(classification, near_logistic(out.prediction)),
         "regression": lambda out: implies(regression(labels_avoid(eps_0)), near_least_squares(out.prediction)),
     },
-    proof=one_width_serves_binary_labels,
     instances=[line],
     points=[TANGENT | {"N": 1, "x": [[1]], "y": [0.01], "w_LS": [0.01], "eps_0": 0.01, "alpha": 1, "beta": 1}],
     errata={
@@ -189,17 +179,12 @@ adaptive_regression = Proposition(
         *LINK,
         SIZES,
     ],
-)
+).proved_by
+def adaptive_regression(p: Script) -> None:
+    p.use(open_gate.at(eps_test=eps), when=classification)
 
 
-def the_test_sets_the_gate(p: Script) -> None:
-    the_units_are_light(p)
-    p.use(open_gate, when=classification)
-    p.use(closed_gate, when=regression(Psi_binary <= half))
-    p.use(closed_gate, when=regression(labels_avoid(eps_test)))
-
-
-repaired_adaptive_regression = adaptive_regression.repaired(
+@adaptive_regression.repaired(
     network=adaptive,
     given=parameters | units | link | {"narrow test": narrow},
     norm=norm_bound(eps_test),
@@ -208,7 +193,6 @@ repaired_adaptive_regression = adaptive_regression.repaired(
         "regression": lambda out: implies(regression(labels_avoid(eps_test)), near_least_squares(out.prediction)),
         "test": lambda out: implies(regression(Psi_binary <= half), near_least_squares(out.prediction)),
     },
-    proof=the_test_sets_the_gate,
     notes=[
         "The test has its own width eps_test, at most 1/2, and the norm holds its inverse. "
         "For a law that is (C, eps_0)-not-concentrated, take eps_test = min(eps_0, 1/(4C), 1/2).",
@@ -216,7 +200,12 @@ repaired_adaptive_regression = adaptive_regression.repaired(
         *LINK,
         SIZES,
     ],
-)
+).proved_by
+def repaired_adaptive_regression(p: Script) -> None:
+    p.use(open_gate, when=classification)
+    p.use(closed_gate, when=regression(Psi_binary <= half))
+    p.use(closed_gate, when=regression(labels_avoid(eps_test)))
+
 
 informal = repaired_adaptive_regression.variant(
     id="bai23/prop-D.2",

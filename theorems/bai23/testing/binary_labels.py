@@ -116,18 +116,10 @@ thresholded_test = Corollary(
 )
 
 
-def equal_scores_give_equal_flags(p: Script) -> None:
+@thresholded_test.repaired(
+    given={"narrow test": narrow}, norm=18 / eps_test, notes="The width is at most 1/2. The weights are unchanged."
+).proved_by
+def repaired_thresholded_test(p: Script) -> None:
     same = p.have(forall(Reals, lambda s, t: implies(equal(s, t), threshold(s) <= threshold(t))))
     six_relus_are_psi(p)
-    p.have(
-        equal(threshold(Psi_tents(eps_test)), Psi_thres),
-        using=[at(same, Psi_tents(eps_test), Psi_binary), at(same, Psi_binary, Psi_tents(eps_test))],
-    )
-
-
-repaired_thresholded_test = thresholded_test.repaired(
-    given={"narrow test": narrow},
-    norm=18 / eps_test,
-    proof=equal_scores_give_equal_flags,
-    notes="The width is at most 1/2. The weights are unchanged.",
-)
+    p.have(equal(threshold(Psi_tents(eps_test)), Psi_thres), using=[at(same, Psi_tents(eps_test), Psi_binary)])

@@ -37,60 +37,69 @@ m = vectors("m", d)  # the whitened sample's correlation, whose mean is S w_star
 near = lam_max * norm(m - S @ w_star) ** 2 <= (0.15 * signal) ** 2
 
 
-def the_signal_outweighs_the_noise(p: Script) -> None:
+UNIT = dict.fromkeys(("B_star", "lam_min", "lam_max"), 1) | {"d": 2, "S": [[1, 0], [0, 1]], "w_star": [1, 1]}
+
+
+@Lemma(
+    "bai23/prop-M.5/separation",
+    title="The test is right where the sample's correlation is near its mean",
+    source=f"{PAPER}; the two cases in the proof of Proposition M.5",
+    given={name: D[name] for name in SPECTRUM} | {"small noise": near},
+    claims={"bound": implies(strong, equal(ramp(S.T @ m), 1)) & implies(weak, equal(ramp(S.T @ m), 0))},
+    points=[UNIT | {"m": [1, 1]}],
+    notes="m is the mean of y u over the sample, so that t_hat = S^T m. The sample's covariance does not enter, and so "
+    "neither does the factor 1.1 that the printed case 2 leaves out.",
+).proved_by
+def separation(p: Script) -> None:
+    """The signal outweighs the noise."""
+
     def stretched(a: Term) -> Term:
         return norm(S.T @ a) ** 2 <= lam_max * norm(a) ** 2
 
-    stretch = p.have(
-        forall(Vectors(d), stretched),
-        using=lambda a: [at(D["largest eigenvalue"], S.T @ a), norm(S @ (S.T @ a) - lam_max * a) >= 0],
-    )
+    stretch = p.have(forall(Vectors(d), stretched), using=lambda a: [norm(S @ (S.T @ a) - lam_max * a) >= 0])
     found, t, noise = S.T @ m, S.T @ (S @ w_star), S.T @ (m - S @ w_star)
-    p.have(norm(noise) <= 0.15 * signal, using=[at(stretch, m - S @ w_star), norm(noise) ** 2 <= (0.15 * signal) ** 2])
-    p.have(
-        norm(t) <= lam_max * norm(w_star),
-        using=[
-            at(stretch, S @ w_star),
-            at(D["largest eigenvalue"], w_star),
-            norm(t) ** 2 <= lam_max**2 * norm(w_star) ** 2,
-        ],
-    )
+    p.have(norm(noise) <= 0.15 * signal, using=[at(stretch, m - S @ w_star)])
+    p.have(norm(t) <= lam_max * norm(w_star), using=[at(stretch, S @ w_star), at(D["largest eigenvalue"], w_star)])
     p.have(
         lam_min * norm(w_star) <= norm(t),
-        using=[
-            at(D["smallest eigenvalue"], w_star),
-            norm(t - lam_min * w_star) >= 0,
-            lam_min**2 * norm(w_star) ** 2 <= norm(t) ** 2,
-        ],
+        using=[norm(t - lam_min * w_star) >= 0, lam_min**2 * norm(w_star) ** 2 <= norm(t) ** 2],
     )
     p.have((norm(found) <= norm(t) + norm(noise)) & (norm(t) <= norm(found) + norm(noise)))
-    p.have(implies(strong, norm(found) >= 3 * signal / 4), using=[lam_min * norm(w_star) >= signal])
-    p.have(implies(weak, norm(found) <= signal / 4), using=[lam_max * norm(w_star) <= signal / 10])
     p.use(statistic.at(N=1, x=lambda j: found, y=lambda j: 1, x_query=found, B_x=1 + norm(found), B_y=1), "weak signal")
     p.use(
         statistic.at(N=1, x=lambda j: found, y=lambda j: 1, x_query=found, B_x=1 + norm(found), B_y=1), "strong signal"
     )
 
 
-UNIT = dict.fromkeys(("B_star", "lam_min", "lam_max"), 1) | {"d": 2, "S": [[1, 0], [0, 1]], "w_star": [1, 1]}
-separation = Lemma(
-    "bai23/prop-M.5/separation",
-    title="The test is right where the sample's correlation is near its mean",
-    source=f"{PAPER}; the two cases in the proof of Proposition M.5",
-    given={name: D[name] for name in SPECTRUM} | {"small noise": near},
-    claims={"bound": implies(strong, equal(ramp(S.T @ m), 1)) & implies(weak, equal(ramp(S.T @ m), 0))},
-    proof=the_signal_outweighs_the_noise,
-    points=[UNIT | {"m": [1, 1]}],
-    notes="m is the mean of y u over the sample, so that t_hat = S^T m. The sample's covariance does not enter, and so "
-    "neither does the factor 1.1 that the printed case 2 leaves out.",
-)
-
-
 def correlation(o: Term) -> Term:
     return mean(N, lambda j: task.y(independent(o, j)) * task.u(independent(o, j)))
 
 
-def concentrate_the_correlation(p: Script) -> None:
+READING = (
+    "The covariate is x = S^T u, for the whitened vector u and a root S of the covariance. w_star is given "
+    "by its normal equations. The constants and the logarithm in the sample size are ours. The proof applies "
+    "Bernstein's inequality to y u itself, so it needs neither the bound on w_star nor the sub-Gaussian "
+    "residual of Assumption D."
+)
+EXAMPLE = UNIT | {"K": 1, "sigma": 1, "delta": 1, "N": 8000}
+
+
+@Proposition(
+    "bai23/prop-M.5",
+    title="Power of the linear correlation test",
+    source=f"{PAPER}, Proposition M.5",
+    given=D | enough_examples,
+    implicit={"confidence": delta <= 1},
+    claims={
+        "1": implies(strong, probability(lambda o: equal(Psi_lin(o), 1)) >= 1 - delta),
+        "2": implies(weak, probability(lambda o: equal(Psi_lin(o), 0)) >= 1 - delta),
+    },
+    points=[EXAMPLE],
+    notes=READING,
+).proved_by
+def power(p: Script) -> None:
+    """Concentrate the correlation."""
+
     def score(v: Term) -> Term:
         return total(d, lambda k: v[k] * expectation(lambda q: task.score(q)[k]))
 
@@ -107,7 +116,6 @@ def concentrate_the_correlation(p: Script) -> None:
     )
     p.have(level > 0)
     p.use(weighted_mean.at(Y=task.y, K_2=sigma, n=N, mu=b, level=level))
-    p.have(probability(strays) <= delta, using=[equal(2 * exp(d * log(5)) * exp(-level), delta)])
     small = p.have(
         forall(
             Reals,
@@ -119,15 +127,8 @@ def concentrate_the_correlation(p: Script) -> None:
                 & (e < 2 * K * sigma * (2 * z + z**2)),
                 lam_max * e**2 <= (0.15 * signal) ** 2,
             ),
-        ),
-        using=lambda z, e: [z**2 <= z, e <= 6 * K * sigma * z, e**2 <= (6 * K * sigma * z) ** 2],
+        )
     )
-    p.have(level / N <= 1, using=[K**4 >= 1, N >= level * K**4])
-    p.have(
-        1600 * lam_max * K**2 * sigma**2 * level / N <= signal**2,
-        using=[N >= level * 1600 * lam_max * K**2 * sigma**2 / signal**2],
-    )
-    p.have(sqrt(level / N) <= 1)
     p.have(
         forall(
             Outcomes, lambda o: implies(~strays(o), lam_max * norm(correlation(o) - b) ** 2 <= (0.15 * signal) ** 2)
@@ -138,28 +139,6 @@ def concentrate_the_correlation(p: Script) -> None:
     p.use(unless_it_strays(1), when=strong)
     p.use(unless_it_strays(0), when=weak)
 
-
-READING = (
-    "The covariate is x = S^T u, for the whitened vector u and a root S of the covariance. w_star is given "
-    "by its normal equations. The constants and the logarithm in the sample size are ours. The proof applies "
-    "Bernstein's inequality to y u itself, so it needs neither the bound on w_star nor the sub-Gaussian "
-    "residual of Assumption D."
-)
-EXAMPLE = UNIT | {"K": 1, "sigma": 1, "delta": 1, "N": 8000}
-power = Proposition(
-    "bai23/prop-M.5",
-    title="Power of the linear correlation test",
-    source=f"{PAPER}, Proposition M.5",
-    given=D | enough_examples,
-    implicit={"confidence": delta <= 1},
-    claims={
-        "1": implies(strong, probability(lambda o: equal(Psi_lin(o), 1)) >= 1 - delta),
-        "2": implies(weak, probability(lambda o: equal(Psi_lin(o), 0)) >= 1 - delta),
-    },
-    proof=concentrate_the_correlation,
-    points=[EXAMPLE],
-    notes=READING,
-)
 
 sample, psi_hat = Sample(task.x, task.y, task.w_LS), random_variables("psi_hat")
 networks = {
@@ -180,7 +159,28 @@ def abstains(o: Term) -> Term:
     return equal(y_hat(o), 0) & equal(psi_hat(o), 0)
 
 
-def the_network_follows_its_test(p: Script) -> None:
+@Proposition(
+    "bai23/prop-M.6/probability",
+    title="Confident linear regression, with high probability",
+    source=f"{PAPER}, Proposition M.6",
+    given=parameters | sample.bounded | D | enough_examples | networks,
+    implicit={"confidence": delta <= 1},
+    claims={
+        "1": implies(strong, probability(predicts) >= 1 - delta),
+        "2": implies(weak, probability(abstains) >= 1 - delta),
+    },
+    simulations=[correlation_test],
+    points=[EXAMPLE | dict.fromkeys(("alpha", "beta", "B_x", "B_y", "B_w"), 1) | {"eps": 0.1, "x_query": [0.5, 0.5]}],
+    notes=[
+        "y_hat and psi_hat are the outputs of bai23/prop-M.6/repaired, which has the sizes. In part 1, the condition "
+        "on the sample is read as covering both the prediction and the flag.",
+        Sample.READING,
+        READING,
+    ],
+).proved_by
+def confident_probability(p: Script) -> None:
+    """The network follows its test."""
+
     def follows(part: str, value: int, event: Event) -> None:
         p.use(power, part)
         p.have(
@@ -192,25 +192,3 @@ def the_network_follows_its_test(p: Script) -> None:
     data = sample.within_bounds(p)
     follows("1", 1, predicts)
     follows("2", 0, abstains)
-
-
-confident_probability = Proposition(
-    "bai23/prop-M.6/probability",
-    title="Confident linear regression, with high probability",
-    source=f"{PAPER}, Proposition M.6",
-    given=parameters | sample.bounded | D | enough_examples | networks,
-    implicit={"confidence": delta <= 1},
-    claims={
-        "1": implies(strong, probability(predicts) >= 1 - delta),
-        "2": implies(weak, probability(abstains) >= 1 - delta),
-    },
-    proof=the_network_follows_its_test,
-    simulations=[correlation_test],
-    points=[EXAMPLE | dict.fromkeys(("alpha", "beta", "B_x", "B_y", "B_w"), 1) | {"eps": 0.1, "x_query": [0.5, 0.5]}],
-    notes=[
-        "y_hat and psi_hat are the outputs of bai23/prop-M.6/repaired, which has the sizes. In part 1, the condition "
-        "on the sample is read as covering both the prediction and the flag.",
-        Sample.READING,
-        READING,
-    ],
-)

@@ -81,7 +81,17 @@ def test_fails(o: Term, width: Term) -> Term:
     return mean(N, lambda j: tent(independent(o, j), width)) <= half
 
 
-def hoeffding_on_the_tents(p: Script) -> None:
+@Lemma(
+    "bai23/prop-M.4/power",
+    title="The power of the binary test",
+    source=f"{PAPER}; the last step in the proof of Proposition M.4",
+    given={"not concentrated": not_concentrated, "narrow test": (r <= eps_0) & (4 * C * r <= 1)},
+    claims={"bound": probability(lambda o: test_fails(o, r)) >= 1 - exp(-N / 8)},
+    notes="The test has the width r. The printed chain has two equations where only inequalities hold.",
+).proved_by
+def power(p: Script) -> None:
+    """Hoeffding on the tents."""
+
     def score(q: Term) -> Term:
         return tent(q, r)
 
@@ -95,16 +105,6 @@ def hoeffding_on_the_tents(p: Script) -> None:
     likely(p, lambda o: test_fails(o, r), strays)
 
 
-power = Lemma(
-    "bai23/prop-M.4/power",
-    title="The power of the binary test",
-    source=f"{PAPER}; the last step in the proof of Proposition M.4",
-    given={"not concentrated": not_concentrated, "narrow test": (r <= eps_0) & (4 * C * r <= 1)},
-    claims={"bound": probability(lambda o: test_fails(o, r)) >= 1 - exp(-N / 8)},
-    proof=hoeffding_on_the_tents,
-    notes="The test has the width r. The printed chain has two equations where only inequalities hold.",
-)
-
 network = guarantee(
     lambda o: repaired_adaptive_regression.at(eps_test=width, **sample.prompt(o)), "test", lambda o: {"y": y_hat(o)}
 )
@@ -114,24 +114,12 @@ def regresses(o: Term) -> Term:
     return implies(sample.well_conditioned(o), sample.near_least_squares(o))
 
 
-def a_failed_test_selects_least_squares(p: Script) -> None:
-    p.have((width > 0) & (width <= half))
-    p.use(power.at(r=width))
-    data = sample.within_bounds(p)
-    p.have(
-        forall(Outcomes, lambda o: ~test_fails(o, width) | regresses(o)),
-        using=lambda o: [at(data, o), at(network.formula, o)],
-    )
-    in_the_mean(p, lambda o: indicator(test_fails(o, width)), lambda o: indicator(regresses(o)))
-
-
-adaptive_probability = Proposition(
+@Proposition(
     "bai23/prop-M.4/probability",
     title="Adaptive regression, with high probability",
     source=f"{PAPER}, Proposition M.4",
     given=parameters | units | link | sample.bounded | {"not concentrated": not_concentrated, "network": network},
     claims={"regression": probability(regresses) >= 1 - exp(-N / 8)},
-    proof=a_failed_test_selects_least_squares,
     instances=[line],
     simulations=[binary_test],
     notes=[
@@ -140,7 +128,13 @@ adaptive_probability = Proposition(
         "The paper's C is called C_y, and its c is 1/8.",
         Sample.READING,
     ],
-)
+).proved_by
+def adaptive_probability(p: Script) -> None:
+    p.use(power.at(r=width))
+    sample.within_bounds(p)
+    in_the_mean(p, lambda o: indicator(test_fails(o, width)), lambda o: indicator(regresses(o)))
+
+
 informal = adaptive_probability.variant(
     id="bai23/prop-D.2/probability",
     title="Adaptive regression, with high probability (informal)",

@@ -89,45 +89,35 @@ def shared_steps(p: Script) -> tuple[Term, Term]:
         forall(Vectors(d), lambda z: forall(Reals, lambda r: implies(norm(z) <= r, abs(dot(z, x_query)) <= r * Bx)))
     )
     silent = p.have(
-        forall(Reals, lambda s: forall(Vectors(d), lambda z: implies(equal(s, 0), norm(z + s * x_query) <= norm(z)))),
-        using=lambda s, z: [norm(s * x_query) <= 0],
+        forall(Reals, lambda s: forall(Vectors(d), lambda z: implies(equal(s, 0), norm(z + s * x_query) <= norm(z))))
     )
     p.have(T >= 0)
     p.have(decay <= 2 * eps / (Bx * Bw))
     return scores, silent
 
 
-def least_squares_converges(p: Script) -> None:
-    scores, silent = shared_steps(p)
-    hidden = p.have(forall(Reals, lambda s: implies(abs(s) <= R, equal(leak_LS(s), 0))))
-    p.have(
-        on_the_ball(lambda u: norm(least_squares_step(u) - (u - lasso.gradient(u) / beta)) <= 0),
-        using=lambda u: [
-            at(scores, u, Bw),
-            abs(dot(u, x_query)) <= R,
-            at(hidden, dot(u, x_query)),
-            at(silent, leak_LS(dot(u, x_query)) / (N * beta), zeros(d)),
-        ],
-    )
-    p.have(
-        above_tangents(lasso.risk, lasso.gradient),
-        using=lambda u, v: [at(well_conditioned["smallest eigenvalue"], v - u), norm(v - u) >= 0],
-    )
-    descent = {"f": lasso.risk, "grad": lasso.gradient, "A": lambda u, v: Sigma, "step": least_squares_step}
-    distance = p.use(contraction.at(**descent, w_star=w_LS, R=Bw, eps=0))
-    p.have(norm(u_LS(T) - w_LS) <= eps / Bx, using=[at(distance, T)])
-    p.have(abs(y_LS - dot(w_LS, x_query)) <= eps, using=[at(scores, u_LS(T) - w_LS, eps / Bx)])
-
-
-least_squares = Lemma(
+@Lemma(
     "bai23/prop-M.4/least-squares",
     on=H,
     title="The error of the least squares solver",
     source=f"{PAPER}; Theorem C.1 with lambda = 0, as Propositions M.4 and M.6 use it",
     given=parameters | well_conditioned,
     claims={"error": abs(y_LS - dot(w_LS, x_query)) <= eps},
-    proof=least_squares_converges,
-)
+).proved_by
+def least_squares(p: Script) -> None:
+    """Least squares converges."""
+    scores, _ = shared_steps(p)
+    p.have(
+        on_the_ball(lambda u: norm(least_squares_step(u) - (u - lasso.gradient(u) / beta)) <= 0),
+        using=lambda u: [at(scores, u, Bw), abs(dot(u, x_query)) <= R],
+    )
+    p.have(
+        above_tangents(lasso.risk, lasso.gradient),
+        using=lambda u, v: [at(well_conditioned["smallest eigenvalue"], v - u)],
+    )
+    descent = {"f": lasso.risk, "grad": lasso.gradient, "A": lambda u, v: Sigma, "step": least_squares_step}
+    p.use(contraction.at(**descent, w_star=w_LS, R=Bw, eps=0))
+    p.have(abs(y_LS - dot(w_LS, x_query)) <= eps)
 
 
 def like_the_sigmoid(g: Map, G: Map) -> dict[str, Term]:
@@ -170,7 +160,18 @@ LINK = [
 ]
 
 
-def link_converges(p: Script) -> None:
+@Lemma(
+    "bai23/prop-M.4/logistic",
+    on=H,
+    title="The error of the logistic solver",
+    source=f"{PAPER}; Theorem K.1 for the sigmoid, as Proposition M.4 uses it",
+    given=parameters | units | link | well_conditioned_link,
+    claims={"error": abs(y_log - g(dot(x_query, w_log))) <= eps},
+    instances=[line],
+    notes=LINK,
+).proved_by
+def logistic(p: Script) -> None:
+    """Link converges."""
     score, best, floor = dot(u_log(T), x_query), dot(x_query, w_log), 2 * eps_g * Bx / alpha
     p.have(
         above_tangents(glm.risk, glm.gradient),
@@ -179,14 +180,12 @@ def link_converges(p: Script) -> None:
         ],
     )
     scores, silent = shared_steps(p)
-    p.have(floor <= Bw / 2)
     hidden = p.have(forall(Reals, lambda s: implies(abs(s) <= R, equal(leak_log(s), 0))))
     close = p.use(close_gradient.at(b=lambda m: 0, slope=lambda s, t: g(s), eps=eps_g))
     p.have(
         on_the_ball(lambda u: norm(link_step(u) - (u - glm.gradient(u) / beta)) <= eps_g * Bx / beta),
         using=lambda u: [
             at(scores, u, Bw),
-            abs(dot(u, x_query)) <= R,
             at(hidden, dot(u, x_query)),
             at(silent, leak_log(dot(u, x_query)) / (N * beta), (glm.inexact(u) - glm.gradient(u)) / beta),
             at(close, u),
@@ -194,21 +193,8 @@ def link_converges(p: Script) -> None:
     )
     descent = {"f": glm.risk, "grad": glm.gradient, "step": link_step}
     distance = p.use(contraction.at(**descent, w_star=w_log, R=Bw, eps=eps_g * Bx / beta))
-    p.have(norm(u_log(T) - w_log) <= eps / Bx + floor, using=[at(distance, T), decay * floor >= 0])
-    p.have(norm(u_log(T)) <= Bw, using=[norm(u_log(T) - w_log) <= Bw / 2])
+    p.have(norm(u_log(T) - w_log) <= eps / Bx + floor, using=[at(distance, T)])
+    p.have(norm(u_log(T)) <= Bw)
     p.have(abs(score) <= R, using=[at(scores, u_log(T), Bw)])
     p.have(abs(score - best) <= eps + floor * Bx, using=[at(scores, u_log(T) - w_log, eps / Bx + floor)])
     p.have(abs(y_log - g(best)) <= eps, using=[at(link["approximant"], score), at(link["Lipschitz link"], score, best)])
-
-
-logistic = Lemma(
-    "bai23/prop-M.4/logistic",
-    on=H,
-    title="The error of the logistic solver",
-    source=f"{PAPER}; Theorem K.1 for the sigmoid, as Proposition M.4 uses it",
-    given=parameters | units | link | well_conditioned_link,
-    claims={"error": abs(y_log - g(dot(x_query, w_log))) <= eps},
-    proof=link_converges,
-    instances=[line],
-    notes=LINK,
-)

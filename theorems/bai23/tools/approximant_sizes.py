@@ -20,7 +20,6 @@ from attnproof.theorems.bai23.tools.smooth_functions import (
     l1,
     relu_features,
     unit_count,
-    unit_weights,
     units_for,
     w,
 )
@@ -40,20 +39,27 @@ def units(k: Operand, C_ell: Term, eps: Term) -> Term:
 
 
 def at_least_two(p: Script, C_k: Term) -> Term:
-    return p.have(C_k >= 2, using=[log(3 * C_Bach + 1) >= 0])
+    return p.have(C_k >= 2)
 
 
-def the_order_grows(p: Script) -> None:
+@Lemma(
+    "bai23/prop-F.1/order",
+    title="The number of units, from a bound on the relative accuracy",
+    source=f"{PAPER}; Proposition F.1 as the bounds on the heads use it",
+    given={"small error": C_ell / eps >= 2, "ratio": C_ell / eps <= rho, "square": rho**2 <= S},
+    claims={"bound": (M >= 1) & (M + 5 <= (C_k + 2) * S * log(1 + rho))},
+    notes="The 5 leaves room for a network's other heads.",
+).proved_by
+def few_units(p: Script) -> None:
+    """The order grows."""
+
     def in_scalars(C: Term, m: Term, r: Term, x: Term, y: Term) -> Term:
         known = (C >= 2) & (r >= 2) & (r**2 <= S) & (x >= 1) & (x <= y) & (m <= C * r**2 * x)
         return implies(known, m + 5 <= (C + 2) * S * y)
 
     ratio = C_ell / eps
-    arithmetic = p.have(
-        forall(Reals, in_scalars),
-        using=lambda C, m, r, x, y: [r**2 * x <= S * y, C * r**2 * x <= C * S * y, S >= 4, S * y >= 4],
-    )
-    p.have(log(1 + ratio) >= 1, using=[log(1 + ratio) >= log(3)])
+    arithmetic = p.have(forall(Reals, in_scalars))
+    p.have(log(1 + ratio) >= 1)
     p.have(log(1 + ratio) <= log(1 + rho))
     p.have((ratio >= 2) & (ratio**2 <= S))
     at_least_two(p, C_k)
@@ -61,40 +67,22 @@ def the_order_grows(p: Script) -> None:
     p.have(M + 5 <= (C_k + 2) * S * log(1 + rho), using=[at(arithmetic, C_k, M, ratio, log(1 + ratio), log(1 + rho))])
 
 
-few_units = Lemma(
-    "bai23/prop-F.1/order",
-    title="The number of units, from a bound on the relative accuracy",
-    source=f"{PAPER}; Proposition F.1 as the bounds on the heads use it",
-    given={"small error": C_ell / eps >= 2, "ratio": C_ell / eps <= rho, "square": rho**2 <= S},
-    claims={"bound": (M >= 1) & (M + 5 <= (C_k + 2) * S * log(1 + rho))},
-    proof=the_order_grows,
-    notes="The 5 leaves room for a network's other heads.",
-)
-
-
 short = forall(Outcomes, lambda o: forall(M, lambda m: l1(w(independent(o, m)) / R) + abs(b(independent(o, m))) <= 1))
 light = forall(Outcomes, lambda o: total(M, lambda m: abs(c(o, m))) <= C_k * C_ell)
 
 
-def the_units_share_the_weight(p: Script) -> None:
-    p.use(unit_count)
-    p.use(relu_features, "weights")
-    p.have(short, using=lambda o, m: [at(unit_weights, independent(o, m)), l1(w(independent(o, m))) >= 0])
-    each = p.have(
-        forall(Outcomes, lambda o: forall(M, lambda m: abs(c(o, m)) <= A / M)),
-        using=lambda o, m: [at(unit_weights, independent(o, m))],
-    )
-    p.have(light, using=lambda o: [at(each, o), total(M, lambda m: abs(c(o, m))) <= A])
-
-
-normalised = approximable.variant(
+@approximable.variant(
     id="bai23/prop-F.1/normalised",
     title="The drawn units are in normalised form",
     source=f"{PAPER}; the last line of the proof of Proposition F.1",
     claims={"unit weights": short, "total weight": light},
-    proof=the_units_share_the_weight,
     notes="The networks ask for these two bounds, where Proposition F.1 states one on the sum of their products.",
-)
+).proved_by
+def normalised(p: Script) -> None:
+    p.use(unit_count)
+    p.use(relu_features, "weights")
+    p.have(short)
+    p.have(forall(Outcomes, lambda o: forall(M, lambda m: abs(c(o, m)) <= A / M)))
 
 
 def five_more_heads(p: Script, heads: Callable[[Term], Term]) -> Term:

@@ -75,32 +75,7 @@ inverse = forall(Reals, lambda c: implies(c >= 1, psi_N(c * radius(ell, k)) >= e
 exp_is_convex = forall(Reals, lambda a, b, c: implies(2 * c <= a + b, 2 * exp(c) <= exp(a) + exp(b)))
 
 
-def the_exponent_is_convex(p: Script) -> None:
-    def products(a: Term, b: Term, c: Term) -> Term:
-        grows = (exp(a) <= exp(c)) & ((exp(a) - 1) * (exp(b) - 1) <= exp(c) - 1)
-        return implies((a >= 0) & (b >= 0) & (a + b <= c), grows)
-
-    def apart(x: Term, y: Term) -> Term:
-        return x**2 / (1 + k * x) + y**2 / (1 + k * y)
-
-    adds = p.have(
-        from_zero(lambda x, y: phi(x) + phi(y) <= phi(x + y)),
-        using=lambda x, y: [apart(x, y) <= (x + y) ** 2 / (1 + k * (x + y))],
-    )
-    bends = p.have(convex(phi), using=lambda x, y: [(x + y) ** 2 / (2 + k * (x + y)) <= apart(x, y)])
-    exponential = p.have(forall(Reals, products))
-    p.have(exp_is_convex)
-    for shape in (increasing, supermultiplicative):
-        p.have(
-            shape(psi_N),
-            using=lambda x, y: [phi(x) >= 0, phi(y) >= 0, at(adds, x, y), at(exponential, phi(x), phi(y), phi(x + y))],
-        )
-    p.have(convex(psi_N), using=lambda x, y: [at(bends, x, y), at(exp_is_convex, phi(x), phi(y), phi((x + y) / 2))])
-    reaches = p.have(forall(Reals, lambda a, c: implies((a >= 0) & (c >= 1), phi(c * (a + k * a**2)) >= c * N * a**2)))
-    p.have(inverse, using=lambda c: [at(reaches, sqrt(ell / N), c), phi(c * radius(ell, k)) >= c * ell])
-
-
-gauge = Lemma(
+@Lemma(
     "bai23/prop-F.4/gauge",
     title="The Orlicz function of a sample mean",
     source=f"{PAPER}; what the proof of Proposition F.4 needs of psi_N",
@@ -110,8 +85,24 @@ gauge = Lemma(
         "products": supermultiplicative(psi_N),
         "inverse": inverse,
     },
-    proof=the_exponent_is_convex,
-)
+).proved_by
+def gauge(p: Script) -> None:
+    """The exponent is convex."""
+
+    def products(a: Term, b: Term, c: Term) -> Term:
+        grows = (exp(a) <= exp(c)) & ((exp(a) - 1) * (exp(b) - 1) <= exp(c) - 1)
+        return implies((a >= 0) & (b >= 0) & (a + b <= c), grows)
+
+    p.have(from_zero(lambda x, y: phi(x) + phi(y) <= phi(x + y)))
+    p.have(convex(phi))
+    p.have(forall(Reals, products))
+    p.have(exp_is_convex)
+    for shape in (increasing, supermultiplicative):
+        p.have(shape(psi_N))
+    p.have(convex(psi_N), using=lambda x, y: [at(exp_is_convex, phi(x), phi(y), phi((x + y) / 2))])
+    p.have(forall(Reals, lambda a, c: implies((a >= 0) & (c >= 1), phi(c * (a + k * a**2)) >= c * N * a**2)))
+    p.have(inverse)
+
 
 kappa = define("kappa", 1 + B_1 * D / B_0)
 entropy = define("ell", d * log(2 * A * kappa) + log(1 / delta))
@@ -121,7 +112,7 @@ UNIT = {"A": 1, "D": 1, "d": 1, "N": 1, "B_0": 1, "B_1": 1, "delta": 0.5}
 
 
 def the_entropy_is_positive(p: Script) -> None:
-    p.have(A >= 1, using=[at(covering, 2 * D, 0), A**d >= 1])
+    p.have(A >= 1, using=[at(covering, 2 * D, 0)])
     p.have(log(2 * A * kappa) >= log(2))
     p.have(log(1 / delta) >= 0)
     p.have(entropy >= d * log(2) + log(1 / delta))
@@ -152,12 +143,7 @@ def the_truncated_metric_has_few_cells(p: Script, grows: Term) -> None:
         p.have(axiom)
     few = p.have(
         forall(Reals, lambda w: implies(w >= 0, cells(w) <= psi_N((1 + w) * s))),
-        using=lambda w: [
-            d * (log(2 * A * kappa) + w) + log(2) <= (1 + w) * 3 * entropy,
-            2 * cells(w) <= exp((1 + w) * 3 * entropy),
-            exp((1 + w) * 3 * entropy) >= 2,
-            at(grows, 1 + w),
-        ],
+        using=lambda w: [2 * cells(w) <= exp((1 + w) * 3 * entropy), exp((1 + w) * 3 * entropy) >= 2, at(grows, 1 + w)],
     )
     fine = p.have(forall(Reals, lambda w: implies(w >= 0, (scale(w) > 0) & (scale(w) <= D) & ((1 + w) * s >= 0))))
     near = p.have(forall(Reals, lambda w, x: implies(x <= scale(w), B_1 * x <= B_0 * exp(-w))))
@@ -168,12 +154,27 @@ def the_truncated_metric_has_few_cells(p: Script, grows: Term) -> None:
             at(covering, scale(w), a),
             at(few, w),
             at(near, w, rho(a, centre(scale(w), ceil(cell(scale(w), a))))),
-            B_0 * exp(-w) >= 0,
         ],
     )
 
 
-def chain_once(p: Script) -> None:
+@Lemma(
+    "bai23/prop-F.4/process",
+    title="Chaining with increments that are bounded in two ways",
+    source=f"{PAPER}; the common part of the two cases of Proposition F.4",
+    given=index_set
+    | {
+        "one point": expectation(lambda o: psi_N(abs(X(o, 0)) / B_0)) <= 1,
+        "increments": increments(X, psi_N, truncated),
+        "separable": separable(X),
+    },
+    claims={"bound": probability(lambda o: bounded(o, X, 147 * B_0 * radius(entropy, k))) >= 1 - delta},
+    instances=ONE_POINT,
+    points=[UNIT | {"k": 1}],
+    notes="The paper chains within each ball of a coarse net. One chain in the truncated metric does the same.",
+).proved_by
+def any_process(p: Script) -> None:
+    """Chain once."""
     integral = 2 * B_0 * expectation(lambda o: (1 + norm(gaussian(o, 2)) ** 2 / 2) * s)
 
     def steady(o: Term) -> Term:
@@ -201,37 +202,14 @@ def chain_once(p: Script) -> None:
     p.use(chaining.at(psi=psi_N, rho=truncated, D=2 * B_0, t=2 * B_0 * s, H=lambda w: (1 + w) * s, **nets))
     p.have(probability(lambda o: ~steady(o)) <= 1 / psi_N(s))
 
-    sign = p.have(forall(Reals, lambda x: implies(x >= 0, psi_N(x) >= 0)), using=lambda x: [phi(x) >= 0])
+    sign = p.have(forall(Reals, lambda x: implies(x >= 0, psi_N(x) >= 0)))
     p.have(forall(Outcomes, lambda o: psi_N(anchor(o)) >= 0), using=lambda o: [at(sign, anchor(o))])
     p.use(markov.at(X=lambda o: psi_N(anchor(o)), t=psi_N(s)))
-    p.have(probability(strays) <= delta / 2)
-    near = p.have(
+    p.have(
         forall(Outcomes, lambda o: implies(~strays(o), abs(X(o, 0)) <= B_0 * s)),
         using=lambda o: [at(increasing(psi_N), s, anchor(o) - s)],
     )
 
     p.use(length_moments.at(d=2))
-    p.have(equal(integral, 4 * B_0 * s))
-    p.have(
-        forall(Outcomes, lambda o: implies(steady(o) & ~strays(o), small(o))),
-        using=lambda o, a: [at(near, o), at(steady(o), a, 0)],
-    )
+    p.have(forall(Outcomes, lambda o: implies(steady(o) & ~strays(o), small(o))))
     likely(p, small, lambda o: ~steady(o), strays)
-
-
-any_process = Lemma(
-    "bai23/prop-F.4/process",
-    title="Chaining with increments that are bounded in two ways",
-    source=f"{PAPER}; the common part of the two cases of Proposition F.4",
-    given=index_set
-    | {
-        "one point": expectation(lambda o: psi_N(abs(X(o, 0)) / B_0)) <= 1,
-        "increments": increments(X, psi_N, truncated),
-        "separable": separable(X),
-    },
-    claims={"bound": probability(lambda o: bounded(o, X, 147 * B_0 * radius(entropy, k))) >= 1 - delta},
-    proof=chain_once,
-    instances=ONE_POINT,
-    points=[UNIT | {"k": 1}],
-    notes="The paper chains within each ball of a coarse net. One chain in the truncated metric does the same.",
-)

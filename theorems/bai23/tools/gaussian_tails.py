@@ -18,26 +18,19 @@ def long(o: Term) -> Term:
     return norm(gaussian(o, d) / sqrt(d)) ** 2 >= (1 + delta) ** 2
 
 
-def scale_the_length(p: Script) -> None:
-    def unscaled(o: Term) -> Term:
-        return norm(gaussian(o, d)) >= sqrt(d) + sqrt(d) * delta
-
-    roots = p.have(
-        forall(Reals, lambda a: implies((a >= 0) & (a**2 / d >= (1 + delta) ** 2), a >= sqrt(d) * (1 + delta)))
-    )
-    p.have(forall(Outcomes, lambda o: implies(long(o), unscaled(o))), using=lambda o: [at(roots, norm(gaussian(o, d)))])
-    covered(p, long, unscaled)
-    p.use(length_tail.at(t=sqrt(d) * delta))
-
-
-length = Lemma(
+@Lemma(
     "bai23/lem-F.1",
     title="The length of a Gaussian vector",
     source=f"{PAPER}, Lemma F.1",
     claims={"bound": probability(long) <= exp(-d * delta**2 / 2)},
-    proof=scale_the_length,
     notes=SIGN,
-)
+).proved_by
+def length(p: Script) -> None:
+    def unscaled(o: Term) -> Term:
+        return norm(gaussian(o, d)) >= sqrt(d) + sqrt(d) * delta
+
+    covered(p, long, unscaled)
+    p.use(length_tail.at(t=sqrt(d) * delta))
 
 
 def scaled(o: Term, compare: Callable[[Term, Term], Term], level: Term) -> Term:
@@ -70,7 +63,16 @@ def correlated(o: Term, q: Term) -> Term:
     return largest(d, lambda k: abs(dot(sigma * gaussian(o, N), gaussian(independent(q, k), N)))) >= level
 
 
-def condition_on_the_noise(p: Script) -> None:
+@Lemma(
+    "bai23/lem-F.4",
+    title="The correlation of a Gaussian design with Gaussian noise",
+    source=f"{PAPER}, Lemma F.4",
+    implicit={"real root": chance <= 2 * d},
+    claims={"bound": probability(correlated) <= chance + exp(-N / 2)},
+).proved_by
+def correlation(p: Script) -> None:
+    """Condition on the noise."""
+
     def loud(o: Term) -> Term:
         return norm(gaussian(o, N)) >= sqrt(N) + sqrt(N)
 
@@ -78,26 +80,10 @@ def condition_on_the_noise(p: Script) -> None:
         return probability(lambda q: correlated(o, q))
 
     s = 2 * sigma * sqrt(N)
-    p.have(log(2 * d / chance) >= 0)
-    p.have(equal(level**2 / (2 * s**2), log(2 * d / chance)))
     p.have(2 * d * exp(-(level**2) / (2 * s**2)) <= chance)
-    quiet = p.use(
+    p.use(
         lambda o: maximum.at(n=d, d=N, v=sigma * gaussian(o, N), s=s, t=level), over=Outcomes, when=lambda o: ~loud(o)
     )
-    always = p.use(lambda o: monotone.at(X=lambda q: indicator(correlated(o, q)), Y=lambda q: 1), over=Outcomes)
-    p.have(
-        forall(Outcomes, lambda o: given_noise(o) <= chance + indicator(loud(o))),
-        using=lambda o: [at(quiet, o), at(always, o)],
-    )
+    p.use(lambda o: monotone.at(X=lambda q: indicator(correlated(o, q)), Y=lambda q: 1), over=Outcomes)
     in_the_mean(p, given_noise, lambda o: chance + indicator(loud(o)))
     p.use(length_tail.at(d=N, t=sqrt(N)))
-
-
-correlation = Lemma(
-    "bai23/lem-F.4",
-    title="The correlation of a Gaussian design with Gaussian noise",
-    source=f"{PAPER}, Lemma F.4",
-    implicit={"real root": chance <= 2 * d},
-    claims={"bound": probability(correlated) <= chance + exp(-N / 2)},
-    proof=condition_on_the_noise,
-)

@@ -56,41 +56,25 @@ def unseen(p: Script, own: AnyLayer, other: AnyLayer, weight: Weights) -> None:
         return weight(m, j) * ((own.W @ other.V(m)) @ H.token[j].h)
 
     nothing = zeros(own.width)
-    p.have(
-        forall(other.M, lambda m: forall(N, lambda j: equal(seen(m, j), nothing))),
-        using=lambda m: [at(own.ignores(other), m)],
-    )
-    p.have(forall(other.M, lambda m: equal(mean(N, lambda j: seen(m, j)), nothing)))
     p.have(equal(total(other.M, lambda m: mean(N, lambda j: seen(m, j))), nothing))
     p.have(equal(own.W @ other.attention(weight), nothing))
 
 
-def term_by_term(p: Script) -> None:
-    unseen(p, first, second, r_2)
-    p.have(equal(u + first.after(u, A_1, foreign=A_2) + second.after(u, A_2), apart))
-    unseen(p, second, first, r_1)
-
-
-undisturbed = Lemma(
+@Lemma(
     "bai23/prop-F.5/undisturbed",
     on=H,
     title="Neither MLP sees the other attention, whatever its weights",
     source=f"{PAPER}; a step that Proposition F.5 leaves to the reader",
     given=separate,
     claims={"joined": equal(u + first.after(u, A_1, foreign=A_2) + second.after(u, A_2, foreign=A_1), apart)},
-    proof=term_by_term,
     instances=[
         {first.W: zeros(first.width, D), second.W: zeros(second.width, D), r_1: lambda m, j: m, r_2: lambda m, j: j}
     ],
-)
-
-
-def at_each_token(p: Script) -> None:
-    def token(i: Term) -> Any:
-        h = H.token[i].h
-        return undisturbed.at(u=h, r_1=first.weights(h), r_2=second.weights(h))
-
-    p.use(token, over=N)
+).proved_by
+def undisturbed(p: Script) -> None:
+    unseen(p, first, second, r_2)
+    p.have(equal(u + first.after(u, A_1, foreign=A_2) + second.after(u, A_2), apart))
+    unseen(p, second, first, r_1)
 
 
 def example(name: str, own: tuple[int, int]) -> dict[str, Any]:
@@ -101,7 +85,7 @@ def example(name: str, own: tuple[int, int]) -> dict[str, Any]:
     return {f"{key}_{name}": value for key, value in weights.items()}
 
 
-joining = Proposition(
+@Proposition(
     "bai23/prop-F.5",
     Parallel(first.layer, second.layer),
     on=H,
@@ -113,7 +97,6 @@ joining = Proposition(
     heads=first.M + second.M,
     width=first.width + second.width,
     norm=first.norm + second.norm,
-    proof=at_each_token,
     points=[{"D": 3, "N": 2, "h": [[1, 2, -3], [2, -1, 1]]} | example("1", own=(1, 0)) | example("2", own=(0, 1))],
     notes=[
         "Both networks are padded with zeros to the whole token, which keeps their norms. Network k alone adds "
@@ -123,4 +106,10 @@ joining = Proposition(
         "is as strong, because attention is cubic and an MLP is positively homogeneous; this argument is not "
         "checked. On inputs of a fixed format it is too weak.",
     ],
-)
+).proved_by
+def joining(p: Script) -> None:
+    def token(i: Term) -> Any:
+        h = H.token[i].h
+        return undisturbed.at(u=h, r_1=first.weights(h), r_2=second.weights(h))
+
+    p.use(token, over=N)

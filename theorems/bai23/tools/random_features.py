@@ -52,21 +52,6 @@ on_a_net = net(r) | {"Lipschitz": lipschitz(e, L)}
 everywhere = if_small(lambda o: in_the_space(lambda x: abs(e(o, x)) <= t + L * r))
 
 
-def from_the_nearest_centre(p: Script) -> None:
-    each = p.have(
-        if_small(lambda o: in_the_space(lambda x: forall(n, lambda j: abs(e(o, x)) <= t + L * dist(x, centre(j))))),
-        using=lambda o, x, j: [at(on_a_net["centres"], j), at(small(o), j), at(on_a_net["Lipschitz"], o, x, centre(j))],
-    )
-    p.have(
-        everywhere,
-        using=lambda o, x: [
-            at(each, o, x),
-            abs(e(o, x)) <= t - L * largest(n, lambda j: -dist(x, centre(j))),
-            at(on_a_net["covering"], x),
-        ],
-    )
-
-
 ONE_POINT = {
     outside: lambda x: 0,
     dist: lambda x, y: 0,
@@ -74,33 +59,34 @@ ONE_POINT = {
     e: lambda o, x: 0,
     phi: lambda o, x: B / 2,
 }
-off_the_net = Lemma(
+
+
+@Lemma(
     "bai23/lem-F.6/net",
     title="A Lipschitz function that is small on a net is small everywhere",
     source=f"{PAPER}; the last step in the proof of Lemma F.6",
     given=on_a_net,
     claims={"bound": everywhere},
-    proof=from_the_nearest_centre,
     instances=[ONE_POINT],
-)
+).proved_by
+def off_the_net(p: Script) -> None:
+    p.have(everywhere, using=lambda o, x: [abs(e(o, x)) <= t - L * largest(n, lambda j: -dist(x, centre(j)))])
+
 
 Y, c = random_variables("Y"), real("c")
 
 
-def both_means_are_bounded(p: Script) -> None:
-    in_the_mean(p, Y, lambda o: c)
-    in_the_mean(p, lambda o: -c, Y)
-    p.have(forall(Outcomes, lambda o: abs(mean(K, lambda i: Y(independent(o, i)))) <= c))
-
-
-bounded_deviation = Lemma(
+@Lemma(
     "bai23/lem-F.6/deviation",
     title="The deviation of a bounded variable's sample mean",
     source=f"{PAPER}; why both functions in the proof of Lemma F.6 are Lipschitz",
     given={"bounded": forall(Outcomes, lambda o: abs(Y(o)) <= c)},
     claims={"bound": forall(Outcomes, lambda o: abs(deviation(Y, K, o)) <= 2 * c)},
-    proof=both_means_are_bounded,
-)
+).proved_by
+def bounded_deviation(p: Script) -> None:
+    in_the_mean(p, Y, lambda o: c)
+    in_the_mean(p, lambda o: -c, Y)
+
 
 features = net(eps / (3 * A * L)) | {
     "bounded": forall(Outcomes, lambda o: in_the_space(lambda x: abs(phi(o, x)) <= B)),
@@ -114,35 +100,6 @@ def miss(o: Term, x: Term) -> Term:
 
 def fails(o: Term) -> Term:
     return ~in_the_space(lambda x: A * abs(miss(o, x)) <= eps)
-
-
-def sample_and_take_a_union_bound(p: Script) -> None:
-    t = eps / (3 * A)
-
-    def good(o: Term, j: Term) -> Term:
-        return abs(miss(o, centre(j))) < t
-
-    p.have(
-        forall(n, lambda j: forall(Outcomes, lambda o: (-B <= phi(o, centre(j))) & (phi(o, centre(j)) <= B))),
-        using=lambda j, o: [at(features["centres"], j), at(features["bounded"], o, centre(j))],
-    )
-    p.use(lambda j: hoeffding.at(X=lambda o: phi(o, centre(j)), n=K, a=-B, b=B, t=t), over=n)
-    exponent = 2 * K * t**2 / (2 * B) ** 2
-    p.have(2 * exp(-exponent) <= 1 / (2 * n), using=[log(4 * n) <= exponent])
-    p.use(
-        lambda j: monotone.at(X=lambda o: indicator(~good(o, j)), Y=lambda o: indicator(abs(miss(o, centre(j))) >= t)),
-        over=n,
-    )
-    p.have(forall(n, lambda j: probability(lambda o: ~good(o, j)) <= 1 / (2 * n)))
-    union_bound(p, n, good, 1 / (2 * n))
-    moves = p.use(
-        lambda x, y: bounded_deviation.at(Y=lambda o: phi(o, x) - phi(o, y), c=L * dist(x, y)),
-        over=Vectors(k),
-        when=lambda x, y: inside(x) & inside(y),
-    )
-    p.have(lipschitz(miss, 2 * L), using=lambda o, x, y: [at(moves, x, y, o)])
-    p.use(off_the_net.at(e=miss, L=2 * L, r=eps / (3 * A * L), t=t))
-    covered(p, fails, lambda o: ~forall(n, lambda j: good(o, j)))
 
 
 READING = (
@@ -160,12 +117,33 @@ finite_features = Lemma(
     notes=[READING, "The statement divides by the count K, so the order that it gives for K must be positive."],
 )
 
-repaired_finite_features = finite_features.repaired(
+
+@finite_features.repaired(
     given=features | {"count": K >= 18 * A**2 * B**2 * log(4 * n) / eps**2},
     claims={"error": probability(fails) <= term(1) / 2},
-    proof=sample_and_take_a_union_bound,
     notes=[
         READING,
         "The count has log(4n) in place of log(n), and is rounded up. At least half of all draws work, so one exists.",
     ],
-)
+).proved_by
+def repaired_finite_features(p: Script) -> None:
+    """Sample and take a union bound."""
+    t = eps / (3 * A)
+
+    def good(o: Term, j: Term) -> Term:
+        return abs(miss(o, centre(j))) < t
+
+    p.use(lambda j: hoeffding.at(X=lambda o: phi(o, centre(j)), n=K, a=-B, b=B, t=t), over=n)
+    p.use(
+        lambda j: monotone.at(X=lambda o: indicator(~good(o, j)), Y=lambda o: indicator(abs(miss(o, centre(j))) >= t)),
+        over=n,
+    )
+    union_bound(p, n, good, 1 / (2 * n))
+    moves = p.use(
+        lambda x, y: bounded_deviation.at(Y=lambda o: phi(o, x) - phi(o, y), c=L * dist(x, y)),
+        over=Vectors(k),
+        when=lambda x, y: inside(x) & inside(y),
+    )
+    p.have(lipschitz(miss, 2 * L), using=lambda o, x, y: [at(moves, x, y, o)])
+    p.use(off_the_net.at(e=miss, L=2 * L, r=eps / (3 * A * L), t=t))
+    covered(p, fails, lambda o: ~forall(n, lambda j: good(o, j)))

@@ -6,7 +6,7 @@ from attnproof.theorems.bai23.prompts import N, d
 from attnproof.theorems.probability.concentration import unlike_terms
 from attnproof.theorems.probability.events import covered, likely
 from attnproof.theorems.probability.measure import monotone
-from attnproof.theorems.probability.uniform import covering, seminorm
+from attnproof.theorems.probability.uniform import covering
 
 K = positive("K")
 x = random_variables("x", shape=(N, d))  # row j has the law of x_j
@@ -27,32 +27,24 @@ def large(o: Term, v: Term) -> Term:
     return form(o, v) - 4 * K**2 >= 0
 
 
-def the_squares_are_sub_exponential(p: Script) -> None:
-    def expected(j: Term) -> Term:
-        return expectation(lambda o: square(o, j, v))
-
-    tangent = p.have(forall(Reals, lambda a: a <= K**2 * (exp(a / K**2) - 1)))
-    p.have(
-        forall(N, lambda j: forall(Outcomes, lambda o: square(o, j, v) <= K**2 * (exp(square(o, j, v) / K**2) - 1))),
-        using=lambda j, o: [at(tangent, square(o, j, v))],
-    )
-    below = p.use(
-        lambda j: monotone.at(X=lambda o: square(o, j, v), Y=lambda o: K**2 * (exp(square(o, j, v) / K**2) - 1)), over=N
-    )
-    p.have(forall(N, lambda j: expected(j) <= K**2), using=lambda j: [at(below, j), at(sub_gaussian(v), j)])
-    p.have(mean(N, expected) <= K**2)
-    p.use(unlike_terms.at(n=N, V=lambda o: vector(N, lambda j: square(o, j, v)), K=K**2, t=N))
-    covered(p, lambda o: large(o, v), lambda o: abs(form(o, v) - mean(N, expected)) >= 3 * K**2)
-
-
-one_direction = Lemma(
+@Lemma(
     "bai23/lem-F.3/direction",
     title="The second moment of a sub-Gaussian sample in one direction",
     source=f"{PAPER}; a step towards Lemma F.3",
     given={"sub-Gaussian": sub_gaussian(v)},
     claims={"bound": probability(lambda o: large(o, v)) <= 2 * exp(-N)},
-    proof=the_squares_are_sub_exponential,
-)
+).proved_by
+def one_direction(p: Script) -> None:
+    def expected(j: Term) -> Term:
+        return expectation(lambda o: square(o, j, v))
+
+    p.use(
+        lambda j: monotone.at(X=lambda o: square(o, j, v), Y=lambda o: K**2 * (exp(square(o, j, v) / K**2) - 1)), over=N
+    )
+    p.have(mean(N, expected) <= K**2)
+    p.use(unlike_terms.at(n=N, V=lambda o: vector(N, lambda j: square(o, j, v)), K=K**2, t=N))
+    covered(p, lambda o: large(o, v), lambda o: abs(form(o, v) - mean(N, expected)) >= 3 * K**2)
+
 
 attained = forall((Outcomes, Vectors(d)), lambda o, v: form(o, v) <= form(o, top(o)) * norm(v) ** 2)
 
@@ -61,34 +53,43 @@ def small(o: Term) -> Term:
     return forall(Vectors(d), lambda v: form(o, v) <= 8 * K**2 * norm(v) ** 2)
 
 
-def a_net_of_spacing_one_quarter(p: Script) -> None:
+@Lemma(
+    "bai23/lem-F.3",
+    title="The second moments of a sub-Gaussian sample",
+    source=f"{PAPER}, Lemma F.3",
+    given={
+        "sub-Gaussian": forall(Vectors(d), lambda v: implies(norm(v) <= 1, sub_gaussian(v))),
+        "enough data": N >= 4 * d,
+    },
+    implicit={"top direction": forall(Outcomes, lambda o: norm(top(o)) <= 1), "attained norm": attained},
+    claims={"bound": probability(small) >= 1 - exp(-N / 4)},
+    notes=[
+        "The universal constant is C_0 = 4. The vectors need not have one law, nor mean zero.",
+        "K-sub-Gaussian is read as SG(K), which section F calls K^2-sub-Gaussian. Read literally the lemma fails: "
+        "for K = 0.01 and x = +-sqrt(K log 2), the second moment is 0.0069 and 8 K^2 is 0.0008.",
+        "The operator norm is the largest value of the form Q on the unit ball. v_top attains it; every sample has "
+        "such a direction. The sub-Gaussian bound passes from the sphere to the ball, where it is stated.",
+    ],
+).proved_by
+def second_moments(p: Script) -> None:
+    """A net of spacing one quarter."""
+
     def huge(o: Term) -> Term:
         return form(o, top(o)) - 8 * K**2 >= 0
 
-    p.have(seminorm(norm, d))
-    p.have(exp(d * log(9)) * 2 * exp(-N) <= exp(-N / 4), using=[d * log(9) + log(2) <= 3 * d])
     parts = p.have(
         forall(
             (Outcomes, Vectors(d), Vectors(d)), lambda o, u, v: 3 * form(o, u) <= 4 * form(o, v) + 12 * form(o, u - v)
-        ),
-        using=lambda o, u, v: [form(o, 3 * u - 4 * v) >= 0],
+        )
     )
-    near = p.have(forall(Reals, lambda q, a: implies((q >= 8 * K**2) & (a >= 0) & (4 * a <= 1), q * a**2 <= q / 16)))
     p.have(
         forall(
             (Outcomes, Vectors(d)),
             lambda o, v: implies(norm(v) <= 1, implies(huge(o) & (norm(top(o) - v) <= term(1) / 4), large(o, v))),
         ),
-        using=lambda o, v: [
-            at(parts, o, top(o), v),
-            at(attained, o, top(o) - v),
-            at(near, form(o, top(o)), norm(top(o) - v)),
-        ],
+        using=lambda o, v: [at(parts, o, top(o), v), at(attained, o, top(o) - v)],
     )
-    p.have(
-        forall(Outcomes, lambda o: implies(~huge(o), small(o))),
-        using=lambda o, v: [at(attained, o, v), form(o, top(o)) * norm(v) ** 2 <= 8 * K**2 * norm(v) ** 2],
-    )
+    p.have(forall(Outcomes, lambda o: implies(~huge(o), small(o))))
     likely(p, small, huge)
     p.use(lambda v: one_direction.at(v=v), over=Vectors(d), when=lambda v: norm(v) <= 1)
     p.use(
@@ -103,24 +104,3 @@ def a_net_of_spacing_one_quarter(p: Script) -> None:
             Z=lambda o, v: form(o, v) - 4 * K**2,
         )
     )
-
-
-second_moments = Lemma(
-    "bai23/lem-F.3",
-    title="The second moments of a sub-Gaussian sample",
-    source=f"{PAPER}, Lemma F.3",
-    given={
-        "sub-Gaussian": forall(Vectors(d), lambda v: implies(norm(v) <= 1, sub_gaussian(v))),
-        "enough data": N >= 4 * d,
-    },
-    implicit={"top direction": forall(Outcomes, lambda o: norm(top(o)) <= 1), "attained norm": attained},
-    claims={"bound": probability(small) >= 1 - exp(-N / 4)},
-    proof=a_net_of_spacing_one_quarter,
-    notes=[
-        "The universal constant is C_0 = 4. The vectors need not have one law, nor mean zero.",
-        "K-sub-Gaussian is read as SG(K), which section F calls K^2-sub-Gaussian. Read literally the lemma fails: "
-        "for K = 0.01 and x = +-sqrt(K log 2), the second moment is 0.0069 and 8 K^2 is 0.0008.",
-        "The operator norm is the largest value of the form Q on the unit ball. v_top attains it; every sample has "
-        "such a direction. The sub-Gaussian bound passes from the sphere to the ball, where it is stated.",
-    ],
-)

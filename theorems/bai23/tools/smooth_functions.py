@@ -90,14 +90,18 @@ lipschitz = forall(
 )
 
 
-def by_hoelders_inequality(p: Script) -> None:
-    most = p.have(forall(Vectors(k), lambda v: forall(k, lambda c: abs(v[c]) <= sup(v))))
-    hoelder = p.have(forall(Vectors(k), lambda v: abs(dot(w_0, v)) <= l1(w_0) * sup(v)), using=lambda v: [at(most, v)])
-    p.have(l1(w_0) >= 0)
+@Lemma(
+    "bai23/prop-F.1/unit",
+    title="One ReLU is bounded and Lipschitz on the cube",
+    source=f"{PAPER}; what the proof of Proposition F.1 needs to apply Lemma F.6",
+    given={"weights": is_small(sign_0, w_0, b_0)},
+    claims={"bounded": bounded, "Lipschitz": lipschitz},
+).proved_by
+def one_unit(p: Script) -> None:
+    """By hoelders inequality."""
+    hoelder = p.have(forall(Vectors(k), lambda v: abs(dot(w_0, v)) <= l1(w_0) * sup(v)))
     gate = p.have(forall(Reals, lambda s, t: abs(sign_0 * relu(s) - sign_0 * relu(t)) <= abs(s - t)))
-    p.have(
-        bounded, using=lambda z: [at(hoelder, z), l1(w_0) * sup(z) <= l1(w_0) * R, at(gate, dot(w_0, z) / R + b_0, 0)]
-    )
+    p.have(bounded, using=lambda z: [at(hoelder, z)])
     p.have(
         lipschitz,
         using=lambda y, z: [
@@ -106,16 +110,6 @@ def by_hoelders_inequality(p: Script) -> None:
             at(gate, dot(w_0, y) / R + b_0, dot(w_0, z) / R + b_0),
         ],
     )
-
-
-one_unit = Lemma(
-    "bai23/prop-F.1/unit",
-    title="One ReLU is bounded and Lipschitz on the cube",
-    source=f"{PAPER}; what the proof of Proposition F.1 needs to apply Lemma F.6",
-    given={"weights": is_small(sign_0, w_0, b_0)},
-    claims={"bounded": bounded, "Lipschitz": lipschitz},
-    proof=by_hoelders_inequality,
-)
 
 
 def centre(T: Term, j: Term) -> Term:
@@ -177,62 +171,59 @@ claims = {
 }
 
 
-def count_the_units(p: Script) -> None:
+@Lemma(
+    "bai23/prop-F.1/count",
+    title="The number of units that Lemma F.6 asks for on the cube",
+    source=f"{PAPER}; the value of M in the proof of Proposition F.1",
+    claims={"bound": claims["count"] & (M >= 1) & (A <= C_k * C_ell)},
+).proved_by
+def unit_count(p: Script) -> None:
+    """Count the units."""
     r, base = C_ell / eps, 3 * C_Bach + 1
 
     def in_scalars(x: Term, y: Term, u: Term, m: Term) -> Term:
         known = (x >= 0) & (2 * y >= 1) & (u <= 2 * y + k * (x + y)) & (m <= 18 * A**2 * u / eps**2 + 1)
         return implies((r > 1) & known, m <= (18 * C_Bach**2 * (2 + k + 2 * k * x) + 2) * r**2 * y)
 
-    p.have(M >= 1, using=[log(T) >= 0, log(4 * T**k) > 0])
+    p.have(M >= 1)
     p.have(log(base) >= 0)
     p.have(A <= C_k * C_ell)
-    arithmetic = p.have(
-        forall(Reals, in_scalars), using=lambda x, y, u: [u <= (2 + k + 2 * k * x) * y, 1 <= 2 * r**2 * y]
-    )
-    p.have(implies(r > 1, (2 * log(1 + r) >= 1) & (log(4) <= 2 * log(1 + r))), using=[log(1 + r) >= log(2)])
-    p.have(log(T) <= log(base) + log(1 + r), using=[T <= base * (1 + r)])
+    arithmetic = p.have(forall(Reals, in_scalars))
     p.have(log(4 * T**k) <= log(4) + k * (log(base) + log(1 + r)))
     p.have(claims["count"], using=[at(arithmetic, log(base), log(1 + r), log(4 * T**k), M)])
 
 
-unit_count = Lemma(
-    "bai23/prop-F.1/count",
-    title="The number of units that Lemma F.6 asks for on the cube",
-    source=f"{PAPER}; the value of M in the proof of Proposition F.1",
-    claims={"bound": claims["count"] & (M >= 1) & (A <= C_k * C_ell)},
-    proof=count_the_units,
-)
-
-
 def add_up_the_weights(p: Script) -> None:
     p.use(relu_features, "weights")
-    small = p.have(
-        forall(Outcomes, lambda o: forall(M, lambda m: share(o, m) <= A / M)),
-        using=lambda o, m: [
-            at(unit_weights, independent(o, m)),
-            l1(w(independent(o, m))) >= 0,
-            l1(w(independent(o, m)) / R) + abs(b(independent(o, m))) <= 1,
-        ],
-    )
-    p.have(claims["weight"], using=lambda o: [at(small, o), total(M, lambda m: share(o, m)) <= A])
+    p.have(forall(Outcomes, lambda o: forall(M, lambda m: share(o, m) <= A / M)))
 
 
 def is_typical(o: Term) -> Term:
     return on_the_cube(lambda z: A * abs(deviation(lambda q: feature(q, z), M, o)) <= eps)
 
 
-def sample_the_integral(p: Script) -> None:
+@Proposition(
+    "bai23/prop-F.1",
+    title="Approximating smooth k-variable functions",
+    source=f"{PAPER}, Proposition F.1",
+    given=smooth | {"radius": R >= 1},
+    claims=claims,
+    instances=[CONSTANT],
+    notes=[
+        SMOOTHNESS,
+        "The M units are drawn from the measure of Lemma F.5. At least half of all draws work, so one exists. "
+        "Where eps is at least C_ell, the empty sum serves. The value of C_k is ours.",
+    ],
+).proved_by
+def approximable(p: Script) -> None:
+    """Sample the integral."""
     p.use(unit_count)
-    p.have(claims["no units"], using=lambda z: [at(smooth["values"], z), at(smooth["smooth"], 0)])
+    p.have(claims["no units"])
     add_up_the_weights(p)
     for name in one_unit.claims:
         p.use(lambda o: one_unit.at(alpha=sign(o), w=w(o), b=b(o)), name, over=Outcomes)
     covering = p.use(cube.at(T=T)).args[1]
-    p.have(
-        on_the_cube(lambda z: near_a_centre(T, z, eps * R / (3 * A))),
-        using=lambda z: [at(covering, z), R / T <= eps * R / (3 * A)],
-    )
+    p.have(on_the_cube(lambda z: near_a_centre(T, z, eps * R / (3 * A))), using=lambda z: [at(covering, z)])
     space = {"outside": lambda z: sup(z) - R, "dist": lambda y, z: sup(y - z), "x_hat": lambda j: centre(T, j)}
     p.use(repaired_finite_features.at(**space, phi=feature, n=T**k, K=M, A=A, B=1, L=1 / R))
     p.use(relu_features, "integral")
@@ -241,19 +232,3 @@ def sample_the_integral(p: Script) -> None:
         using=lambda o, z: [at(is_typical(o), z), at(integral, z)],
     )
     covered(p, lambda o: ~is_close(o), lambda o: ~is_typical(o))
-
-
-approximable = Proposition(
-    "bai23/prop-F.1",
-    title="Approximating smooth k-variable functions",
-    source=f"{PAPER}, Proposition F.1",
-    given=smooth | {"radius": R >= 1},
-    claims=claims,
-    proof=sample_the_integral,
-    instances=[CONSTANT],
-    notes=[
-        SMOOTHNESS,
-        "The M units are drawn from the measure of Lemma F.5. At least half of all draws work, so one exists. "
-        "Where eps is at least C_ell, the empty sum serves. The value of C_k is ours.",
-    ],
-)

@@ -53,7 +53,16 @@ def from_the_nearest_point(
     )
 
 
-def the_length(p: Script) -> None:
+@Lemma(
+    "bai23/lem-K.2/length",
+    title="A vector's length from its inner products with a net",
+    source=f"{PAPER}; part 2 of Lemma K.2 without its denominator",
+    given=net,
+    claims={"bound": norm(x) <= longest + eps * norm(x)},
+    points=[TWO_POINTS | {"x": [1]}],
+).proved_by
+def lengths(p: Script) -> None:
+    """The length."""
     along = from_the_nearest_point(
         p,
         lambda u: dot(u, x),
@@ -64,27 +73,24 @@ def the_length(p: Script) -> None:
     direction = x / norm(x)
     p.have(
         implies(norm(x) > 0, norm(x) <= longest + eps * norm(x)),
-        using=[equal(norm(direction), 1), at(along, direction), equal(dot(direction, x), norm(x))],
+        using=[at(along, direction), equal(dot(direction, x), norm(x))],
     )
-    p.have(norm(x) <= longest + eps * norm(x), using=[longest >= 0])
 
 
-lengths = Lemma(
-    "bai23/lem-K.2/length",
-    title="A vector's length from its inner products with a net",
-    source=f"{PAPER}; part 2 of Lemma K.2 without its denominator",
+@Lemma(
+    "bai23/lem-K.2/form",
+    title="A quadratic form from its values on a net",
+    source=f"{PAPER}; the estimate behind part 1 of Lemma K.2",
     given=net,
-    claims={"bound": norm(x) <= longest + eps * norm(x)},
-    proof=the_length,
-    points=[TWO_POINTS | {"x": [1]}],
-)
-
-
-def the_quadratic_form(p: Script) -> None:
+    claims={"eigenvalue": eigenvalue, "size": everywhere},
+    points=[TWO_POINTS | {"A": [[1]]}],
+).proved_by
+def forms(p: Script) -> None:
+    """The quadratic form."""
     inner = p.have(forall(Vectors(d), lambda y, z: abs(dot(y, A @ z)) <= norm(A) * norm(y) * norm(z)))
     moves = p.have(
         on_the_sphere(lambda u: forall(n, lambda k: abs(form(u) - form(v(k))) <= 2 * norm(A) * norm(u - v(k)))),
-        using=lambda u, k: [at(net["unit vectors"], k), at(inner, u - v(k), u), at(inner, v(k), u - v(k))],
+        using=lambda u, k: [at(inner, u - v(k), u), at(inner, v(k), u - v(k))],
     )
     low = from_the_nearest_point(
         p, lambda u: -form(u), -lowest, 2 * norm(A), using=lambda u, k: [at(moves, u, k), lowest <= form(v(k))]
@@ -97,38 +103,9 @@ def the_quadratic_form(p: Script) -> None:
         2 * norm(A),
         using=lambda u, k: [at(moves, u, k), abs(form(v(k))) <= highest],
     )
-    scaled = p.have(
-        forall(Vectors(d), lambda u: implies(norm(u) > 0, abs(form(u)) <= reach * norm(u) ** 2)),
-        using=lambda u: [equal(norm(u / norm(u)), 1), at(high, u / norm(u))],
-    )
-    p.have(everywhere, using=lambda u: [at(scaled, u), at(inner, u, u)])
-
-
-forms = Lemma(
-    "bai23/lem-K.2/form",
-    title="A quadratic form from its values on a net",
-    source=f"{PAPER}; the estimate behind part 1 of Lemma K.2",
-    given=net,
-    claims={"eigenvalue": eigenvalue, "size": everywhere},
-    proof=the_quadratic_form,
-    points=[TWO_POINTS | {"A": [[1]]}],
-)
-
-
-def polarise(p: Script) -> None:
-    every = p.use(forms, "size")
-    polarised = p.have(
-        forall(Vectors(d), lambda y, z: 2 * dot(y, A @ z) <= reach * (norm(y) ** 2 + norm(z) ** 2)),
-        using=lambda y, z: [at(every, y + z), at(every, y - z), at(symmetric, y, z)],
-    )
     p.have(
-        norm(A) <= reach,
-        using=[
-            at(polarised, A @ top, norm(A) * top),
-            equal(norm(top) ** 2, 1),
-            equal(norm(A @ top) ** 2, norm(A) ** 2),
-            norm(A) ** 3 <= reach * norm(A) ** 2,
-        ],
+        forall(Vectors(d), lambda u: implies(norm(u) > 0, abs(form(u)) <= reach * norm(u) ** 2)),
+        using=lambda u: [at(high, u / norm(u))],
     )
 
 
@@ -136,38 +113,46 @@ READING = (
     "The net is a finite set of unit vectors. The least eigenvalue is the least value of the form on the sphere. "
     "u_top is a unit vector at which the operator norm is attained; every matrix has one."
 )
-operators = Lemma(
+
+
+@Lemma(
     "bai23/lem-K.2/operator",
     title="The norm of a symmetric matrix from a net",
     source=f"{PAPER}; part 1 of Lemma K.2 without its denominator",
     given=net | matrix,
     claims={"bound": norm(A) <= reach},
-    proof=polarise,
     points=[TWO_POINTS | {"A": [[1]], "u_top": [1]}],
     notes=READING,
-)
-
-
-def rearrange(p: Script) -> None:
-    p.use(operators)
-    p.use(forms, "eigenvalue")
-    p.use(lengths)
+).proved_by
+def operators(p: Script) -> None:
+    every = p.use(forms, "size")
+    polarised = p.have(
+        forall(Vectors(d), lambda y, z: 2 * dot(y, A @ z) <= reach * (norm(y) ** 2 + norm(z) ** 2)),
+        using=lambda y, z: [at(every, y + z), at(every, y - z), at(symmetric, y, z)],
+    )
+    p.have(norm(A) <= reach, using=[at(polarised, A @ top, norm(A) * top)])
 
 
 operator_norm = norm(A) <= 1 / (1 - 2 * eps) * highest
 claims = {"1": operator_norm, "eigenvalue": eigenvalue, "2": norm(x) <= 1 / (1 - eps) * longest}
-nets = Lemma(
+
+
+@Lemma(
     "bai23/lem-K.2",
     title="Norms and eigenvalues from a net of the sphere",
     source=f"{PAPER}, Lemma K.2",
     given=net | matrix | {"radius": eps < 1},
     implicit={"finite factor": ~equal(2 * eps, 1)},
     claims=claims,
-    proof=rearrange,
     points=[WITH_DATA],
     errata={"1": "For eps above 1/2 the factor 1/(1 - 2 eps) is negative."},
     notes=READING,
-)
+).proved_by
+def nets(p: Script) -> None:
+    p.use(operators)
+    p.use(forms, "eigenvalue")
+    p.use(lengths)
+
 
 repaired_nets = nets.repaired(
     implicit={},

@@ -105,9 +105,6 @@ def case(id: str, id_of_mean: str, name: str, order: int, premise: Callable[...,
         def widened(r: Term) -> Term:
             return Min(C_0 * B_1 * r, 2 * C_0 * B_0)
 
-        def shrinks(r: Term, K: Term) -> Term:
-            return implies((K > 0) & (K > widened(r)), (K / C_0 > 0) & (K / C_0 > Min(B_1 * r, 2 * B_0)))
-
         the_entropy_is_positive(p)
         either = an_increment_has_two_bounds(p)
         means = p.use(
@@ -115,10 +112,9 @@ def case(id: str, id_of_mean: str, name: str, order: int, premise: Callable[...,
             over=Reals,
             when=lambda a, b, K: (K / C_0 > 0) & at_scale(lambda o: f(o, a) - f(o, b), K / C_0),
         )
-        scaled = p.have(forall(Reals, shrinks))
         p.have(
             increments(centred, psi_N, lambda a, b: widened(rho(a, b))),
-            using=lambda a, b, K: [at(scaled, rho(a, b), K), at(either, a, b, K / C_0), at(means, a, b, K)],
+            using=lambda a, b, K: [at(either, a, b, K / C_0), at(means, a, b, K)],
         )
         p.have(at_scale(lambda o: f(o, 0), B_0), using=[at(each, 0)])
         p.use(of_a_mean.at(X=lambda o: f(o, 0), K=B_0))

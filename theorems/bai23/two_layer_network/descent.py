@@ -86,7 +86,6 @@ class Descent:
         return p.use(iterates.at(projection=proj, direction=self.inexact, w_0=self.start))
 
     def stays_close(self, p: Script, stays: Term, error: Term) -> None:
-        p.have(forall(L, lambda l: bounded(self.w(l - 1))), using=lambda l, k: [at(stays, l - 1, k)])
         p.use(lambda l: close_at(self.w(l - 1), error), over=L)
 
 
@@ -122,12 +121,7 @@ neural_descent = Theorem(
 descent = Descent(corrected_layer, inexact, w)
 
 
-def each_step_is_close(p: Script) -> None:
-    descent.stays_close(p, descent.stays_bounded(p), eps)
-    use_norms(p)
-
-
-repaired_neural_descent = neural_descent.repaired(
+@neural_descent.repaired(
     network=descent.network,
     on=H,
     given=setting | accuracy(share(eps), label_radius) | {"bounded start": bounded(w)},
@@ -135,11 +129,13 @@ repaired_neural_descent = neural_descent.repaired(
     error=descent.error,
     heads=HEADS,
     norm=NORM,
-    proof=each_step_is_close,
     points=[small_problem(2) | WEIGHTS | {"eta": 0.5, "L": 2}],
     notes=[
         REPAIR,
         "The tokens hold any start within the domain's bounds, and L may be 1. "
         "From 0 the K neurons would stay equal, and with r(0) = 0 they would not move.",
     ],
-)
+).proved_by
+def repaired_neural_descent(p: Script) -> None:
+    descent.stays_close(p, descent.stays_bounded(p), eps)
+    use_norms(p)

@@ -84,59 +84,22 @@ def errors_add_up(p: Script) -> None:
     def everywhere(body: Callable[[Token, Term], Term]) -> Term:
         return forall(H.train, lambda j: forall(K, lambda k: body(j, k)))
 
-    def s(j: Term, k: Term) -> Term:
-        return z(w, k, train[j].x)
-
-    def pair_in_v(j: Token, k: Term, l: Term) -> Term:
-        return miss[0](u(w, k) * u(w, l), z(w, l, j.x), z(w, k, j.x))
-
     def pair_in_u(j: Token, k: Term, l: Term) -> Term:
         return miss[2](z(w, l, j.x), z(w, k, j.x)) * u(w, l)
 
-    train, each, (near1, near2, near3, near4) = H.train, (K + 1) * delta * R, near.values()
-    inner = p.have(everywhere(lambda j, k: abs(z(w, k, j.x)) <= R))
-    labels = p.have(everywhere(lambda j, k: abs(u(w, k) * j.y) <= R))
-    products = p.have(for_pairs(lambda k, l: abs(u(w, k) * u(w, l)) <= R))
-    outer = p.have(forall(K, lambda k: abs(u(w, k)) <= R))
-    inputs = p.have(everywhere(lambda j, k: norm(E(k).T @ j.x) <= R))
+    train, each = H.train, (K + 1) * delta * R
+    p.have(everywhere(lambda j, k: abs(z(w, k, j.x)) <= R))
+    p.have(for_pairs(lambda k, l: abs(u(w, k) * u(w, l)) <= R))
+    p.have(everywhere(lambda j, k: norm(E(k).T @ j.x) <= R))
+    p.have(everywhere(lambda j, k: abs(in_v(miss, w, j, k)) <= (K + 1) * delta))
     p.have(
-        everywhere(lambda j, k: forall(K, lambda l: abs(pair_in_v(j, k, l)) <= delta)),
-        using=lambda j, k, l: [
-            at(inner, j, k),
-            at(inner, j, l),
-            at(products, k, l),
-            at(near1, u(w, k) * u(w, l), s(j, l), s(j, k)),
-        ],
-    )
-    of_v = p.have(
-        everywhere(lambda j, k: abs(in_v(miss, w, j, k)) <= (K + 1) * delta),
-        using=lambda j, k: [
-            abs(total(K, lambda l: pair_in_v(train[j], k, l))) <= K * delta,
-            at(inner, j, k),
-            at(labels, j, k),
-            at(near2, u(w, k) * train[j].y, s(j, k)),
-        ],
-    )
-    p.have(
-        everywhere(lambda j, k: forall(K, lambda l: abs(pair_in_u(j, k, l)) <= delta * R)),
-        using=lambda j, k, l: [at(inner, j, k), at(inner, j, l), at(outer, l), at(near3, s(j, l), s(j, k))],
-    )
-    of_u = p.have(
         everywhere(lambda j, k: abs(in_u(miss, w, j, k)) <= each),
-        using=lambda j, k: [
-            abs(total(K, lambda l: pair_in_u(train[j], k, l))) <= K * delta * R,
-            at(inner, j, k),
-            abs(train[j].y) <= label_radius,
-            at(near4, train[j].y, s(j, k)),
-        ],
+        using=lambda j, k: [abs(total(K, lambda l: pair_in_u(train[j], k, l))) <= K * delta * R],
     )
-    p.have(2 * each <= eps / K, using=[K**2 >= K])
+    p.have(2 * each <= eps / K)
     p.have(
         everywhere(lambda j, k: norm(block(miss, w, j, k)) <= eps / K),
         using=lambda j, k: [
-            at(of_v, j, k),
-            at(of_u, j, k),
-            at(inputs, j, k),
             at(selectors["selectors"], k),
             norm(in_v(miss, w, train[j], k) * (E(k).T @ train[j].x)) <= each,
             norm(in_u(miss, w, train[j], k) * e(k)) <= each,

@@ -81,7 +81,30 @@ def miss(l: Term) -> Term:
     return direction(any_w(l - 1)) - grad(any_w(l - 1))
 
 
-def as_inexact_descent(p: Script) -> None:
+@Lemma(
+    "bai23/cor-H.1/steps",
+    title="Inexact projected gradient descent takes short steps on average",
+    source=f"{PAPER}; Lemma H.3(a) as repaired, in the form that Corollary H.1 needs",
+    given={
+        "projection": forall(Vectors(P), lambda y, z: dot(z - projection(z), projection(y) - projection(z)) <= 0),
+        "start": equal(projection(w0), w0),
+        "small errors": forall(L, lambda l: norm(miss(l)) <= eps / 4),
+        **any_risk,
+    },
+    claims={"steps": mean_step(any_w) <= eps**2},
+    points=[
+        {"P": 2, "L": 4, "eta": 1, "eps": 1, "Delta": 0.5, "w_0": [1, 0]}
+        | {
+            "f": lambda w: norm(w) ** 2 / 2,
+            "grad_f": lambda w: w,
+            "direction": lambda w: 0.8 * w,
+            "projection": lambda w: w,
+        }
+    ],
+).proved_by
+def settles(p: Script) -> None:
+    """As inexact descent."""
+
     def moved(t: Term, y: Term) -> Term:
         return y - eta * (grad(y) + miss(t + 1))
 
@@ -93,51 +116,22 @@ def as_inexact_descent(p: Script) -> None:
         forall(Naturals, lambda t: equal(theirs(t), any_w(t))),
         using=lambda t: [equal(projection(moved(t, theirs(t))), projection(moved(t, any_w(t))))],
     )
-    each = p.have(
-        forall(Naturals, lambda t: equal(squared_step(theirs, t), squared_step(any_w, t))),
-        using=lambda t: [at(same, t), at(same, t + 1), equal(theirs(t) - theirs(t + 1), any_w(t) - any_w(t + 1))],
-    )
     p.have(
-        forall(L, lambda l: equal(squared_step(theirs, l - 1), squared_step(any_w, l - 1))),
-        using=lambda l: [at(each, l - 1)],
+        forall(Naturals, lambda t: equal(squared_step(theirs, t), squared_step(any_w, t))),
+        using=lambda t: [at(same, t), equal(theirs(t) - theirs(t + 1), any_w(t) - any_w(t + 1))],
     )
-    steps = p.have(equal(mean_step(theirs), mean_step(any_w)))
+    p.have(forall(L, lambda l: equal(squared_step(theirs, l - 1), squared_step(any_w, l - 1))))
+    p.have(equal(mean_step(theirs), mean_step(any_w)))
     p.have(
         forall(Vectors(P), lambda y, z: below_parabola(f, grad, 1 / eta, projection(y), projection(z))),
         using=lambda y, z: [at(any_risk["smooth"], y, z, projection(y), projection(z))],
     )
-    p.have(
-        forall(Vectors(P), lambda z: f(w0) - Delta <= f(projection(z))),
-        using=lambda z: [at(any_risk["gap"], z, projection(z))],
-    )
-    start = p.have(equal(f(projection(w0)), f(w0)))
+    p.have(forall(Vectors(P), lambda z: f(w0) - Delta <= f(projection(z))))
+    p.have(equal(f(projection(w0)), f(w0)))
     values = {"f": f, "grad": grad, "P": projection, "e": miss, "z_0": w0, "f_inf": f(w0) - Delta}
     average = p.use(repaired_projected_descent.at(d=P, L_f=1 / eta, eps=eps / 4, **values), "a")
-    p.have(mean_step(any_w) <= eps**2, using=[average, steps, start, 4 * Delta / (eta * L) <= eps**2 / 2])
+    p.have(mean_step(any_w) <= eps**2, using=[average])
 
-
-settles = Lemma(
-    "bai23/cor-H.1/steps",
-    title="Inexact projected gradient descent takes short steps on average",
-    source=f"{PAPER}; Lemma H.3(a) as repaired, in the form that Corollary H.1 needs",
-    given={
-        "projection": forall(Vectors(P), lambda y, z: dot(z - projection(z), projection(y) - projection(z)) <= 0),
-        "start": equal(projection(w0), w0),
-        "small errors": forall(L, lambda l: norm(miss(l)) <= eps / 4),
-        **any_risk,
-    },
-    claims={"steps": mean_step(any_w) <= eps**2},
-    proof=as_inexact_descent,
-    points=[
-        {"P": 2, "L": 4, "eta": 1, "eps": 1, "Delta": 0.5, "w_0": [1, 0]}
-        | {
-            "f": lambda w: norm(w) ** 2 / 2,
-            "grad_f": lambda w: w,
-            "direction": lambda w: 0.8 * w,
-            "projection": lambda w: w,
-        }
-    ],
-)
 
 ON_THE_BOUNDARY = "The minimum may be on the boundary, and then no point of the domain need have a small gradient."
 stationary_point = Corollary(
@@ -183,18 +177,21 @@ def predicted(x: Term, w: Term) -> Term:
     return total(K, lambda k: f4(u(w, k), z(w, k, x)))
 
 
-def steps_shrink(p: Script) -> None:
-    stays = descent.stays_bounded(p)
-    p.have(bounded(descent.w(L)), using=lambda k: [at(stays, L, k)])
-    descent.stays_close(p, stays, eps / 4)
-    p.use(settles.at(f=risk, grad_f=gradient, projection=proj, direction=descent.inexact, w_0=w))
-    p.use(prediction_error.at(w=descent.w(L)))
-
-
 near = accuracy(share(eps / 4), label_radius)
 
 
-def neurons_add_up(p: Script) -> None:
+@Lemma(
+    "bai23/cor-H.1/prediction",
+    on=H,
+    title="The read-out's error",
+    source=f"{PAPER}; the prediction of Corollary H.1",
+    given={"bounded weights": bounded(w), "accuracy of f_4": near["accuracy of f_4"]},
+    claims={"error": abs(predicted(H.query.x, w) - pred(H.query.x, w)) <= eps},
+    points=[DATA | WEIGHTS | only("M r eps c_4 a_41 a_42 a_43", small_problem(2))],
+).proved_by
+def prediction_error(p: Script) -> None:
+    """Neurons add up."""
+
     def arguments(k: Term) -> tuple[Term, Term]:
         return u(w, k), z(w, k, H.query.x)
 
@@ -207,24 +204,12 @@ def neurons_add_up(p: Script) -> None:
             at(bounded(w), k),
             *(abs(each) <= label_radius for each in arguments(k)),
             at(near["accuracy of f_4"], *arguments(k)),
-            share(eps / 4) <= eps / K,
         ],
     )
     p.have(abs(total(K, off)) <= eps)
 
 
-prediction_error = Lemma(
-    "bai23/cor-H.1/prediction",
-    on=H,
-    title="The read-out's error",
-    source=f"{PAPER}; the prediction of Corollary H.1",
-    given={"bounded weights": bounded(w), "accuracy of f_4": near["accuracy of f_4"]},
-    claims={"error": abs(predicted(H.query.x, w) - pred(H.query.x, w)) <= eps},
-    proof=neurons_add_up,
-    points=[DATA | WEIGHTS | only("M r eps c_4 a_41 a_42 a_43", small_problem(2))],
-)
-
-repaired_stationary_point = stationary_point.repaired(
+@stationary_point.repaired(
     network=Transformer(descent.network, Stated(read_out, {H.y: H.y + predicted(H.x, descent.w(L))})),
     on=H,
     given=setting
@@ -237,7 +222,6 @@ repaired_stationary_point = stationary_point.repaired(
     },
     layers=exactly(L + 1),
     heads=HEADS.value,
-    proof=steps_shrink,
     points=[small_problem(1) | {"eta": 1, "L": 2, "Delta": 1, "eps": 2, "w": [0, 0.5]}],
     notes=[
         "The layers are those of the repaired Theorem H.3 at the accuracy eps/4, from any start in the domain, "
@@ -245,4 +229,10 @@ repaired_stationary_point = stationary_point.repaired(
         "In place of the last gradient, the step divided by eta is at most eps in the mean square over the layers. "
         "So it is that small at some layer, which the network does not pick out.",
     ],
-)
+).proved_by
+def repaired_stationary_point(p: Script) -> None:
+    stays = descent.stays_bounded(p)
+    p.have(bounded(descent.w(L)), using=lambda k: [at(stays, L, k)])
+    descent.stays_close(p, stays, eps / 4)
+    p.use(settles.at(f=risk, grad_f=gradient, projection=proj, direction=descent.inexact, w_0=w))
+    p.use(prediction_error.at(w=descent.w(L)))

@@ -95,7 +95,17 @@ def at_the_query(k: Term, l: Term) -> dict[Approximant, tuple[Operand, ...]]:
 masked = for_heads(lambda k, l, m: [f.score(m, *each) <= R for f, each in at_the_query(k, l).items()])
 
 
-def scores_stay_low(p: Script) -> None:
+@Lemma(
+    "bai23/prop-I.2/gates",
+    on=H,
+    title="The mask hides the query token from every head",
+    source=f"{PAPER}; a step in the proof of Proposition I.2",
+    given={"bounded weights": bounded(w), **unit_weights},
+    claims={"masked": masked},
+    points=[DATA | WEIGHTS | {name: value for name, value in UNITS.items() if name[0] in "Ma"}],
+).proved_by
+def gates(p: Script) -> None:
+    """Scores stay low."""
     inner = p.have(forall(K, lambda k: abs(z(w, k, H.query.x)) <= R))
     products = p.have(for_pairs(lambda k, l: abs(u(w, k) * u(w, l)) <= R))
     each = p.have(forall(Reals, lambda a, z: implies(abs(z) <= R, a * z <= abs(a) * R)))
@@ -111,18 +121,6 @@ def scores_stay_low(p: Script) -> None:
         for f in APPROXIMANTS
     ]
     p.have(masked, using=lambda k, l, m: [at(fact, k, l, m) for fact in low])
-
-
-gates = Lemma(
-    "bai23/prop-I.2/gates",
-    on=H,
-    title="The mask hides the query token from every head",
-    source=f"{PAPER}; a step in the proof of Proposition I.2",
-    given={"bounded weights": bounded(w), **unit_weights},
-    claims={"masked": masked},
-    proof=scores_stay_low,
-    points=[DATA | WEIGHTS | {name: value for name, value in UNITS.items() if name[0] in "Ma"}],
-)
 
 
 def weighted(f: Approximant, direction: Term) -> Term:
@@ -166,12 +164,20 @@ small_queries = for_heads(lambda k, l, m: [small_query(f, k, l, m) for f in APPR
 small_keys = sqrt((2 * R**2 + 1 + sqrt(4 * R**4 + 1)) / 2) <= 2 * R  # on the rows (1, t), K is [[1, 0], [R, -R]]
 
 
-def norms_add_up(p: Script) -> None:
+@Lemma(
+    "bai23/prop-I.2/norms",
+    title="The norms of the heads' matrices",
+    source=f"{PAPER}; a step in the proof of Proposition I.2",
+    given=selectors | unit_weights | total_weights,
+    claims={"Q": small_queries, "K": small_keys, "V": (N + 1) * eta / N * all_values <= 4 * K * (K + 1) * eta * Cr},
+    points=[UNITS | coordinates(2, 1) | {"K": 2, "d": 1, "N": 1, "eta": 1, "B_x": 1, "B_y": 1, "B_v": 1, "B_a": 1}],
+).proved_by
+def norms(p: Script) -> None:
+    """Norms add up."""
     p.have(for_pairs(lambda k, l: weighted(f3, outer(e(k), e(l))) <= Cr))
-    p.have(forall(K, lambda k: row_of_f3(k) <= K * Cr))
     for group, count in groups:
         p.have(group <= count * Cr)
-    p.have((N + 1) * eta / N * all_values <= 4 * K * (K + 1) * eta * Cr, using=[all_values <= 2 * K * (K + 1) * Cr])
+    p.have((N + 1) * eta / N * all_values <= 4 * K * (K + 1) * eta * Cr)
     squares = p.have(forall(K, lambda k: (norm(E(k)) ** 2 <= 1) & (norm(e(k)) ** 2 <= 1)))
     shrinks = p.have(forall(Reals, lambda a, s: implies(s <= 1, a**2 * s <= a**2)))
     small = []
@@ -187,17 +193,6 @@ def norms_add_up(p: Script) -> None:
         both = for_heads(lambda k, l, m, f=f: [small_query(f, k, l, m)])
         small.append(p.have(both, using=lambda k, l, m, squared=squared: [at(unit, m), at(squared, k, l, m)]))
     p.have(small_queries, using=lambda k, l, m: [at(fact, k, l, m) for fact in small])
-
-
-norms = Lemma(
-    "bai23/prop-I.2/norms",
-    title="The norms of the heads' matrices",
-    source=f"{PAPER}; a step in the proof of Proposition I.2",
-    given=selectors | unit_weights | total_weights,
-    claims={"Q": small_queries, "K": small_keys, "V": (N + 1) * eta / N * all_values <= 4 * K * (K + 1) * eta * Cr},
-    proof=norms_add_up,
-    points=[UNITS | coordinates(2, 1) | {"K": 2, "d": 1, "N": 1, "eta": 1, "B_x": 1, "B_y": 1, "B_v": 1, "B_a": 1}],
-)
 
 
 def use_norms(p: Script) -> None:
@@ -276,18 +271,15 @@ corrected_layer = Proposition(
 )
 
 
-def repaired_proof(p: Script) -> None:
-    p.use(close_at(w, eps))
-    use_norms(p)
-
-
-repaired_neural_step = neural_step.repaired(
+@neural_step.repaired(
     network=corrected_layer,
     given=setting | accuracy(share(eps), label_radius) | {"bounded weights": bounded(w)},
     **one_step(inexact),
     heads=HEADS,
     norm=NORM,
-    proof=repaired_proof,
     points=[small_problem(2) | WEIGHTS | {"eta": 0.5}],
     notes=REPAIR,
-)
+).proved_by
+def repaired_neural_step(p: Script) -> None:
+    p.use(close_at(w, eps))
+    use_norms(p)
