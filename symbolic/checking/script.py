@@ -42,7 +42,8 @@ def by_induction(context: Context, goal: Term, hints: Hints | None = None) -> Pr
 
 def carried_over(context: Context, proof: Proof, instance: Instance[Result]) -> Proof | None:
     """Another result's proof at these values, with each of its hypotheses proved here."""
-    ours = rules.instantiate(proof, instance.bindings)
+    changed = {s: v for s, v in instance.bindings.items() if not (isinstance(v, Term) and v.is_variable and v.data == s)}
+    ours = rules.instantiate(proof, changed)  # a premise lets a symbol that it fixes stand for itself
     own = {hypothesis for fact in context.facts for hypothesis in fact.hypotheses}
     for hypothesis in sorted(ours.hypotheses - own, key=lambda formula: formula.key):
         support = context.prove(hypothesis)

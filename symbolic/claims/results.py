@@ -391,7 +391,8 @@ class Result:
                     f"{symbol.name} is an integer, and {value!r} is not one by its form; wrap it in ceil()"
                 )
         if left := [plain_name(symbol) for symbol in self.symbols if symbol not in given and self.explicit and not rest]:
-            raise InputError(f"{self.id} takes no symbol by its name: give {', '.join(f'{n}=' for n in left)} in .at()")
+            raise InputError(f"{self.id} takes no symbol by its name: give {', '.join(f'{n}=' for n in left)} in .at(), "
+                "or write .at(..., x=y) to keep the others as they are written")
         terms = [substitute(part, sizes) for part in self.terms()] if any(map(callable, given.values())) else []
         return Instance(self, dict(interpreted(symbol, value, terms) for symbol, value in given.items()))
 
@@ -406,24 +407,33 @@ class Result:
         changed._inherited = {"proof", "idea"} - changes.keys()
         return changed
 
-    def repaired(self, **changes: Any) -> Self:
-        """The result `<id>/repaired`, which reuses every part that is not changed."""
-        repair = self.variant(
-            **(
-                {"id": f"{self.id}/repaired", "errata": None, "unknown": None, "points": (), "simulations": ()}
-                | changes
-            )
-        )
-        repair.repairs = self
+    def repaired(self, by: Result | None = None, **changes: Any) -> Result:
+        """The result `<id>/repaired`. It reuses every part that is not changed, or restates the lemma `by`."""
+        own = {"id": f"{self.id}/repaired", "errata": None, "unknown": None}
+        if by is None:
+            repair: Result = self.variant(**(own | {"points": (), "simulations": ()} | changes))
+        else:
+            repair = by.restated(**(own | {"title": self.title, "source": self.source} | changes))
+        repair.repairs, self.serves = self, True
         return repair
 
     def restated(self, id: str, **changes: Any) -> Self:
-        """This result under another id, as a paper numbers a known fact. Its proof takes the claims from this one."""
+        """This result under another id, as a paper numbers a known fact. Its proof takes the claims from this one.
+
+        In `claims`, the name of one of this result's claims stands for that claim.
+        """
 
         def takes_each_claim(p: Any) -> None:
             for name in self.claims:
                 p.use(self.at(...), name)
 
+        def named(claim: Any) -> Any:
+            if isinstance(claim, str) and claim not in (self._arguments["claims"] or {}):
+                raise InputError(f"{self.id} has no '{claim}' in its claims=")
+            return self._arguments["claims"][claim] if isinstance(claim, str) else claim
+
+        if isinstance(changes.get("claims"), Mapping):
+            changes["claims"] = {name: named(claim) for name, claim in changes["claims"].items()}
         # A claim about a network cannot be taken, so it is proved again.
         proof = {"proof": takes_each_claim, "premises": ()} if self.network is None else {}
         return self.variant(**({"id": id, "explicit": False, "simulations": ()} | proof | changes))
