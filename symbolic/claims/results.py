@@ -15,19 +15,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 from ..kernel.errors import InputError
 from ..kernel.logic.substitution import expand, substitute, with_args
-from ..kernel.logic.terms import (
-    Domain,
-    Lambda,
-    Operand,
-    Symbol,
-    Term,
-    conjunction,
-    equal,
-    free_symbols,
-    subterms,
-    term,
-    variable,
-)
+from ..kernel.logic.terms import Domain, Lambda, Operand, Symbol, Term, conjunction, equal, free_symbols, subterms, term, variable
 from ..kernel.networks.blocks import Matrix
 from ..kernel.networks.layout import State
 from ..kernel.networks.measures import SIZES

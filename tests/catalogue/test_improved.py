@@ -10,7 +10,8 @@ from scipy.stats import ortho_group
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 
 import attnproof
-from attnproof.theorems.improved import interpolation, lasso_fista, ridge_doubling, ridge_momentum
+from attnproof.theorems.approximation import interpolation
+from attnproof.theorems.improved import lasso_fista, ridge_doubling, ridge_momentum
 
 BOUNDS = {"Bx": 1, "By": 1, "Bw": 2}
 SOLVERS = ["improved/ridge-momentum", "improved/ridge-doubling"]

@@ -9,11 +9,11 @@ from support.bounds import gap_by_hand
 
 import attnproof as ap
 from attnproof import Max, Min, estimate, exp, gaussian, independent, indicator, mean, norm, probability, sqrt, vector
-from attnproof.theorems.bai23.pretraining import clipped_class
+from attnproof.theorems.attention import clipped_class
 from attnproof.theorems.bai23.pretraining.generalisation import repaired_generalisation
-from attnproof.theorems.bai23.tools import chaining as bai_chaining
-from attnproof.theorems.bai23.tools import gaussian_tails, second_moments
-from attnproof.theorems.bai23.tools.uniform_concentration import sub_exponential, sub_gaussian
+from attnproof.theorems.samples import processes as bai_chaining
+from attnproof.theorems.samples import gaussian_tails, second_moments
+from attnproof.theorems.samples.uniform_means import sub_exponential, sub_gaussian
 from attnproof.theorems.ching25 import oracle
 from attnproof.theorems.ching25.generalisation import exact_sizes, fnn_sizes
 from attnproof.theorems.probability import chaining, concentration, gaussians, independence, measure, uniform

@@ -3,20 +3,20 @@
 from collections.abc import Mapping
 
 from attnproof import *
-from attnproof.theorems.bai23.pretraining.arbitrary_weights import B, D, D_hidden, M
-from attnproof.theorems.bai23.pretraining.clipped_class import (
+from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, M
+from attnproof.theorems.attention.clipped_class import (
     COORDINATES,
     NO_WEIGHTS,
     B_y,
     Lambda,
     clipped_transformers,
-    lipschitz_prediction,
     parameter_count,
     prediction,
     size,
 )
-from attnproof.theorems.bai23.pretraining.lipschitz_network import L
-from attnproof.theorems.bai23.pretraining.log_factor import largest_scale, repaired_logarithm
+from attnproof.theorems.attention.lipschitz_network import L
+from attnproof.theorems.attention.log_factor import largest_scale
+from attnproof.theorems.bai23.pretraining.generalisation import lipschitz_prediction, repaired_logarithm
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.ching25.estimator import p
 from attnproof.theorems.ching25.exact import exact

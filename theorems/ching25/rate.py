@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.bai23.pretraining.arbitrary_weights import B, R
-from attnproof.theorems.bai23.pretraining.clipped_class import (
+from attnproof.theorems.attention.arbitrary_weights import B, R
+from attnproof.theorems.attention.clipped_class import (
     COORDINATES,
     NO_WEIGHTS,
     W_1,

@@ -1,9 +1,8 @@
 """Theorem K.1's guarantee with heads of order eps^(-1/2): one head for each kink of the link's interpolant."""
 
 from attnproof import *
+from attnproof.theorems.approximation.interpolation import L2, Interpolant, curvature_at_most
 from attnproof.theorems.bai23.descent.convex_descent import on_the_ball
-from attnproof.theorems.bai23.descent.convexity import Map
-from attnproof.theorems.bai23.descent.error_accumulation import hessian, w_star
 from attnproof.theorems.bai23.descent.gradient_step import gradient_head
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.glm.fitting import (
@@ -23,9 +22,10 @@ from attnproof.theorems.bai23.glm.fitting import (
 )
 from attnproof.theorems.bai23.prompts import Bw, Bx, d
 from attnproof.theorems.bai23.prompts import prompt as H
+from attnproof.theorems.convex.definitions import Map
+from attnproof.theorems.convex.inexact_descent import hessian, w_star
 from attnproof.theorems.improved.heads import training_mean
-from attnproof.theorems.improved.interpolation import L2, Interpolant, curvature_at_most, interpolation
-from attnproof.theorems.improved.stable_descent import stable_descent
+from attnproof.theorems.improved.solvers import interpolation, stable_descent
 
 target = define("eps_0", Min(eps, Lg * Bw * Bx))
 eps_g = define("eps_g", target / (2 + 2 * Lg * Bx**2 / alpha))

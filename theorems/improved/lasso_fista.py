@@ -1,13 +1,14 @@
 """Theorem C.2's guarantee at a depth of order eps^(-1/2), by accelerated proximal gradient descent."""
 
 from attnproof import *
-from attnproof.theorems.bai23.descent.proximal_maps import l1, soft
+from attnproof.theorems.attention.proximal_maps import l1, soft
 from attnproof.theorems.bai23.descent.ridge import read_out
 from attnproof.theorems.bai23.lasso.fitting import beta, eps, gradient, lam, lasso, risk, w_lasso
 from attnproof.theorems.bai23.prompts import Bw, R, d
-from attnproof.theorems.improved.accelerated_descent import accelerated_convergence, accelerated_iterates, momentum
+from attnproof.theorems.convex.accelerated_descent import accelerated_iterates, momentum
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.layout import tokens
+from attnproof.theorems.improved.solvers import accelerated_convergence
 
 SOURCE = "Beck and Teboulle's FISTA, under the hypotheses of Theorem C.2"
 H = tokens(w=Vector(d, shared=True), v=Vector(d, shared=True, norm_at_most=Bw))

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from attnproof import *
-from attnproof.theorems.bai23.descent.convexity import up_to
 from attnproof.theorems.ching25.descent import (
     B,
     Indexed,
@@ -18,9 +17,10 @@ from attnproof.theorems.ching25.descent import (
     well_posed,
 )
 from attnproof.theorems.ching25.parameters import D, n, provided, same, tau
-from attnproof.theorems.improved.doubling import SOURCE, doubling, doubling_weights, schedule
 from attnproof.theorems.improved.ridge_spectrum import rate_bounds, stationarity
-from attnproof.theorems.improved.symmetric_maps import spectral_radius
+from attnproof.theorems.improved.solvers import doubling, doubling_weights, spectral_radius
+from attnproof.theorems.matrices.doubling import SOURCE, schedule
+from attnproof.theorems.sums.ranges import up_to
 
 THIRD = term(1) / 3
 rho = define("rho", exp(-2 / sqrt(kappa)))

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.bai23.descent.convexity import up_to
 from attnproof.theorems.ching25.estimator import E, d, feature, fit, h, label, p, weighted
 from attnproof.theorems.ching25.exact import H, descent_on_exact_features, exact, factor_layer, kernel_layer
 from attnproof.theorems.ching25.layers import READING, in_examples, offset_slots, offsets
@@ -20,6 +19,7 @@ from attnproof.theorems.improved.least_squares_doubling import (
     least_squares,
     scalars,
 )
+from attnproof.theorems.sums.ranges import up_to
 
 SOURCE = "The Newton-Schulz iteration with Chebyshev's scaling, under the hypotheses of ching25/exact"
 a, b = real("a b")

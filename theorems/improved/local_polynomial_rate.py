@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from attnproof import *
-from attnproof.theorems.bai23.pretraining.clipped_class import NO_WEIGHTS
+from attnproof.theorems.attention.clipped_class import NO_WEIGHTS
 from attnproof.theorems.ching25.approximation import repaired_exact_error, runs, setting
 from attnproof.theorems.ching25.balance import bandwidth, best_bandwidth
 from attnproof.theorems.ching25.descent import kappa, lam_max, lam_min

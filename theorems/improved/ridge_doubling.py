@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 
 from attnproof import *
-from attnproof.theorems.bai23.descent.convexity import up_to
 from attnproof.theorems.bai23.descent.ridge import Sigma, beta, eps, lam, ridge, w_ridge
 from attnproof.theorems.bai23.prompts import Bw, Bx, N, d
-from attnproof.theorems.improved.doubling import State, doubling, doubling_weights, invariants, schedule
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.layout import tokens
 from attnproof.theorems.improved.ridge_spectrum import degree, q, slope, the_spectrum_fits
+from attnproof.theorems.improved.solvers import doubling, doubling_weights
+from attnproof.theorems.matrices.doubling import State, invariants, schedule
+from attnproof.theorems.sums.ranges import up_to
 
 SOURCE = "The Newton-Schulz iteration with Chebyshev's scaling, under the hypotheses of Theorem C.1"
 H = tokens(g=Vector(d), u=Scalar())

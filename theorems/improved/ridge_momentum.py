@@ -3,7 +3,6 @@
 from attnproof import *
 from attnproof.theorems.bai23.descent.ridge import beta, gradient, lam, read_out, ridge, w_ridge
 from attnproof.theorems.bai23.prompts import Bw, R, d
-from attnproof.theorems.improved.chebyshev import chebyshev_iteration, momentum_iterates, relaxation
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.layout import tokens
 from attnproof.theorems.improved.ridge_spectrum import (
@@ -14,7 +13,9 @@ from attnproof.theorems.improved.ridge_spectrum import (
     slope,
     the_spectrum_fits,
 )
-from attnproof.theorems.improved.symmetric_maps import agree
+from attnproof.theorems.improved.solvers import chebyshev_iteration
+from attnproof.theorems.matrices.chebyshev import momentum_iterates, relaxation
+from attnproof.theorems.matrices.symmetric_maps import agree
 
 SOURCE = "Chebyshev's semi-iterative method, under the hypotheses of Theorem C.1"
 H = tokens(w=Vector(d, shared=True, norm_at_most=Bw), m=Vector(d, shared=True))
@@ -80,4 +81,5 @@ def ridge_momentum(p: Script) -> None:
     )
     iteration = chebyshev_iteration.at(Z=shifted, q=q, eta=eta, grad=gradient, w_star=w_ridge)
     p.use(iteration, "weights")
-    p.use(iteration, "near"), p.use(iteration, "error")
+    p.use(iteration, "near")
+    p.use(iteration, "error")

@@ -1,11 +1,12 @@
 """Theorem C.1's problem, with its Hessian shifted and scaled for Chebyshev's polynomials."""
 
 from attnproof import *
-from attnproof.theorems.bai23.descent.convexity import below_parabolas
-from attnproof.theorems.bai23.descent.gradient_descent import L, grad, quadratic, w_star
 from attnproof.theorems.bai23.descent.ridge import Sigma, alpha, beta, eps, gradient, kappa, lam, loss, w_ridge
 from attnproof.theorems.bai23.prompts import Bw, Bx, d, eta
-from attnproof.theorems.improved.symmetric_maps import agree, spectral_radius
+from attnproof.theorems.convex.definitions import below_parabolas
+from attnproof.theorems.convex.gradient_descent import L, grad, quadratic, w_star
+from attnproof.theorems.improved.solvers import spectral_radius
+from attnproof.theorems.matrices.symmetric_maps import agree
 
 # A little above the best rate, (sqrt(kappa) - 1)/(sqrt(kappa) + 1), and never 0.
 q = define("q", exp(-2 / sqrt(kappa)))

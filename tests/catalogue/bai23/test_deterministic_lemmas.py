@@ -13,7 +13,8 @@ import attnproof
 from attnproof import Lemma, equal, norm
 from attnproof.theorems.bai23.linear import bounded_ridge
 from attnproof.theorems.bai23.mixed_noise import ridge_posterior
-from attnproof.theorems.bai23.tools import smooth_functions, sphere_nets
+from attnproof.theorems.approximation import smooth_functions
+from attnproof.theorems.matrices import sphere_nets
 
 
 def refuted(lemma, claim, point):

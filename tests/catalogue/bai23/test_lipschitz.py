@@ -7,10 +7,10 @@ import pytest
 
 import attnproof
 from attnproof import MLP, Attention, Head, Lemma, Tokens, Transformer, Vector, heads, relu
-from attnproof.theorems.bai23.pretraining import lipschitz_attention, lipschitz_layer, lipschitz_mlp, lipschitz_network
-from attnproof.theorems.bai23.pretraining.arbitrary_weights import B, D, M, R, apart, change, h, h_hat, theta, theta_hat
-from attnproof.theorems.bai23.pretraining.lipschitz_attention import attended, with_other_input, with_other_weights
-from attnproof.theorems.bai23.pretraining.lipschitz_mlp import delta
+from attnproof.theorems.attention import lipschitz_attention, lipschitz_layer, lipschitz_mlp, lipschitz_network
+from attnproof.theorems.attention.arbitrary_weights import B, D, M, R, apart, change, h, h_hat, theta, theta_hat
+from attnproof.theorems.attention.lipschitz_attention import attended, with_other_input, with_other_weights
+from attnproof.theorems.attention.lipschitz_mlp import delta
 from attnproof.theorems.bai23.prompts import N
 
 H = Tokens(train=N, h=Vector(D))

@@ -10,7 +10,8 @@ from sklearn.linear_model import Ridge
 import attnproof as ap
 from attnproof import estimate, gaussian, independent, vector
 from attnproof.theorems.bai23.mixed_noise import fixed_task as selected_risk
-from attnproof.theorems.bai23.mixed_noise import inverse_traces, validation_error
+from attnproof.theorems.matrices import inverse_traces
+from attnproof.theorems.bai23.mixed_noise import validation_error
 from attnproof.theorems.bai23.mixed_noise import simulations as mixed_noise_simulations
 from attnproof.theorems.probability import four_copies, sub_gamma
 

@@ -5,22 +5,15 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.convexity import (
-    Map,
-    h,
-    hessian_between,
-    no_penalty,
-    prox,
-    proximal_map,
-    regulariser,
-    unchanged,
-    up_to,
-)
-from attnproof.theorems.bai23.descent.error_accumulation import accumulation, hessian, w_star
+from attnproof.theorems.bai23.descent.convex_analysis import accumulation, proximal_map
 from attnproof.theorems.bai23.descent.gradient_step import C, M, a, approximable, b, c, e, eps, f, gradient_layer, slope
 from attnproof.theorems.bai23.descent.ridge import Sigma, read_out
 from attnproof.theorems.bai23.prompts import Bw, Bx, R, d, eta
 from attnproof.theorems.bai23.prompts import prompt as H
+from attnproof.theorems.convex.definitions import Map, hessian_between, no_penalty, unchanged
+from attnproof.theorems.convex.inexact_descent import hessian, w_star
+from attnproof.theorems.convex.proximal_map import h, prox, regulariser
+from attnproof.theorems.sums.ranges import up_to
 
 L = sizes("L")
 loss: Function = function("ell", arguments=2)
@@ -90,7 +83,8 @@ class Descent:
 
     def errors_add_up(self, p: Script, each_step: Term) -> None:
         lemma = accumulation.at(**self.general, R=Bw, L_f=2 / eta, eps=each_step, L=L)
-        p.use(lemma, "gap"), p.use(lemma, "bound")
+        p.use(lemma, "gap")
+        p.use(lemma, "bound")
         p.have(up_to(L, lambda t: abs(dot(self.w_hat(t), H.query.x)) <= R))
 
     def proof(self, p: Script) -> None:

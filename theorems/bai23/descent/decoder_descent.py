@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.descent.convex_analysis import accumulation
 from attnproof.theorems.bai23.descent.convex_descent import (
     QUARTER_BALL,
     Descent,
@@ -13,11 +14,11 @@ from attnproof.theorems.bai23.descent.convex_descent import (
     on_the_ball,
     square_loss,
 )
-from attnproof.theorems.bai23.descent.convexity import Map, no_penalty, unchanged
 from attnproof.theorems.bai23.descent.decoder_format import alternating, t
-from attnproof.theorems.bai23.descent.error_accumulation import accumulation, hessian
 from attnproof.theorems.bai23.descent.gradient_step import C, M, a, approximable, b, c, e, eps, f, gradient_head, slope
 from attnproof.theorems.bai23.prompts import Bw, Bx, By, N, R, d, eta
+from attnproof.theorems.convex.definitions import Map, no_penalty, unchanged
+from attnproof.theorems.convex.inexact_descent import hessian
 
 n = sizes("n")
 u = vectors("u", d)

@@ -6,7 +6,6 @@ from typing import cast
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.convexity import hessian_between, in_ball
 from attnproof.theorems.bai23.glm.fitting import Lg, g
 from attnproof.theorems.bai23.glm.tasks import (
     B,
@@ -27,6 +26,7 @@ from attnproof.theorems.bai23.glm.tasks import (
     x,
 )
 from attnproof.theorems.bai23.prompts import Bw, N, d
+from attnproof.theorems.convex.definitions import hessian_between, in_ball
 from attnproof.theorems.probability.events import in_the_mean
 from attnproof.theorems.probability.independence import fubini
 from attnproof.theorems.probability.segments import between, mean_slope, secant, uniform

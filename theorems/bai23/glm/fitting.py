@@ -2,14 +2,15 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.descent.convex_analysis import inexact_convergence
 from attnproof.theorems.bai23.descent.convex_descent import on_the_ball
-from attnproof.theorems.bai23.descent.convexity import hessian_between, unchanged, up_to
-from attnproof.theorems.bai23.descent.error_accumulation import hessian, w_star
 from attnproof.theorems.bai23.descent.gradient_step import C, M, a, c, e, gradient_head
-from attnproof.theorems.bai23.descent.local_convergence import inexact_convergence
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.prompts import Bw, Bx, R, d
 from attnproof.theorems.bai23.prompts import prompt as H
+from attnproof.theorems.convex.definitions import hessian_between, unchanged
+from attnproof.theorems.convex.inexact_descent import hessian, w_star
+from attnproof.theorems.sums.ranges import up_to
 
 alpha, beta, Lg, eps, eps_g = positive("alpha beta L_g eps eps_g")
 g, G = function("g G")  # the link, and its integral

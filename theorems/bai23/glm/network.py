@@ -4,10 +4,8 @@ from collections.abc import Callable
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.contraction import contraction
+from attnproof.theorems.bai23.descent.convex_analysis import contraction
 from attnproof.theorems.bai23.descent.convex_descent import on_the_ball
-from attnproof.theorems.bai23.descent.convexity import above_tangents
-from attnproof.theorems.bai23.descent.error_accumulation import w_star
 from attnproof.theorems.bai23.descent.gradient_step import M
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.glm.fitting import (
@@ -28,6 +26,8 @@ from attnproof.theorems.bai23.glm.fitting import (
 )
 from attnproof.theorems.bai23.prompts import Bw, Bx, R
 from attnproof.theorems.bai23.prompts import prompt as H
+from attnproof.theorems.convex.definitions import above_tangents
+from attnproof.theorems.convex.inexact_descent import w_star
 
 B_g = positive("B_g")
 

@@ -1,20 +1,14 @@
 """Theorem K.1: the orders of the heads and the norm, when Proposition F.1 supplies the link's sum of ReLUs."""
 
 from attnproof import *
+from attnproof.theorems.approximation.unit_counts import C_1, at_least_two, five_more_heads, units
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.descent.gradient_step import C
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.glm.fitting import NORM, B, Lg, T, alpha, beta, eps, kappa
 from attnproof.theorems.bai23.glm.fitting import repaired_generalised_linear as learner
 from attnproof.theorems.bai23.prompts import Bw, Bx, R
-from attnproof.theorems.bai23.tools.approximant_sizes import (
-    C_1,
-    FROM_BACH,
-    at_least_two,
-    few_units,
-    five_more_heads,
-    units,
-)
+from attnproof.theorems.bai23.tools.approximation import FROM_BACH, few_units
 
 C_g, C_0 = positive("C_g C_0")
 kappa_w = define("kappa_w", Lg * Bx**2 / alpha)

@@ -1,10 +1,9 @@
 """Theorem L.1: on a well-conditioned Lasso, proximal gradient descent converges linearly, down to a floor."""
 
 from attnproof import *
+from attnproof.theorems.attention.proximal_maps import l1, soft
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.convexity import above_tangents, below_chords, below_parabolas, is_prox
-from attnproof.theorems.bai23.descent.proximal_descent import proximal_convergence, proximal_guarantee
-from attnproof.theorems.bai23.descent.proximal_maps import l1, soft
+from attnproof.theorems.bai23.descent.convex_analysis import proximal_convergence, proximal_guarantee
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.lasso.fitting import beta, eps, gradient, risk
 from attnproof.theorems.bai23.lasso.recovery import (
@@ -30,6 +29,7 @@ from attnproof.theorems.bai23.lasso.recovery import (
     w_star,
 )
 from attnproof.theorems.bai23.prompts import d
+from attnproof.theorems.convex.definitions import above_tangents, below_chords, below_parabolas, is_prox
 
 B = positive("B_star")
 kappa, eps_N = define("kappa", beta / alpha), define("eps_N", s * mu / alpha)

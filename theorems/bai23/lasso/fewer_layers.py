@@ -1,8 +1,8 @@
 """Theorem L.2: on a well-conditioned Lasso, the transformer of Theorem C.2 needs far fewer layers."""
 
 from attnproof import *
+from attnproof.theorems.attention.proximal_maps import l1
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.proximal_maps import l1
 from attnproof.theorems.bai23.descent.ridge import Sigma, read_out
 from attnproof.theorems.bai23.lasso.descent import (
     EXAMPLE,

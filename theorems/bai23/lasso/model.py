@@ -8,7 +8,7 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.lasso.descent import B
 from attnproof.theorems.bai23.lasso.recovery import w_star
 from attnproof.theorems.bai23.prompts import N, d
-from attnproof.theorems.bai23.tools.gaussian_tails import correlation
+from attnproof.theorems.bai23.tools.concentration import correlation
 from attnproof.theorems.probability.events import Variable, covered, in_the_mean
 from attnproof.theorems.probability.gaussian_entries import by_rows, coordinate_tail, transposed
 from attnproof.theorems.probability.gaussians import length_tail, linear_moments, moments, tail

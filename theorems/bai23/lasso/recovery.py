@@ -1,10 +1,10 @@
 """Lemmas L.1 and L.2 and Proposition L.1: from the Lasso's objective to the distance from a sparse vector."""
 
 from attnproof import *
+from attnproof.theorems.attention.proximal_maps import l1
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.convexity import for_shares, limiting_share
-from attnproof.theorems.bai23.descent.proximal_maps import l1
 from attnproof.theorems.bai23.prompts import N, d
+from attnproof.theorems.convex.definitions import for_shares, limiting_share
 
 lam, alpha, s, nu = positive("lam alpha s nu")
 w, w_star, w_lasso = vectors("w w_star w_lasso", d)

@@ -1,8 +1,8 @@
 """Proposition L.2: a Gaussian design is strongly convex in the directions that are nearly sparse."""
 
 from attnproof import *
+from attnproof.theorems.attention.proximal_maps import l1
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.proximal_maps import l1
 from attnproof.theorems.bai23.prompts import N, d
 from attnproof.theorems.probability import WAINWRIGHT
 from attnproof.theorems.probability.events import in_the_mean

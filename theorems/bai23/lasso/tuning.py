@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from attnproof import *
+from attnproof.theorems.attention.proximal_maps import l1
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.proximal_maps import l1
 from attnproof.theorems.bai23.lasso.descent import B
 from attnproof.theorems.bai23.lasso.model import delta, ell, sigma, t, x
 from attnproof.theorems.bai23.lasso.network import T, any_depth, steps

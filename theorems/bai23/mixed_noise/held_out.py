@@ -9,10 +9,11 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.bounded_ridge import sigma
 from attnproof.theorems.bai23.linear.gaussian_design import DESIGN, NOISE, w_star, x, x_query
-from attnproof.theorems.bai23.mixed_noise.inverse_traces import SOURCE, all_inverses, at_least, many_examples, tr
 from attnproof.theorems.bai23.mixed_noise.validation_error import label
 from attnproof.theorems.bai23.prompts import d
 from attnproof.theorems.bai23.selection.split import N, Nt, Nv
+from attnproof.theorems.bai23.tools.matrices import many_examples
+from attnproof.theorems.matrices.inverse_traces import all_inverses, at_least, tr
 from attnproof.theorems.probability.gaussians import energy, smallest_singular_value
 from attnproof.theorems.probability.iterated import in_the_double_mean
 from attnproof.theorems.probability.measure import same_law
@@ -77,7 +78,7 @@ by_traces = equal(2 * train_risk, expectation(lambda o, r: variance(o, r, 0)) + 
 posterior_variance = Lemma(
     "bai23/lem-N.1/variance",
     title="The risk of the ridge estimator is a trace",
-    source=SOURCE,
+    source=f"{PAPER}, the proof of Lemma N.1",
     given=estimators,
     claims={"bound": by_traces},
     premises=[assumed("The ridge estimator's mean squared error is sigma^2 E tr (X^T X + d sigma^2 I)^-1", by_traces)],

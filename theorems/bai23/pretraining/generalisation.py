@@ -3,53 +3,47 @@
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.pretraining.arbitrary_weights import B, D, D_hidden, M, R
-from attnproof.theorems.bai23.pretraining.clipped_class import (
+from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, M, R
+from attnproof.theorems.attention.clipped_class import (
     COORDINATES,
     NO_WEIGHTS,
     B_y,
-    Lambda,
-    clipped_transformers,
-    for_pairs,
-    lipschitz_prediction,
     parameter_count,
-    prediction,
-    size,
+    prediction_is_lipschitz,
+    read_out_is_nonexpansive,
 )
-from attnproof.theorems.bai23.pretraining.lipschitz_network import L, lipschitz_constant
-from attnproof.theorems.bai23.pretraining.log_factor import iota
+from attnproof.theorems.attention.generalisation import READING, labels, pretraining, pretraining_generalises, within
+from attnproof.theorems.attention.lipschitz_layer import B_Theta
+from attnproof.theorems.attention.lipschitz_network import L
+from attnproof.theorems.attention.log_factor import log_lipschitz_is_linear_in_depth, log_of_the_covering_ratio
+from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.pretraining.lipschitz import printed_B_H
 from attnproof.theorems.probability.measure import n
-from attnproof.theorems.probability.uniform import P, bounded_loss, slow_rate, theta_hat, theta_star, xi
+from attnproof.theorems.probability.uniform import P, xi
 
-C = positive("C")
-y = random_variables("y")
-loss = define("ell", lambda o, theta: (y(o) - prediction(o, theta)) ** 2 / 2)
-test_loss = define("L_icl", lambda theta: expectation(lambda q: loss(q, theta)))
-training_loss = define("L_icl_hat", lambda o, theta: mean(n, lambda j: loss(independent(o, j), theta)))
+read_out_is_nonexpansive.restated("bai23/thm-E.1/read-out", source=PAPER)
+lipschitz_prediction = prediction_is_lipschitz.restated("bai23/thm-E.1/prediction", source=PAPER)
+polynomial_growth = log_lipschitz_is_linear_in_depth.restated("bai23/thm-E.1/growth", source=PAPER)
+iota = define("iota", log(2 + Max(B, R, B_y)))
 
-
-def gap_in_coordinates(P: Operand, L: Term, B: Term, R: Term, By: Term, n: Operand, xi: Operand) -> Term:
-    """The loss lies in [0, 2 By^2], and is 2 By-Lipschitz in the prediction."""
-    return slow_rate(P, B, 2 * By * lipschitz_constant(B, R, L), 2 * By**2, n, xi)
-
-
-def within(gap: Term) -> Term:
-    return probability(lambda o: test_loss(theta_hat(o)) <= test_loss(theta_star) + gap) >= 1 - xi
-
-
-pretraining = clipped_transformers | {
-    "in the class": forall(Outcomes, lambda o: size(theta_hat(o)) <= B),
-    "comparator": size(theta_star) <= B,
-    "minimiser": forall(Outcomes, lambda o: training_loss(o, theta_hat(o)) <= training_loss(o, theta_star)),
-}
-labels = {"labels": forall(Outcomes, lambda o: abs(y(o)) <= B_y)}
-
-
-READING = (
-    "An outcome is a pretraining instance, with the prompt Z and the label y. theta_star is any member of the class, "
-    "such as one that attains the infimum. Only the comparison of theta_hat with theta_star is asked of the minimiser."
+logarithm = Lemma(
+    "bai23/thm-E.1/iota",
+    title="The logarithmic factor of the generalisation bound",
+    source=f"{PAPER}; the last step in the proof of Theorem E.1",
+    claims={"bound": proof_step(log(2 + B * L * printed_B_H ** (L - 1) * B_Theta(B, R) / (2 * B_y)) <= 20 * L * iota)},
+    points=[{"B": 2, "R": 2, "B_y": 1e-30, "L": 1}],
+    errata={"bound": "The proof's logarithm grows with 1/B_y, and the theorem's iota has B_y in its place."},
+    notes="The ratio of the loss's two bounds is 1/(2 B_y), and iota is that of the theorem.",
 )
+
+
+repaired_logarithm = logarithm.repaired(
+    by=log_of_the_covering_ratio,
+    claims={"bound": proof_step(log_of_the_covering_ratio.claims["bound"].formula)},
+    notes="B_y becomes 1/(2 B_y) in iota, and B_H is that of the repaired Corollary O.1.",
+)
+C = positive("C")
+
 generalisation = Theorem(
     "bai23/thm-E.1",
     title="Generalisation for pretraining",
@@ -65,41 +59,15 @@ generalisation = Theorem(
 )
 
 
-@generalisation.repaired(
-    given=pretraining | labels,
-    claims={"bound": within(define("gap", gap_in_coordinates(P, L, B, R, B_y, n, xi)))},
+repaired_generalisation = generalisation.repaired(
+    by=pretraining_generalises,
     notes=[
         COORDINATES,
         READING,
         "The labels are at most B_y. The constants are explicit, with the repaired Lipschitz constant of Proposition "
         "O.1 and with 1/B_y in the logarithm. One net replaces chaining, which puts sqrt(n) in the logarithm too.",
     ],
-).proved_by
-def repaired_generalisation(p: Script) -> None:
-    """Cover the class."""
-
-    def small(*values: Term) -> Term:
-        return Max(*map(abs, values)) <= B_y
-
-    slopes = p.have(
-        forall(
-            Reals,
-            lambda t, s, u, w: implies(
-                small(t, s, u) & (abs(s - u) <= w), abs((t - s) ** 2 / 2 - (t - u) ** 2 / 2) <= 2 * B_y * w
-            ),
-        )
-    )
-    moves = p.use(lipschitz_prediction, "bound")
-    p.have(
-        for_pairs(lambda o, u, v: abs(loss(o, u) - loss(o, v)) <= 2 * B_y * Lambda * size(u - v)),
-        using=lambda o, u, v: [
-            at(labels["labels"], o),
-            at(moves, o, u, v),
-            at(slopes, y(o), prediction(o, u), prediction(o, v), Lambda * size(u - v)),
-        ],
-    )
-    p.use(lipschitz_prediction, "norm axioms")
-    p.use(bounded_loss.at(f=loss, size=size, r=B, Lip=2 * B_y * Lambda, b=2 * B_y**2))
+)
 
 
 def pretraining_of(instance: Any) -> dict[str, Term]:

@@ -3,6 +3,9 @@
 from typing import Any
 
 from attnproof import *
+from attnproof.theorems.attention.arbitrary_weights import D, D_hidden
+from attnproof.theorems.attention.clipped_class import e
+from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.near_optimal import (
     EXAMPLE,
@@ -17,10 +20,7 @@ from attnproof.theorems.bai23.linear.near_optimal import (
     transfer,
 )
 from attnproof.theorems.bai23.linear.tasks import READING, Task, clip, constants, sigma
-from attnproof.theorems.bai23.pretraining.arbitrary_weights import D, D_hidden
-from attnproof.theorems.bai23.pretraining.clipped_class import e
 from attnproof.theorems.bai23.pretraining.generalisation import COMPARATOR, repaired_generalisation
-from attnproof.theorems.bai23.pretraining.lipschitz_network import L
 from attnproof.theorems.bai23.pretraining.regression_order import (
     SIZES,
     C,

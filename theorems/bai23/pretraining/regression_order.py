@@ -1,6 +1,10 @@
 """Section O.3: the order of the generalisation bound for the least squares network, and the remark on it."""
 
 from attnproof import *
+from attnproof.theorems.attention.arbitrary_weights import B, D, M, R
+from attnproof.theorems.attention.clipped_class import Lambda, parameter_count
+from attnproof.theorems.attention.generalisation import gap_in_coordinates
+from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.near_optimal import (
     built,
@@ -13,11 +17,7 @@ from attnproof.theorems.bai23.linear.near_optimal import (
     weight,
 )
 from attnproof.theorems.bai23.linear.tasks import sigma
-from attnproof.theorems.bai23.pretraining.arbitrary_weights import B, D, M, R
-from attnproof.theorems.bai23.pretraining.clipped_class import Lambda, parameter_count
-from attnproof.theorems.bai23.pretraining.generalisation import gap_in_coordinates
-from attnproof.theorems.bai23.pretraining.lipschitz_network import L
-from attnproof.theorems.bai23.pretraining.log_factor import polynomial_growth
+from attnproof.theorems.bai23.pretraining.generalisation import polynomial_growth
 from attnproof.theorems.bai23.prompts import By, N, d
 from attnproof.theorems.probability.measure import n
 from attnproof.theorems.probability.uniform import P, xi

@@ -8,6 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 from attnproof import *
+from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, M
+from attnproof.theorems.attention.clipped_class import e, parameter_count
+from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.gaussian_design import w_star, x, x_query
 from attnproof.theorems.bai23.linear.tasks import clip
@@ -36,10 +39,7 @@ from attnproof.theorems.bai23.mixed_noise.near_bayes import (
 from attnproof.theorems.bai23.mixed_noise.tuning import M as moment
 from attnproof.theorems.bai23.mixed_noise.tuning import admissible, balance, balanced, delta, radius
 from attnproof.theorems.bai23.mixed_noise.validation_error import label
-from attnproof.theorems.bai23.pretraining.arbitrary_weights import B, D, D_hidden, M
-from attnproof.theorems.bai23.pretraining.clipped_class import e, parameter_count
 from attnproof.theorems.bai23.pretraining.generalisation import COMPARATOR, pretraining_of, repaired_generalisation
-from attnproof.theorems.bai23.pretraining.lipschitz_network import L
 from attnproof.theorems.bai23.pretraining.regression import NO_HEADS, row
 from attnproof.theorems.bai23.pretraining.selection_order import EXAMPLE, SOURCE, architecture, gap, real_root
 from attnproof.theorems.bai23.prompts import d

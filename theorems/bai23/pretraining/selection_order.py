@@ -1,13 +1,13 @@
 """The class of transformers in Theorem E.4, and the order of its generalisation bound."""
 
 from attnproof import *
+from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, M, R
+from attnproof.theorems.attention.clipped_class import Lambda, parameter_count
+from attnproof.theorems.attention.generalisation import gap_in_coordinates
+from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.mixed_noise.events import noise_levels, sigma_max, sigma_min
 from attnproof.theorems.bai23.mixed_noise.tuning import POINT, Bw, Bx, By, balanced, built, large_sample, radius, scale
-from attnproof.theorems.bai23.pretraining.arbitrary_weights import B, D, D_hidden, M, R
-from attnproof.theorems.bai23.pretraining.clipped_class import Lambda, parameter_count
-from attnproof.theorems.bai23.pretraining.generalisation import gap_in_coordinates
-from attnproof.theorems.bai23.pretraining.lipschitz_network import L
 from attnproof.theorems.bai23.pretraining.regression_order import order
 from attnproof.theorems.bai23.prompts import d
 from attnproof.theorems.bai23.selection.split import K, N

@@ -6,6 +6,10 @@ from operator import and_
 from typing import Any
 
 from attnproof import *
+from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, M, R
+from attnproof.theorems.attention.clipped_class import NO_WEIGHTS, e, parameter_count
+from attnproof.theorems.attention.generalisation import gap_in_coordinates
+from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.lasso.descent import B as B_star
 from attnproof.theorems.bai23.lasso.model import delta, sigma, x, y
@@ -13,15 +17,7 @@ from attnproof.theorems.bai23.lasso.recovery import s
 from attnproof.theorems.bai23.lasso.regression import built, ours, rate
 from attnproof.theorems.bai23.lasso.tuning import Bw, Labels, wide_enough
 from attnproof.theorems.bai23.linear.tasks import clip
-from attnproof.theorems.bai23.pretraining.arbitrary_weights import B, D, D_hidden, M, R
-from attnproof.theorems.bai23.pretraining.clipped_class import NO_WEIGHTS, e, parameter_count
-from attnproof.theorems.bai23.pretraining.generalisation import (
-    COMPARATOR,
-    gap_in_coordinates,
-    pretraining_of,
-    repaired_generalisation,
-)
-from attnproof.theorems.bai23.pretraining.lipschitz_network import L
+from attnproof.theorems.bai23.pretraining.generalisation import COMPARATOR, pretraining_of, repaired_generalisation
 from attnproof.theorems.bai23.pretraining.regression import H, Z, output, parts, row, token
 from attnproof.theorems.bai23.pretraining.sparse_tasks import SOURCE, clipped_labels, mean_risk
 from attnproof.theorems.bai23.prompts import N, d

@@ -1,13 +1,13 @@
 """The order of the generalisation bound in Theorem E.3."""
 
 from attnproof import *
+from attnproof.theorems.attention.arbitrary_weights import B, R
+from attnproof.theorems.attention.clipped_class import parameter_count
+from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.bai23.lasso.descent import B as B_star
 from attnproof.theorems.bai23.lasso.model import sigma
 from attnproof.theorems.bai23.lasso.regression import depth, iota
 from attnproof.theorems.bai23.linear.near_optimal import c
-from attnproof.theorems.bai23.pretraining.arbitrary_weights import B, R
-from attnproof.theorems.bai23.pretraining.clipped_class import parameter_count
-from attnproof.theorems.bai23.pretraining.lipschitz_network import L
 from attnproof.theorems.bai23.pretraining.regression_order import gap, order, small_class
 from attnproof.theorems.bai23.pretraining.sparse_tasks import SOURCE
 from attnproof.theorems.bai23.prompts import N, d

@@ -85,7 +85,8 @@ def matrix_norms(p: Script) -> None:
             sqrt(sqrt(K) ** 2 + 1 / gamma**2 + 2) <= K + 1 + 1 / gamma,
         ],
     )
-    [p.use(largest_at_most.at(a=vector(K, key), bound=K + 1)) for key in keys]
+    for key in keys:
+        p.use(largest_at_most.at(a=vector(K, key), bound=K + 1))
 
 
 scores, values, most = real("scores values most")

@@ -2,7 +2,7 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.gradient_descent import convergence
+from attnproof.theorems.bai23.descent.convex_analysis import convergence
 from attnproof.theorems.bai23.prompts import Bw, Bx, By, R, d
 from attnproof.theorems.bai23.selection.split import K, N, Nt, Nv, tokens
 

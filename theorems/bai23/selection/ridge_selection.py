@@ -4,7 +4,6 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.convexity import up_to
 from attnproof.theorems.bai23.prompts import Bw, Bx, R
 from attnproof.theorems.bai23.selection.heads import mix_into_y, printed_mix_into_y
 from attnproof.theorems.bai23.selection.layers import READING, weights_are_valid
@@ -51,6 +50,7 @@ from attnproof.theorems.bai23.selection.weights import (
     smallest,
     weights,
 )
+from attnproof.theorems.sums.ranges import up_to
 
 kappa = define("kappa", largest(K, lambda k: (beta + lam(k)) / (alpha + lam(k))))
 

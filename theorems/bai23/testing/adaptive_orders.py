@@ -1,6 +1,7 @@
 """Proposition M.4: the orders of the heads and the norm, when Proposition F.1 supplies the sigmoid's sum of ReLUs."""
 
 from attnproof import *
+from attnproof.theorems.approximation.unit_counts import C_1, at_least_two, five_more_heads, units
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.descent.gradient_step import C
 from attnproof.theorems.bai23.glm.fitting import alpha, beta, eps
@@ -8,14 +9,7 @@ from attnproof.theorems.bai23.prompts import Bx, R
 from attnproof.theorems.bai23.testing.adaptive_regression import norm_bound
 from attnproof.theorems.bai23.testing.adaptive_regression import repaired_adaptive_regression as adaptive
 from attnproof.theorems.bai23.testing.binary_labels import eps_test
-from attnproof.theorems.bai23.tools.approximant_sizes import (
-    C_1,
-    FROM_BACH,
-    at_least_two,
-    few_units,
-    five_more_heads,
-    units,
-)
+from attnproof.theorems.bai23.tools.approximation import FROM_BACH, few_units
 
 C_0 = positive("C_0")
 C_g = define("C_g", R**2)

@@ -9,10 +9,8 @@ from operator import and_
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.contraction import contraction
+from attnproof.theorems.bai23.descent.convex_analysis import contraction
 from attnproof.theorems.bai23.descent.convex_descent import close_gradient, on_the_ball
-from attnproof.theorems.bai23.descent.convexity import Map, above_tangents, hessian_between
-from attnproof.theorems.bai23.descent.error_accumulation import hessian
 from attnproof.theorems.bai23.descent.gradient_step import M, a, c, e, gradient_head
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.glm import fitting as glm
@@ -20,6 +18,8 @@ from attnproof.theorems.bai23.glm.fitting import G, alpha, beta, eps, eps_g, f, 
 from attnproof.theorems.bai23.lasso import fitting as lasso
 from attnproof.theorems.bai23.prompts import Bw, Bx, N, R, d
 from attnproof.theorems.bai23.prompts import prompt as H
+from attnproof.theorems.convex.definitions import Map, above_tangents, hessian_between
+from attnproof.theorems.convex.inexact_descent import hessian
 
 T = define("T", ceil(2 * kappa * log(Bx * Bw / (2 * eps))))
 w_LS, w_log = vectors("w_LS w_log", d)

@@ -4,7 +4,6 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.convexity import Map, up_to
 from attnproof.theorems.bai23.prompts import eta, tokens
 from attnproof.theorems.bai23.two_layer_network import (
     WEIGHTS,
@@ -41,6 +40,8 @@ from attnproof.theorems.bai23.two_layer_network.step import (
     printed_setting,
     use_norms,
 )
+from attnproof.theorems.convex.definitions import Map
+from attnproof.theorems.sums.ranges import up_to
 
 L = sizes("L")
 projection, direction = function("projection direction", shape=P)

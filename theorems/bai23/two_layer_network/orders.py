@@ -3,10 +3,11 @@
 from typing import Any
 
 from attnproof import *
+from attnproof.theorems.approximation.smooth_functions import C_Bach, C_ell, cells_for
+from attnproof.theorems.approximation.unit_counts import C_3, at_least_two, units
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.prompts import eta
-from attnproof.theorems.bai23.tools.approximant_sizes import C_3, FROM_BACH, at_least_two, few_units, units
-from attnproof.theorems.bai23.tools.smooth_functions import C_Bach, C_ell, cells_for, unit_count
+from attnproof.theorems.bai23.tools.approximation import FROM_BACH, few_units, unit_count
 from attnproof.theorems.bai23.two_layer_network import Cr, Cw, K, R, eps, share
 from attnproof.theorems.bai23.two_layer_network.descent import repaired_neural_descent
 from attnproof.theorems.bai23.two_layer_network.stationary import repaired_stationary_point

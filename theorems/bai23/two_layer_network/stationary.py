@@ -2,8 +2,7 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.convexity import Map
-from attnproof.theorems.bai23.descent.projected_descent import repaired_projected_descent
+from attnproof.theorems.bai23.descent.inexact_descent import repaired_projected_descent
 from attnproof.theorems.bai23.prompts import eta
 from attnproof.theorems.bai23.two_layer_network import (
     DATA,
@@ -41,6 +40,7 @@ from attnproof.theorems.bai23.two_layer_network.descent import (
 )
 from attnproof.theorems.bai23.two_layer_network.gradient_error import label_radius, w
 from attnproof.theorems.bai23.two_layer_network.step import HEADS, printed_setting
+from attnproof.theorems.convex.definitions import Map
 
 Delta = positive("Delta")
 f, grad = function("f"), function("grad_f", shape=P)

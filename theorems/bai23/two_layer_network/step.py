@@ -6,7 +6,6 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.descent.convexity import Map
 from attnproof.theorems.bai23.prompts import N, d, eta
 from attnproof.theorems.bai23.two_layer_network import (
     APPROXIMANTS,
@@ -56,6 +55,7 @@ from attnproof.theorems.bai23.two_layer_network.gradient_error import (
     label_radius,
     w,
 )
+from attnproof.theorems.convex.definitions import Map
 
 (unit,) = unit_weights.values()
 

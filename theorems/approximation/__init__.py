@@ -1,0 +1,1 @@
+"""Approximation by sums of ReLUs."""

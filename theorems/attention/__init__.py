@@ -1,0 +1,1 @@
+"""Facts on layers with any weights, and small layers to reuse."""

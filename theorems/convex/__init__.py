@@ -1,0 +1,1 @@
+"""Convex functions, and the rates of first-order methods."""

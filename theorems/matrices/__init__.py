@@ -1,0 +1,1 @@
+"""Symmetric maps, polynomial solvers, nets of the sphere and traces."""

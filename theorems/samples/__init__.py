@@ -1,0 +1,1 @@
+"""Concentration of samples: Gaussian designs, second moments and uniform laws."""
