@@ -5,17 +5,13 @@ from collections.abc import Callable
 from attnproof import *
 from attnproof.theorems.approximation.smooth_functions import (
     A,
-    C_Bach,
-    C_ell,
     C_k,
     M,
-    R,
     b,
     c,
     cells_for,
     constant_for,
     count_of_units,
-    eps,
     l1,
     relus_approximate_smooth_functions,
     smooth_functions_are_integrals,
@@ -23,8 +19,8 @@ from attnproof.theorems.approximation.smooth_functions import (
     w,
 )
 
+C_Bach, C_ell, R, eps, rho, S = positive("C_Bach C_ell R eps rho S")
 C_1, C_3 = define("C_1", constant_for(1)), define("C_3", constant_for(3))
-rho, S = positive("rho S")
 
 
 def units(k: Operand, C_ell: Term, eps: Term) -> Term:

@@ -7,15 +7,14 @@ from attnproof import *
 from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, M, R, Weights, clip
 from attnproof.theorems.attention.lipschitz_network import (
     ByLayer,
-    L,
     entering,
     lipschitz_constant,
     network_is_lipschitz,
     runs,
 )
-from attnproof.theorems.probability.uniform import P, seminorm
+from attnproof.theorems.probability.uniform import seminorm
 
-N = sizes("N")
+L, P, N = sizes("L P N")
 B_y, e = positive("B_y"), vectors("e", D)
 Q, K, V = function("Q K V", arguments=3, shape=(D, D))  # of the coordinates theta, the layer and the head
 W_1, W_2 = function("W_1", arguments=2, shape=(D_hidden, D)), function("W_2", arguments=2, shape=(D, D_hidden))

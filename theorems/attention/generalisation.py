@@ -5,7 +5,6 @@ from attnproof.theorems.attention.arbitrary_weights import B, R
 from attnproof.theorems.attention.clipped_class import (
     COORDINATES,
     NO_WEIGHTS,
-    B_y,
     Lambda,
     clipped_transformers,
     for_pairs,
@@ -14,9 +13,9 @@ from attnproof.theorems.attention.clipped_class import (
     size,
 )
 from attnproof.theorems.attention.lipschitz_network import L, lipschitz_constant
-from attnproof.theorems.probability.measure import n
-from attnproof.theorems.probability.uniform import P, bounded_loss, slow_rate, theta_hat, theta_star, xi
+from attnproof.theorems.probability.uniform import bounded_loss, slow_rate, theta_hat, theta_star
 
+(B_y, xi), (n, P) = positive("B_y xi"), sizes("n P")
 y = random_variables("y")
 loss = define("ell", lambda o, theta: (y(o) - prediction(o, theta)) ** 2 / 2)
 test_loss = define("L_icl", lambda theta: expectation(lambda q: loss(q, theta)))

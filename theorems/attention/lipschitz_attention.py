@@ -5,11 +5,7 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.attention.arbitrary_weights import (
-    B,
-    D,
     Indexed,
-    M,
-    R,
     Weights,
     apart,
     change,
@@ -21,7 +17,7 @@ from attnproof.theorems.attention.arbitrary_weights import (
 )
 from attnproof.theorems.attention.lipschitz_mlp import delta
 
-N = sizes("N")
+(B, R), (D, M, N) = positive("B R"), sizes("D M N")
 q, k, v, q_hat, k_hat, v_hat = function("q k v q_hat k_hat v_hat", arguments=2, shape=D)
 a, a_hat, gap = nonnegative("a a_hat gap")
 c, c_hat, e = family("c c_hat e", M)

@@ -1,19 +1,7 @@
 """Corollary O.1: a whole layer with its clipping is Lipschitz in its weights and in its input."""
 
 from attnproof import *
-from attnproof.theorems.attention.arbitrary_weights import (
-    B,
-    D,
-    R,
-    apart,
-    change,
-    clip,
-    h,
-    h_hat,
-    theta,
-    theta_hat,
-    within,
-)
+from attnproof.theorems.attention.arbitrary_weights import apart, change, clip, h, h_hat, theta, theta_hat, within
 from attnproof.theorems.attention.lipschitz_attention import (
     R_bar,
     attended,
@@ -24,6 +12,8 @@ from attnproof.theorems.attention.lipschitz_attention import (
     with_other_weights,
 )
 from attnproof.theorems.attention.lipschitz_mlp import TOKEN_BY_TOKEN, delta, mlp_is_lipschitz
+
+(B, R), D = positive("B R"), sizes("D")
 
 
 def B_Theta(B: Term, R: Term) -> Term:

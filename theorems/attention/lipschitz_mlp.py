@@ -1,20 +1,9 @@
 """Lemma O.1: an MLP layer is Lipschitz in its weights and in its input."""
 
 from attnproof import *
-from attnproof.theorems.attention.arbitrary_weights import (
-    B,
-    D,
-    D_hidden,
-    R,
-    apart,
-    change,
-    h,
-    h_hat,
-    theta,
-    theta_hat,
-    within,
-)
+from attnproof.theorems.attention.arbitrary_weights import apart, change, h, h_hat, theta, theta_hat, within
 
+(B, R), (D, D_hidden) = positive("B R"), sizes("D D_hidden")
 delta = nonnegative("delta")
 TOKEN_BY_TOKEN = "A bound on a sequence is stated for each token, and delta is any bound on the distance of two inputs."
 

@@ -6,7 +6,6 @@ from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.ching25.balance import (
     C_est,
-    alpha,
     bandwidth,
     best_bandwidth,
     deep_products,
@@ -22,14 +21,11 @@ from attnproof.theorems.ching25.descent import B, kappa, lam_max, lam_min, optim
 from attnproof.theorems.ching25.estimator import (
     all_monomials,
     constant_feature,
-    d,
     estimator,
     feature,
     fit,
     for_each_label,
-    h,
     label,
-    p,
     prompt,
     tables,
 )
@@ -52,6 +48,7 @@ from attnproof.theorems.ching25.tasks import (
     x_query,
 )
 
+(alpha, h), (d, p) = positive("alpha h"), sizes("d p")
 risk = define("R_star", expectation(lambda s: (clip(y_hat(s)) - y(s)) ** 2 / 2))
 centred = equal(expectation(lambda s: (clip(y_hat(s)) - m(s)) * (y(s) - m(s))), 0)
 setting = model | best_bandwidth | {"labels": bounded_labels, "centred noise": centred, "order": lam_min <= lam_max}

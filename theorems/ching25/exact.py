@@ -10,7 +10,6 @@ from attnproof.theorems.ching25.estimator import (
     all_monomials,
     clipping,
     constant_feature,
-    d,
     estimator,
     factors,
     feature,
@@ -18,7 +17,6 @@ from attnproof.theorems.ching25.estimator import (
     for_each_label,
     label,
     offset,
-    p,
     tables,
     weighted,
 )
@@ -36,6 +34,7 @@ from attnproof.theorems.ching25.layers import (
 from attnproof.theorems.ching25.parameters import OURS, D, T, n, provided, ramp, tau
 from attnproof.theorems.ching25.selection import attended, in_each_coordinate, own_head, positions, selection
 
+d, p = sizes("d p")
 H, G = tokens(positions, blank=True), tokens(positions, blank=False)
 STEP_ONE = f"{SLIDES}, step 1 of the exact construction"
 

@@ -4,14 +4,7 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
-from attnproof.theorems.ching25.descent import (
-    LeastSquares,
-    entrywise,
-    feature_error,
-    kappa,
-    lam_max,
-    optimisation_error,
-)
+from attnproof.theorems.ching25.descent import LeastSquares, entrywise, feature_error, kappa, optimisation_error
 from attnproof.theorems.ching25.estimator import (
     MONOMIALS,
     TABLE,
@@ -19,20 +12,17 @@ from attnproof.theorems.ching25.estimator import (
     all_monomials,
     clipping,
     constant_feature,
-    d,
     estimator,
     factors,
     feature,
     fit,
     for_each_label,
-    h,
     label,
     length,
     marks,
     next_factors,
     offset,
     one_each,
-    p,
     prompt,
     root_kernel,
     tables,
@@ -52,8 +42,6 @@ from attnproof.theorems.ching25.layers import (
 )
 from attnproof.theorems.ching25.parameters import OURS, D, M, T, n, provided, tau
 from attnproof.theorems.ching25.product import (
-    L,
-    N,
     by_entries,
     delta,
     multiplication,
@@ -63,6 +51,7 @@ from attnproof.theorems.ching25.product import (
     zigzag_identity,
 )
 
+(lam_max, h), (d, p, L, N) = positive("lam_max h"), sizes("d p L N")
 scratch = {
     "z_plus": Vector(D, value=0),
     "z_minus": Vector(D, value=0),

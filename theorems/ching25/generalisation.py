@@ -3,18 +3,15 @@
 from collections.abc import Mapping
 
 from attnproof import *
-from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, M
 from attnproof.theorems.attention.clipped_class import (
     COORDINATES,
     NO_WEIGHTS,
-    B_y,
     Lambda,
     clipped_transformers,
     parameter_count,
     prediction,
     size,
 )
-from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.attention.log_factor import largest_scale
 from attnproof.theorems.bai23.pretraining.generalisation import lipschitz_prediction, repaired_logarithm
 from attnproof.theorems.ching25 import SLIDES
@@ -23,8 +20,6 @@ from attnproof.theorems.ching25.exact import exact
 from attnproof.theorems.ching25.fnn import fnn
 from attnproof.theorems.ching25.oracle import (
     READING,
-    C,
-    Gamma,
     excess_at_most,
     excess_oracle,
     generalisation_error,
@@ -32,9 +27,10 @@ from attnproof.theorems.ching25.oracle import (
     regression,
 )
 from attnproof.theorems.ching25.parameters import tau
-from attnproof.theorems.probability.uniform import OfPoint, P, theta_hat, theta_star
+from attnproof.theorems.probability.uniform import OfPoint, theta_hat, theta_star
 
-D_poly, N_fnn, L_fnn, k = sizes("D_poly N_fnn L_fnn k")
+B, B_y, C = positive("B B_y C")
+D, D_hidden, M, L, Gamma, P, D_poly, N_fnn, L_fnn, k = sizes("D D_hidden M L Gamma P D_poly N_fnn L_fnn k")
 scale = define("m_0", largest_scale)
 error = define("E_gen", 140 * B_y**2 * P * (20 * L * log(scale) + log(4 * Gamma)) / Gamma)
 

@@ -8,23 +8,19 @@ from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.probability.measure import monotone
 from attnproof.theorems.probability.uniform import (
     LENGTH,
-    Lip,
-    P,
     curved_loss,
     f,
     fast_rate,
     for_pairs,
     in_the_ball,
-    r,
     size,
     smooth,
     theta_hat,
     theta_star,
 )
 
+(Lip, r, M_y, C), (P, Gamma, count) = positive("Lip r M_y C"), sizes("P Gamma N_cover")
 KIM = 'Kim, Nakamaki and Suzuki, "Transformers are Minimax Optimal Nonparametric In-Context Learners" (2024)'
-Gamma, count = sizes("Gamma N_cover")
-M_y, C = positive("M_y C")
 y, m = random_variables("y m")
 centre = family("c", count, shape=P)
 Predictor = Callable[[Term, Term], Term]

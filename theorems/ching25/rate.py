@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.attention.arbitrary_weights import B, R
 from attnproof.theorems.attention.clipped_class import (
     COORDINATES,
     NO_WEIGHTS,
     W_1,
     W_2,
-    B_y,
     K,
     Q,
     V,
@@ -23,8 +21,6 @@ from attnproof.theorems.attention.clipped_class import (
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.ching25.approximation import repaired_exact_error, repaired_fnn_error
 from attnproof.theorems.ching25.balance import (
-    a,
-    alpha,
     deep_enough,
     enough_steps,
     enough_tasks,
@@ -39,17 +35,12 @@ from attnproof.theorems.ching25.estimator import d, p
 from attnproof.theorems.ching25.generalisation import (
     CLASS,
     SMALLEST,
-    D_poly,
-    L_fnn,
-    N_fnn,
     depth,
     exact_sizes,
     fnn_sizes,
-    k,
     moderate,
     order,
     scale,
-    t,
     with_approximate_features,
     with_exact_features,
 )
@@ -59,7 +50,8 @@ from attnproof.theorems.ching25.rate_simulations import minimax_slope
 from attnproof.theorems.ching25.tasks import DESIGN, MODEL, SMOOTHNESS
 from attnproof.theorems.probability.uniform import theta_hat, theta_star
 
-c = positive("c")
+B, R, B_y, a, alpha, c = positive("B R B_y a alpha c")
+D_poly, L_fnn, N_fnn, k, t = sizes("D_poly L_fnn N_fnn k t")
 slope = 2 + c + 1 / (2 * B_y)
 linear_scale = {
     "examples": n >= 3,

@@ -5,9 +5,7 @@ from attnproof.theorems.ching25.balance import L_H, alpha
 from attnproof.theorems.ching25.bias_variance import (
     SOURCE,
     Window,
-    error,
     near_the_estimator,
-    sigma,
     squared_error,
     statistical_error,
     taylor,
@@ -17,12 +15,9 @@ from attnproof.theorems.ching25.estimator import (
     TABLE,
     clipping,
     constant_feature,
-    d,
-    h,
     length,
     monomials,
     next_factors,
-    p,
     root_kernel,
     tables,
     u,
@@ -30,6 +25,7 @@ from attnproof.theorems.ching25.estimator import (
 )
 from attnproof.theorems.ching25.parameters import D, M, provided, ramp
 
+(error, sigma, h), (d, p) = positive("error sigma h"), sizes("d p")
 x, x_query = random_variables("x x_query", shape=d)
 Y, m_t = random_variables("Y m_t", arguments=2)  # in the task t, the label of the example q and its mean
 

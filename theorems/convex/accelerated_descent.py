@@ -4,18 +4,9 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.convex.definitions import Map
-from attnproof.theorems.convex.proximal_descent import (
-    L,
-    T,
-    beta,
-    optimal,
-    proximal_descent_rate,
-    step,
-    three_points,
-    w_star,
-)
+from attnproof.theorems.convex.proximal_descent import L, optimal, proximal_descent_rate, step, three_points, w_star
 
-d = sizes("d")
+(T, d), beta = sizes("T d"), positive("beta")
 descent = forall(Vectors(d), lambda u, v: L(step(u)) - L(v) <= beta / 2 * (norm(u - v) ** 2 - norm(step(u) - v) ** 2))
 
 

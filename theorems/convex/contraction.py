@@ -4,10 +4,8 @@ from attnproof import *
 from attnproof.theorems.convex.definitions import hessian_between
 from attnproof.theorems.convex.gradient_descent import alpha, beta, kappa
 from attnproof.theorems.convex.inexact_descent import (
-    R,
     convex,
     drift,
-    eps,
     f,
     grad,
     gradient_is_cocoercive,
@@ -18,6 +16,7 @@ from attnproof.theorems.convex.inexact_descent import (
     within,
 )
 
+R, eps = positive("R"), nonnegative("eps")
 d = sizes("d")
 step = function("step", shape=d)
 w = sequence("w_hat", start=zeros(d), step=lambda t, w: step(w))

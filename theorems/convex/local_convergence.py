@@ -3,15 +3,10 @@
 from attnproof import *
 from attnproof.theorems.convex.definitions import no_penalty, unchanged
 from attnproof.theorems.convex.inexact_descent import (
-    L,
-    Lf,
-    R,
-    alpha,
     convex,
     curved,
     descent,
     drift,
-    eps,
     errors_add_up,
     f,
     few_steps,
@@ -27,6 +22,7 @@ from attnproof.theorems.convex.inexact_descent import (
 )
 from attnproof.theorems.sums.ranges import up_to
 
+L, (Lf, R), (alpha, eps) = naturals("L"), positive("L_f R"), nonnegative("alpha eps")
 general = errors_add_up.at(..., h=no_penalty, prox=unchanged, eta=1 / Lf)
 decay = alpha / Lf
 

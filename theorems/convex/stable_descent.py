@@ -3,8 +3,6 @@
 from attnproof import *
 from attnproof.theorems.convex.definitions import Map, for_shares, hessian_between
 from attnproof.theorems.convex.inexact_descent import (
-    Lf,
-    R,
     convex,
     descent,
     drift,
@@ -18,8 +16,8 @@ from attnproof.theorems.convex.inexact_descent import (
     within,
 )
 
+Lf, R, alpha, delta = positive("L_f R alpha delta")
 d = sizes("d")
-alpha, delta = positive("alpha delta")
 inexact: Function = function("estimate", shape=d)
 optimal = minimises(w_star, f)
 

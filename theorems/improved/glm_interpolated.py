@@ -1,25 +1,11 @@
 """Theorem K.1's guarantee with heads of order eps^(-1/2): one head for each kink of the link's interpolant."""
 
 from attnproof import *
-from attnproof.theorems.approximation.interpolation import L2, Interpolant, curvature_at_most
+from attnproof.theorems.approximation.interpolation import Interpolant, curvature_at_most
 from attnproof.theorems.bai23.descent.convex_descent import on_the_ball
 from attnproof.theorems.bai23.descent.gradient_step import gradient_head
 from attnproof.theorems.bai23.descent.ridge import Sigma
-from attnproof.theorems.bai23.glm.fitting import (
-    B,
-    G,
-    Lg,
-    alpha,
-    beta,
-    eps,
-    g,
-    generalised_linear,
-    given,
-    gradient,
-    kappa,
-    lipschitz,
-    risk,
-)
+from attnproof.theorems.bai23.glm.fitting import B, G, g, generalised_linear, given, gradient, kappa, lipschitz, risk
 from attnproof.theorems.bai23.prompts import Bw, Bx, d
 from attnproof.theorems.bai23.prompts import prompt as H
 from attnproof.theorems.convex.definitions import Map
@@ -27,6 +13,7 @@ from attnproof.theorems.convex.inexact_descent import hessian, w_star
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.solvers import interpolation, stable_descent
 
+L2, Lg, alpha, beta, eps, tolerance = positive("L_2 L_g alpha beta eps eps_g")
 target = define("eps_0", Min(eps, Lg * Bw * Bx))
 eps_g = define("eps_g", target / (2 + 2 * Lg * Bx**2 / alpha))
 T = define("T", ceil(kappa * log(Lg * Bw * Bx / target)))
@@ -53,7 +40,6 @@ link = Attention(
 
 
 approximant: Function = function("f")
-tolerance = positive("eps_g")
 
 
 def within_tolerance(f: Map, bound: Term) -> Term:

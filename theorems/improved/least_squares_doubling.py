@@ -9,8 +9,6 @@ from attnproof.theorems.ching25.descent import (
     LeastSquares,
     beta_star,
     kappa,
-    lam_max,
-    lam_min,
     optimisation,
     optimisation_error,
     true,
@@ -22,6 +20,7 @@ from attnproof.theorems.improved.solvers import doubling, doubling_weights, spec
 from attnproof.theorems.matrices.doubling import SOURCE, schedule
 from attnproof.theorems.sums.ranges import up_to
 
+lam_max, lam_min = positive("lam_max lam_min")
 THIRD = term(1) / 3
 rho = define("rho", exp(-2 / sqrt(kappa)))
 first, slope = define("f_0", (1 + rho**2) / 2), define("k_0", (1 - rho) ** 2 / (2 * lam_min))

@@ -5,10 +5,10 @@ from operator import gt, lt
 
 from attnproof import *
 from attnproof.theorems.probability.events import covered, in_the_mean
-from attnproof.theorems.probability.gaussians import length_tail, maximum, n, singular_values, stretches
+from attnproof.theorems.probability.gaussians import length_tail, maximum, singular_values, stretches
 from attnproof.theorems.probability.measure import monotone
 
-N, d = sizes("N d")
+n, N, d = sizes("n N d")
 delta = nonnegative("delta")
 
 

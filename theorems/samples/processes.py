@@ -4,7 +4,6 @@ from attnproof import *
 from attnproof.theorems.probability.chaining import (
     ONE_POINT,
     Binary,
-    D,
     Unary,
     X,
     cell,
@@ -25,10 +24,10 @@ from attnproof.theorems.probability.events import likely
 from attnproof.theorems.probability.gaussians import length_moments
 from attnproof.theorems.probability.measure import markov
 
+D, A, B_0, B_1, delta, ell = positive("D A B_0 B_1 delta ell")
 N, d = sizes("N d")
 SEPARABLE = "The process is separable, which is not printed: its suprema are those over a countable set."
 
-A, B_0, B_1, delta, ell = positive("A B_0 B_1 delta ell")
 k = nonnegative("k")
 phi = define("phi", lambda x: N * x**2 / (1 + k * x))
 

@@ -10,12 +10,9 @@ from attnproof.theorems.probability.chaining import ONE_POINT, Unary, increments
 from attnproof.theorems.probability.concentration import deviation
 from attnproof.theorems.probability.measure import X, monotone
 from attnproof.theorems.samples.processes import (
-    B_0,
-    B_1,
     SEPARABLE,
     UNIT,
     bounded,
-    delta,
     entropy,
     exp_is_convex,
     gauge_of_a_mean,
@@ -26,9 +23,9 @@ from attnproof.theorems.samples.processes import (
     truncated,
 )
 
+B_0, B_1, delta, C_0, K = positive("B_0 B_1 delta C_0 K")
 N = sizes("N")
 f = random_variables("f", arguments=2)
-C_0, K = positive("C_0 K")
 NOTES = [
     "Real numbers name the points of Theta. Condition (a) is needed only of Theta itself, as a ball of radius D. "
     "The universal constant is 147 C_0, where C_0 is that of the premise on one mean.",

@@ -8,7 +8,6 @@ from attnproof.theorems.bai23.descent.convex_analysis import accumulation
 from attnproof.theorems.bai23.descent.convex_descent import (
     QUARTER_BALL,
     Descent,
-    L,
     close_gradient,
     loss,
     on_the_ball,
@@ -20,7 +19,7 @@ from attnproof.theorems.bai23.prompts import Bw, Bx, By, N, R, d, eta
 from attnproof.theorems.convex.definitions import Map, no_penalty, unchanged
 from attnproof.theorems.convex.inexact_descent import hessian
 
-n = sizes("n")
+L, n = sizes("L n")
 u = vectors("u", d)
 g = function("g", shape=d)
 H = alternating(x=Vector(d, norm_at_most=Bx), y=Scalar(at_most=By), w=Vector(d, value=0))

@@ -5,15 +5,9 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.convex import projected_descent as projected
 from attnproof.theorems.convex.definitions import Map, no_penalty, unchanged
 from attnproof.theorems.convex.inexact_descent import (
-    L,
-    Lf,
-    R,
     convex,
-    d,
     descent,
-    eps,
     errors_add_up,
-    eta,
     f,
     few_steps,
     grad,
@@ -25,6 +19,7 @@ from attnproof.theorems.convex.inexact_descent import (
 )
 from attnproof.theorems.convex.proximal_map import h, prox, regulariser, weight_decay
 
+L, (Lf, R, eta), d, eps = naturals("L"), positive("L_f R eta"), sizes("d"), nonnegative("eps")
 errors = family("e", L, shape=d)
 
 lipschitz = within(lambda u, v: norm(grad(u) - grad(v)) ** 2 <= Lf**2 * norm(u - v) ** 2)

@@ -10,15 +10,10 @@ from attnproof.theorems.bai23.glm.curvature import E_w, alpha, curvature, hessia
 from attnproof.theorems.bai23.glm.fitting import Lg, g
 from attnproof.theorems.bai23.glm.tasks import (
     B,
-    B_mu,
     B_xv,
-    Kx,
-    Ky,
     ball_and_sphere,
     identity_link,
     in_the_ball,
-    mu_g,
-    mu_x,
     only,
     residual,
     slope,
@@ -34,7 +29,7 @@ from attnproof.theorems.probability.events import covered, likely
 from attnproof.theorems.probability.measure import monotone
 from attnproof.theorems.probability.sub_gaussian import SG, bernstein_width, bounded, difference, second_moment
 
-C_1, delta = positive("C_1 delta")
+B_mu, Kx, Ky, mu_g, mu_x, C_1, delta = positive("B_mu K_x K_y mu_g mu_x C_1 delta")
 level = define("iota_a", 1 + log(4) + entropy(1 / B_mu, 2))
 enough_for_a = {
     "first constant": (C_1 >= 300) & (C_1 >= level) & (C_1 >= level * (336 * B_xv * Kx / mu_x) ** 2),

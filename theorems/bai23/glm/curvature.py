@@ -9,15 +9,10 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.glm.fitting import Lg, g
 from attnproof.theorems.bai23.glm.tasks import (
     B,
-    B_mu,
-    Cg,
-    Kx,
     ball_and_sphere,
     central,
     identity_link,
     loss,
-    mu_g,
-    mu_x,
     only,
     residual,
     slope,
@@ -32,6 +27,7 @@ from attnproof.theorems.probability.independence import fubini
 from attnproof.theorems.probability.segments import between, mean_slope, secant, uniform
 from attnproof.theorems.probability.sub_gaussian import pointwise
 
+B_mu, Cg, Kx, mu_g, mu_x = positive("B_mu C_g K_x mu_g mu_x")
 alpha, beta = define("alpha", mu_g * mu_x / 8), define("beta", 8 * Lg * Kx**2)
 u, o = vectors("u", d), real("omega")  # o is the outcome of one sample
 calculus = secant.at(f=g, f_prime=slope, C=Cg)

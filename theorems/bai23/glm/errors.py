@@ -27,8 +27,6 @@ from attnproof.theorems.bai23.glm.statistics import (
     w_GLM,
 )
 from attnproof.theorems.bai23.glm.tasks import (
-    Kx,
-    Ky,
     cauchy_schwarz,
     identity_link,
     in_a_box,
@@ -42,6 +40,7 @@ from attnproof.theorems.probability.covariance import mean_vector
 from attnproof.theorems.probability.iterated import in_the_double_mean
 from attnproof.theorems.probability.sub_gaussian import length, pointwise, second_moment
 
+Kx, Ky = positive("K_x K_y")
 V = define("V", Kx**2 * (16 * Kx**2 * Ky**2 / alpha**2 + 16 * Bw**2))
 W = define("W", 37 * Kx**2 * Bw**2)
 

@@ -11,7 +11,6 @@ from attnproof.theorems.bai23.glm.curvature import E_w, alpha, beta, conditionin
 from attnproof.theorems.bai23.glm.fitting import Lg, g
 from attnproof.theorems.bai23.glm.network import approximant, learner
 from attnproof.theorems.bai23.glm.statistics import (
-    C_2,
     EXAMPLE,
     E_r,
     best,
@@ -27,6 +26,7 @@ from attnproof.theorems.probability.events import Event, covered, in_the_mean, u
 from attnproof.theorems.probability.measure import same_law
 from attnproof.theorems.probability.sub_gaussian import SG, length, light_tail
 
+C_2 = positive("C_2")
 delta, level = 1 / N**8, define("iota_N", log(6 * N**9))
 Bx, By, eps = define("B_x", Kx * sqrt(d * level)), define("B_y", Ky * sqrt(level)), define("eps", Lg * Kx * Bw / N)
 parameters = {"alpha": alpha, "beta": beta, "B_x": Bx, "B_y": By, "eps": eps}

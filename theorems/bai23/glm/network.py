@@ -8,28 +8,13 @@ from attnproof.theorems.bai23.descent.convex_analysis import contraction
 from attnproof.theorems.bai23.descent.convex_descent import on_the_ball
 from attnproof.theorems.bai23.descent.gradient_step import M
 from attnproof.theorems.bai23.descent.ridge import Sigma
-from attnproof.theorems.bai23.glm.fitting import (
-    Lg,
-    T,
-    alpha,
-    beta,
-    eps,
-    eps_g,
-    f,
-    g,
-    given,
-    gradient,
-    inexact,
-    network,
-    risk,
-    w_hat,
-)
+from attnproof.theorems.bai23.glm.fitting import T, f, g, given, gradient, inexact, network, risk, w_hat
 from attnproof.theorems.bai23.prompts import Bw, Bx, R
 from attnproof.theorems.bai23.prompts import prompt as H
 from attnproof.theorems.convex.definitions import above_tangents
 from attnproof.theorems.convex.inexact_descent import w_star
 
-B_g = positive("B_g")
+Lg, alpha, beta, eps, eps_g, B_g = positive("L_g alpha beta eps eps_g B_g")
 
 
 def approximant(g: Callable[[Term], Term], Lg: Operand, alpha: Term, Bx: Term, Bw: Term, eps: Term) -> dict[str, Term]:

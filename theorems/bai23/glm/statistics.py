@@ -4,7 +4,6 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.glm.concentration import (
     FLAT,
-    delta,
     enough_for_a,
     gradients,
     iota,
@@ -13,29 +12,16 @@ from attnproof.theorems.bai23.glm.concentration import (
     slope_along,
     spectrum,
 )
-from attnproof.theorems.bai23.glm.curvature import (
-    E_w,
-    alpha,
-    conditioning,
-    gradient,
-    o,
-    population_convexity,
-    rise,
-    risk,
-)
+from attnproof.theorems.bai23.glm.curvature import E_w, alpha, conditioning, gradient, population_convexity, rise, risk
 from attnproof.theorems.bai23.glm.fitting import Lg, g
 from attnproof.theorems.bai23.glm.tasks import (
     ASSUMPTION,
     LINEAR,
     B,
-    Kx,
-    Ky,
     identity_link,
     in_the_ball,
     link,
     loss,
-    mu_g,
-    mu_x,
     only,
     residual,
     w,
@@ -47,7 +33,8 @@ from attnproof.theorems.probability.concentration import deviation
 from attnproof.theorems.probability.events import likely
 from attnproof.theorems.probability.sub_gaussian import SG, bernstein_width, difference, pointwise, weighted_mean
 
-C_0, C_2 = positive("C_0 C_2")
+delta, Kx, Ky, mu_g, mu_x, C_0, C_2 = positive("delta K_x K_y mu_g mu_x C_0 C_2")
+o = real("omega")
 beta_star = vectors("beta_star", d)
 w_GLM, eps_stat = random_variables("w_GLM", shape=d), random_variables("eps_stat")
 

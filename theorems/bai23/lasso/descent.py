@@ -8,21 +8,17 @@ from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.lasso.fitting import beta, eps, gradient, risk
 from attnproof.theorems.bai23.lasso.recovery import (
     H,
-    alpha,
     basic_inequality,
     curved,
     energy,
     excess,
     growth,
-    lam,
     loss,
     mu,
     noise,
-    nu,
     on_support,
     optimal,
     relaxed_inequality,
-    s,
     sparse_model,
     w,
     w_lasso,
@@ -31,7 +27,7 @@ from attnproof.theorems.bai23.lasso.recovery import (
 from attnproof.theorems.bai23.prompts import d
 from attnproof.theorems.convex.definitions import above_tangents, below_chords, below_parabolas, is_prox
 
-B = positive("B_star")
+alpha, lam, nu, s, B = positive("alpha lam nu s B_star")
 kappa, eps_N = define("kappa", beta / alpha), define("eps_N", s * mu / alpha)
 curvature = {"restricted strong convexity": curved, "enough data": 32 * s * mu <= alpha}
 smooth = {"largest eigenvalue": eigenvalues_at_most(beta, Sigma), "bounded model": norm(w_star) <= B}

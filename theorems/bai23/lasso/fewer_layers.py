@@ -7,7 +7,6 @@ from attnproof.theorems.bai23.descent.ridge import Sigma, read_out
 from attnproof.theorems.bai23.lasso.descent import (
     EXAMPLE,
     READING,
-    B,
     C,
     enough_steps,
     eps_N,
@@ -26,6 +25,7 @@ from attnproof.theorems.bai23.lasso.recovery import alpha, energy, lam, mu, nu, 
 from attnproof.theorems.bai23.prompts import Bx, By, d
 from attnproof.theorems.bai23.prompts import prompt as H
 
+B, any_C = positive("B_star C")
 Bw = define("B_w", 2 * B + sqrt(nu / alpha))
 R = define("R", Max(Bx * Bw, By, 1))
 kappa_s = define("kappa_s", beta * B**2 / nu**2)
@@ -112,7 +112,6 @@ def repaired_sharper_lasso(p: Script) -> None:
     p.use(sharper_convergence.at(T=T))
 
 
-any_C = positive("C")
 r = define("r", exp((abs(printed_depth(any_C)) + 1) / any_C))
 strongly_convex = eigenvalues_at_least(alpha, Sigma)
 still_curved = forall(Vectors(d), lambda v: alpha * norm(v) ** 2 - mu / r * l1(v) ** 2 <= energy(v))

@@ -4,7 +4,6 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.lasso.descent import (
     EXAMPLE,
-    B,
     C,
     F,
     eps_N,
@@ -23,6 +22,7 @@ from attnproof.theorems.bai23.lasso.fitting import lam as penalty
 from attnproof.theorems.bai23.lasso.recovery import H, alpha, lam, nu, s, w_lasso, w_star
 from attnproof.theorems.bai23.prompts import Bw, R, d, prompt
 
+B = positive("B_star")
 T = sizes("T")
 
 any_depth = Lemma(

@@ -9,17 +9,12 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.lasso.descent import B
 from attnproof.theorems.bai23.lasso.model import (
     DESIGN,
-    delta,
     e,
-    ell,
     label_moments,
     model,
     one_example,
     quiet,
-    sigma,
     small_noise,
-    t,
-    tau,
     typical,
     v,
     x,
@@ -35,6 +30,7 @@ from attnproof.theorems.probability.events import in_the_mean, likely, split_on,
 from attnproof.theorems.probability.gaussians import energy, largest_singular_value
 from attnproof.theorems.probability.measure import same_law
 
+delta, ell, sigma, t, tau = positive("delta ell sigma t tau")
 prediction = random_variables("y_hat")
 Bx, By, lam = tuning.Bx, tuning.By, tuning.lam
 

@@ -7,23 +7,12 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.descent.ridge import ridge
 from attnproof.theorems.bai23.linear.least_squares import best, clipped_loss, repaired_least_squares
 from attnproof.theorems.bai23.linear.simulations import excess_rate, excess_risk
-from attnproof.theorems.bai23.linear.tasks import (
-    READING,
-    B_star,
-    K,
-    Task,
-    assumption_A,
-    clip,
-    lam_max,
-    lam_min,
-    radius,
-    sigma,
-    task,
-)
+from attnproof.theorems.bai23.linear.tasks import READING, Task, assumption_A, clip, radius, task
 from attnproof.theorems.bai23.prompts import Bx, By, N, d
 from attnproof.theorems.probability.covariance import enough_for_covariance
 from attnproof.theorems.probability.iterated import in_the_double_mean
 
+B_star, K, lam_max, lam_min, sigma, C, R = positive("B_star K lam_max lam_min sigma C R")
 A, y_hat = assumption_A, random_variables("y_hat", arguments=2)
 rate = d * sigma**2 / N
 delta = define("delta", Min(rate / By**2, 1))
@@ -112,7 +101,6 @@ def accuracy(p: Script) -> None:
     )
 
 
-C, R = positive("C R")
 L_star, least_squares_risk = nonnegative("L_star risk")
 split = Lemma(
     "bai23/cor-C.1/split",

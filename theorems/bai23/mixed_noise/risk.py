@@ -11,7 +11,6 @@ from attnproof.theorems.bai23.linear.tasks import clip
 from attnproof.theorems.bai23.mixed_noise.events import (
     B_star,
     Bx,
-    R,
     all_tame,
     alpha,
     bounded_training,
@@ -20,7 +19,6 @@ from attnproof.theorems.bai23.mixed_noise.events import (
     level,
     noise_levels,
     radii,
-    sigma_max,
     t,
     training,
     training_events,
@@ -44,6 +42,7 @@ from attnproof.theorems.bai23.selection.split import K, N, Nt, Nv, gamma
 from attnproof.theorems.bai23.selection.weights import in_simplex, mixture, nearly_best, shares
 from attnproof.theorems.probability.events import covered, in_the_mean
 
+R, sigma_max = positive("R sigma_max")
 SOURCE = f"{PAPER}, section N.1"
 w_ridge, u = random_variables("w_ridge", shape=d, arguments=2), random_variables("u", shape=K, arguments=2)
 y_hat = random_variables("y_hat", arguments=3)

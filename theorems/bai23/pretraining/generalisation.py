@@ -3,24 +3,21 @@
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, M, R
 from attnproof.theorems.attention.clipped_class import (
     COORDINATES,
     NO_WEIGHTS,
-    B_y,
     parameter_count,
     prediction_is_lipschitz,
     read_out_is_nonexpansive,
 )
 from attnproof.theorems.attention.generalisation import READING, labels, pretraining, pretraining_generalises, within
 from attnproof.theorems.attention.lipschitz_layer import B_Theta
-from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.attention.log_factor import log_lipschitz_is_linear_in_depth, log_of_the_covering_ratio
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.pretraining.lipschitz import printed_B_H
-from attnproof.theorems.probability.measure import n
-from attnproof.theorems.probability.uniform import P, xi
 
+B, R, B_y, xi, C = positive("B R B_y xi C")
+D, D_hidden, M, L, n, P = sizes("D D_hidden M L n P")
 read_out_is_nonexpansive.restated("bai23/thm-E.1/read-out", source=PAPER)
 lipschitz_prediction = prediction_is_lipschitz.restated("bai23/thm-E.1/prediction", source=PAPER)
 polynomial_growth = log_lipschitz_is_linear_in_depth.restated("bai23/thm-E.1/growth", source=PAPER)
@@ -42,7 +39,6 @@ repaired_logarithm = logarithm.repaired(
     claims={"bound": proof_step(log_of_the_covering_ratio.claims["bound"].formula)},
     notes="B_y becomes 1/(2 B_y) in iota, and B_H is that of the repaired Corollary O.1.",
 )
-C = positive("C")
 
 generalisation = Theorem(
     "bai23/thm-E.1",

@@ -1,7 +1,6 @@
 """Section O: a clipped transformer is Lipschitz in its weights."""
 
 from attnproof import *
-from attnproof.theorems.attention.arbitrary_weights import B, R
 from attnproof.theorems.attention.lipschitz_attention import (
     attention_is_lipschitz,
     heads_move_little,
@@ -17,7 +16,6 @@ from attnproof.theorems.attention.lipschitz_layer import (
 from attnproof.theorems.attention.lipschitz_mlp import TOKEN_BY_TOKEN, mlp_is_lipschitz
 from attnproof.theorems.attention.lipschitz_network import (
     READING,
-    L,
     at_the_output,
     change,
     changes_add_up,
@@ -28,6 +26,7 @@ from attnproof.theorems.attention.lipschitz_network import (
 )
 from attnproof.theorems.bai23 import PAPER
 
+(B, R), L = positive("B R"), sizes("L")
 lipschitz_mlp = mlp_is_lipschitz.restated("bai23/lem-O.1", source=f"{PAPER}, Lemma O.1")
 heads_move_little.restated("bai23/lem-O.2/heads", source=PAPER)
 projections_are_short.restated("bai23/lem-O.2/lengths", source=PAPER)

@@ -3,14 +3,11 @@
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.attention.arbitrary_weights import D, D_hidden
 from attnproof.theorems.attention.clipped_class import e
-from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.near_optimal import (
     EXAMPLE,
     accuracy,
-    c,
     canonical,
     enough_examples,
     good,
@@ -23,7 +20,6 @@ from attnproof.theorems.bai23.linear.tasks import READING, Task, clip, constants
 from attnproof.theorems.bai23.pretraining.generalisation import COMPARATOR, repaired_generalisation
 from attnproof.theorems.bai23.pretraining.regression_order import (
     SIZES,
-    C,
     architecture,
     class_size,
     gap,
@@ -33,9 +29,9 @@ from attnproof.theorems.bai23.pretraining.regression_order import (
 from attnproof.theorems.bai23.prompts import By, N, d
 from attnproof.theorems.probability.events import covered, in_the_mean
 from attnproof.theorems.probability.independence import three_copies
-from attnproof.theorems.probability.measure import n
-from attnproof.theorems.probability.uniform import theta_hat, theta_star, xi
+from attnproof.theorems.probability.uniform import theta_hat, theta_star
 
+(D, D_hidden, L, n), (c, C, xi) = sizes("D D_hidden L n"), positive("c C xi")
 k, order = positive("k"), 6000 * c**2 * pretraining_rate(kappa)
 
 # A task r, a sample o from it and a query q make one instance.

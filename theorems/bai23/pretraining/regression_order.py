@@ -1,14 +1,11 @@
 """Section O.3: the order of the generalisation bound for the least squares network, and the remark on it."""
 
 from attnproof import *
-from attnproof.theorems.attention.arbitrary_weights import B, D, M, R
 from attnproof.theorems.attention.clipped_class import Lambda, parameter_count
 from attnproof.theorems.attention.generalisation import gap_in_coordinates
-from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.near_optimal import (
     built,
-    c,
     canonical,
     canonical_sizes,
     kappa,
@@ -19,10 +16,8 @@ from attnproof.theorems.bai23.linear.near_optimal import (
 from attnproof.theorems.bai23.linear.tasks import sigma
 from attnproof.theorems.bai23.pretraining.generalisation import polynomial_growth
 from attnproof.theorems.bai23.prompts import By, N, d
-from attnproof.theorems.probability.measure import n
-from attnproof.theorems.probability.uniform import P, xi
 
-C, ell = positive("C ell")
+(B, R, c, xi, C, ell), (D, M, L, n, P) = positive("B R c xi C ell"), sizes("D M L n P")
 SIZES = dict.fromkeys(("d", "B_x", "B_y", "B_star", "xi", "n", "P"), 1) | {"c": 30, "sigma": 30, "N": 900, "ell": 20}
 SIZES |= {"lam_min": 80, "lam_max": 80, "L": 7, "M": 3, "D": 5, "B": 100, "R": 100}
 logarithm = {"logarithm": ell >= log(4 * c**3 * kappa * N * n / sigma)}

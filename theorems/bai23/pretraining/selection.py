@@ -8,9 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, M
 from attnproof.theorems.attention.clipped_class import e, parameter_count
-from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.gaussian_design import w_star, x, x_query
 from attnproof.theorems.bai23.linear.tasks import clip
@@ -19,15 +17,12 @@ from attnproof.theorems.bai23.mixed_noise.held_out import x_val, y, y_val
 from attnproof.theorems.bai23.mixed_noise.labels import clipped_labels
 from attnproof.theorems.bai23.mixed_noise.near_bayes import (
     MIXED,
-    C,
     at_all_levels,
-    c,
     cube_root,
     drawn,
     excess,
     level_bayes_risk,
     level_risk,
-    mixed_bayes_risk,
     mixed_risk,
     mixture_of,
     printed_rate,
@@ -46,9 +41,11 @@ from attnproof.theorems.bai23.prompts import d
 from attnproof.theorems.bai23.selection.split import K, N, Nt, Nv, gamma
 from attnproof.theorems.probability.events import in_the_mean
 from attnproof.theorems.probability.four_copies import four_copies, quarters
-from attnproof.theorems.probability.measure import monotone, n
-from attnproof.theorems.probability.uniform import P, theta_hat, theta_star, xi
+from attnproof.theorems.probability.measure import monotone
+from attnproof.theorems.probability.uniform import theta_hat, theta_star
 
+(B, C, c, xi), (D, D_hidden, M, L, n, P) = positive("B C c xi"), sizes("D D_hidden M L n P")
+mixed_bayes_risk = real("BayesRisk_pi")
 Z, H = random_variables("Z", arguments=5, shape=D), random_variables("H", arguments=7, shape=D)
 theta = vectors("theta", P)
 

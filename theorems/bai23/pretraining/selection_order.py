@@ -1,19 +1,16 @@
 """The class of transformers in Theorem E.4, and the order of its generalisation bound."""
 
 from attnproof import *
-from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, M, R
 from attnproof.theorems.attention.clipped_class import Lambda, parameter_count
 from attnproof.theorems.attention.generalisation import gap_in_coordinates
-from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.mixed_noise.events import noise_levels, sigma_max, sigma_min
 from attnproof.theorems.bai23.mixed_noise.tuning import POINT, Bw, Bx, By, balanced, built, large_sample, radius, scale
 from attnproof.theorems.bai23.pretraining.regression_order import order
 from attnproof.theorems.bai23.prompts import d
 from attnproof.theorems.bai23.selection.split import K, N
-from attnproof.theorems.probability.measure import n
-from attnproof.theorems.probability.uniform import P, xi
 
+(B, R, xi, ell), (D, D_hidden, M, L, n, P) = positive("B R xi ell"), sizes("D D_hidden M L n P")
 SOURCE = f"{PAPER}; Theorem E.4, from Theorems E.1 and N.1"
 gap = gap_in_coordinates(P, L, B, R, radius, n, xi)
 entropy_of_class = P * log(1 + 2 * B * (2 * radius * Lambda) * sqrt(n) / (2 * radius**2))
@@ -31,7 +28,6 @@ architecture = {
 EXAMPLE = POINT | {"level": [10**4], "sigma_max": 10**4}  # a large penalty keeps the example shallow
 EXAMPLE |= {"L": 90, "M": 4, "D_hidden": 3, "D": 8, "B": 10**9, "R": 10**17, "P": 1, "n": 1, "xi": 1}
 kappa, root = 1000 / sigma_min**2, 2 * K * d * ceil(sqrt(K))
-ell = positive("ell")
 squared_rate = (kappa**2 * root**2 * ell**3 + log(4 / xi)) / n
 
 

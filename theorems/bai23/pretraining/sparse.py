@@ -6,10 +6,8 @@ from operator import and_
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, M, R
 from attnproof.theorems.attention.clipped_class import NO_WEIGHTS, e, parameter_count
 from attnproof.theorems.attention.generalisation import gap_in_coordinates
-from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.lasso.descent import B as B_star
 from attnproof.theorems.bai23.lasso.model import delta, sigma, x, y
@@ -24,9 +22,10 @@ from attnproof.theorems.bai23.prompts import N, d
 from attnproof.theorems.probability.events import covered, in_the_mean
 from attnproof.theorems.probability.independence import three_copies
 from attnproof.theorems.probability.iterated import in_the_double_mean
-from attnproof.theorems.probability.measure import n
-from attnproof.theorems.probability.uniform import P, theta_hat, theta_star, xi
+from attnproof.theorems.probability.uniform import theta_hat, theta_star
 
+B, R, xi, C, k, sigma_min = positive("B R xi C k sigma_min")
+D, D_hidden, M, L, n, P = sizes("D D_hidden M L n P")
 # A task r, a sample o from it and a query q make one instance.
 w_star, tau = random_variables("w_star", shape=d), random_variables("sigma_P")
 w_lasso, y_hat = random_variables("w_lasso", shape=d, arguments=2), random_variables("y_hat", arguments=3)
@@ -183,7 +182,6 @@ def within(excess: Term, baseline: Term) -> Term:
     return probability(lambda o: on_average(true_loss, theta_hat(o)) - baseline <= excess) >= 1 - xi
 
 
-C, k, sigma_min = positive("C k sigma_min")
 logs = define("logs", C * log(2 + d * N / sigma_min) ** k)
 printed_rate = sqrt((d**2 * (1 + d / N) ** 2 / sigma_min**4 + log(1 / xi)) / n) + noise * s * log(d / sigma_min) / N
 printed_sizes = {

@@ -1,9 +1,7 @@
 """The order of the generalisation bound in Theorem E.3."""
 
 from attnproof import *
-from attnproof.theorems.attention.arbitrary_weights import B, R
 from attnproof.theorems.attention.clipped_class import parameter_count
-from attnproof.theorems.attention.lipschitz_network import L
 from attnproof.theorems.bai23.lasso.descent import B as B_star
 from attnproof.theorems.bai23.lasso.model import sigma
 from attnproof.theorems.bai23.lasso.regression import depth, iota
@@ -11,10 +9,8 @@ from attnproof.theorems.bai23.linear.near_optimal import c
 from attnproof.theorems.bai23.pretraining.regression_order import gap, order, small_class
 from attnproof.theorems.bai23.pretraining.sparse_tasks import SOURCE
 from attnproof.theorems.bai23.prompts import N, d
-from attnproof.theorems.probability.measure import n
-from attnproof.theorems.probability.uniform import P, xi
 
-m = positive("m")
+(B, R, xi, m), (L, n, P) = positive("B R xi m"), sizes("L n P")
 kappa = define("kappa", 25_000 * (1 + d / N) * (1 + B_star**2 / sigma**2))
 
 

@@ -4,16 +4,7 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.selection.heads import mix, printed_heads
 from attnproof.theorems.bai23.selection.norms import bound_the_matrices
-from attnproof.theorems.bai23.selection.split import (
-    LAYOUT,
-    K,
-    R,
-    bounded_predictions,
-    gamma,
-    in_each_token,
-    large_R,
-    tokens,
-)
+from attnproof.theorems.bai23.selection.split import LAYOUT, bounded_predictions, in_each_token, large_R, tokens
 from attnproof.theorems.bai23.selection.votes import regret_mlp, regret_units, voting
 from attnproof.theorems.bai23.selection.weights import (
     in_simplex,
@@ -25,6 +16,7 @@ from attnproof.theorems.bai23.selection.weights import (
     weights,
 )
 
+K, (R, gamma) = sizes("K"), positive("R gamma")
 H = tokens(L=Vector(K, shared=True))
 L = H.query.L
 READING = (

@@ -7,19 +7,9 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.descent.gradient_step import C, M, a, approximable, b, c, e, eps
 from attnproof.theorems.bai23.selection.layers import SMALL_R
 from attnproof.theorems.bai23.selection.norms import matrix_norms, two_columns
-from attnproof.theorems.bai23.selection.split import (
-    LAYOUT,
-    H,
-    K,
-    N,
-    Nv,
-    R,
-    bounded_data,
-    in_each_token,
-    large_R,
-    starred,
-)
+from attnproof.theorems.bai23.selection.split import LAYOUT, H, N, bounded_data, in_each_token, large_R, starred
 
+(K, Nv), R = sizes("K N_v"), positive("R")
 loss: Function = function("ell", arguments=2)
 g = define("g", lambda s, t: total(M, lambda m: c(m) * relu(a(m) * s + b(m) * t + e(m))))
 mask = R * (H.one + H.t)

@@ -27,22 +27,11 @@ from attnproof.theorems.bai23.selection.losses import (
     value_norms,
 )
 from attnproof.theorems.bai23.selection.norms import bound_the_layers, bound_the_square_layers, layer_norms
-from attnproof.theorems.bai23.selection.split import (
-    LAYOUT,
-    H,
-    K,
-    N,
-    Nv,
-    R,
-    bounded_data,
-    gamma,
-    in_each_token,
-    large_R,
-    starred,
-)
+from attnproof.theorems.bai23.selection.split import LAYOUT, H, N, bounded_data, in_each_token, large_R, starred
 from attnproof.theorems.bai23.selection.votes import regret_mlp, regret_units, voting
 from attnproof.theorems.bai23.selection.weights import in_simplex, mixture, nearly_best, regrets, votes, weights
 
+(K, Nv), (R, gamma) = sizes("K N_v"), positive("R gamma")
 ONE_DEVIATION = (
     "The risk of the chosen predictor may lie above its validation loss, and that of the best predictor below, "
     "so the deviation counts twice. At the witness only one predictor may be chosen, so no network does better."

@@ -12,10 +12,7 @@ from attnproof.theorems.bai23.selection.post_validation import square_first_laye
 from attnproof.theorems.bai23.selection.ridge_candidates import (
     PROOF,
     all_values,
-    alpha,
-    beta,
     descent,
-    eps,
     finite,
     lam,
     loss,
@@ -52,6 +49,7 @@ from attnproof.theorems.bai23.selection.weights import (
 )
 from attnproof.theorems.sums.ranges import up_to
 
+(alpha, beta), eps = nonnegative("alpha beta"), positive("eps")
 kappa = define("kappa", largest(K, lambda k: (beta + lam(k)) / (alpha + lam(k))))
 
 

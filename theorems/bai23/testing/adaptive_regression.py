@@ -10,7 +10,6 @@ from attnproof.theorems.bai23.testing.binary_labels import (
     Psi_binary,
     Psi_tents,
     binary_labels,
-    eps_test,
     half,
     labels_avoid,
     narrow,
@@ -44,8 +43,8 @@ from attnproof.theorems.bai23.testing.solvers import (
     well_conditioned_link,
 )
 
+eps_test, eps_0 = positive("eps_test eps_0")
 H = with_scratch(w=Vector(d, value=0), v=Vector(d, value=0), flag=Scalar(value=0))
-eps_0 = positive("eps_0")
 
 
 def gate(width: Term) -> Term:

@@ -3,12 +3,8 @@
 from attnproof import *
 from attnproof.theorems.approximation.random_features import (
     READING,
-    A,
-    B,
     deviation_is_bounded,
-    eps,
     features,
-    n,
     random_features_suffice,
     small_on_a_net,
 )
@@ -22,6 +18,7 @@ from attnproof.theorems.approximation.smooth_functions import (
 from attnproof.theorems.approximation.unit_counts import order_of_units, units_are_normalised
 from attnproof.theorems.bai23 import PAPER
 
+(A, B, eps), n = positive("A B eps"), sizes("n")
 small_on_a_net.restated("bai23/lem-F.6/net", source=PAPER)
 deviation_is_bounded.restated("bai23/lem-F.6/deviation", source=PAPER)
 finite_features = random_features_suffice.restated(

@@ -5,7 +5,6 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.probability.chaining import (
     ONE_POINT,
     READING,
-    D,
     J,
     X,
     chaining,
@@ -13,7 +12,6 @@ from attnproof.theorems.probability.chaining import (
     psi,
     rare,
     supermultiplicative,
-    t,
     varies_little,
 )
 from attnproof.theorems.samples.gaussian_tails import gaussian_correlation, gaussian_length, gaussian_singular_values
@@ -26,6 +24,7 @@ from attnproof.theorems.samples.uniform_means import (
     sub_gaussian_means_are_uniform,
 )
 
+D, t = positive("D"), nonnegative("t")
 SIGN = "The statement does not say that delta is at least 0, which is evidently meant."
 
 

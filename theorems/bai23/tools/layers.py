@@ -2,16 +2,10 @@
 
 from attnproof import *
 from attnproof.theorems.attention.parallel_layers import mlps_are_undisturbed, parallel_layers_join
-from attnproof.theorems.attention.proximal_maps import (
-    B,
-    eta,
-    lam,
-    mlp_projects_on_a_box,
-    mlp_shrinks,
-    mlp_soft_thresholds,
-)
+from attnproof.theorems.attention.proximal_maps import mlp_projects_on_a_box, mlp_shrinks, mlp_soft_thresholds
 from attnproof.theorems.bai23 import PAPER
 
+(B, eta), lam = positive("B eta"), nonnegative("lam")
 mlps_are_undisturbed.restated("bai23/prop-F.5/undisturbed", source=PAPER)
 joining = parallel_layers_join.restated(
     "bai23/prop-F.5",

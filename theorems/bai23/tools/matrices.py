@@ -13,7 +13,6 @@ from attnproof.theorems.matrices.sphere_nets import (
     TWO_POINTS,
     A,
     eigenvalue,
-    eps,
     form_from_a_net,
     highest,
     length_from_a_net,
@@ -24,6 +23,7 @@ from attnproof.theorems.matrices.sphere_nets import (
     x,
 )
 
+eps = nonnegative("eps")
 length_from_a_net.restated("bai23/lem-K.2/length", source=PAPER)
 form_from_a_net.restated("bai23/lem-K.2/form", source=PAPER)
 norm_from_a_net.restated("bai23/lem-K.2/operator", source=PAPER)

@@ -7,19 +7,12 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.prompts import eta, tokens
 from attnproof.theorems.bai23.two_layer_network import (
     WEIGHTS,
-    Cr,
-    Cw,
-    D,
     H,
-    K,
-    M,
-    P,
     R,
     accuracy,
     bounded,
     bounded_at,
     coordinates,
-    eps,
     gradient,
     proj,
     setting,
@@ -43,7 +36,7 @@ from attnproof.theorems.bai23.two_layer_network.step import (
 from attnproof.theorems.convex.definitions import Map
 from attnproof.theorems.sums.ranges import up_to
 
-L = sizes("L")
+(Cr, Cw), (D, K, M, P, L), eps = nonnegative("C_r C_w"), sizes("D K M P L"), positive("eps")
 projection, direction = function("projection direction", shape=P)
 w0 = vectors("w_0", P)
 

@@ -13,13 +13,10 @@ from attnproof.theorems.bai23.two_layer_network import (
     WEIGHTS,
     E,
     H,
-    K,
-    P,
     R,
     accuracy,
     bounded,
     e,
-    eps,
     for_pairs,
     gradient,
     selectors,
@@ -28,6 +25,7 @@ from attnproof.theorems.bai23.two_layer_network import (
     z,
 )
 
+(K, P), eps = sizes("K P"), positive("eps")
 Four = Sequence[Callable[..., Term]]
 Factor = Callable[[Term, Operand], Operand]  # chooses what multiplies the label in (15): u_k or 1
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.approximation.smooth_functions import C_Bach, C_ell, cells_for
+from attnproof.theorems.approximation.smooth_functions import cells_for
 from attnproof.theorems.approximation.unit_counts import C_3, at_least_two, units
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.prompts import eta
@@ -13,6 +13,7 @@ from attnproof.theorems.bai23.two_layer_network.descent import repaired_neural_d
 from attnproof.theorems.bai23.two_layer_network.stationary import repaired_stationary_point
 from attnproof.theorems.bai23.two_layer_network.step import NORM, repaired_neural_step
 
+C_Bach, C_ell = positive("C_Bach C_ell")
 C_big = define("C_big", 4 * (C_3 + 2) * R * C_ell)
 given = {"small error": eps < R, "smoothness": C_ell >= 1}
 M = units(3, C_ell, share(eps))

@@ -8,13 +8,9 @@ from attnproof.theorems.bai23.two_layer_network import (
     DATA,
     WEIGHTS,
     H,
-    K,
-    M,
-    P,
     accuracy,
     bounded,
     coordinates,
-    eps,
     f4,
     gradient,
     only,
@@ -29,7 +25,6 @@ from attnproof.theorems.bai23.two_layer_network import (
     z,
 )
 from attnproof.theorems.bai23.two_layer_network.descent import (
-    L,
     descent,
     direction,
     neural_descent,
@@ -42,7 +37,7 @@ from attnproof.theorems.bai23.two_layer_network.gradient_error import label_radi
 from attnproof.theorems.bai23.two_layer_network.step import HEADS, printed_setting
 from attnproof.theorems.convex.definitions import Map
 
-Delta = positive("Delta")
+(K, M, P, L), (eps, Delta) = sizes("K M P L"), positive("eps Delta")
 f, grad = function("f"), function("grad_f", shape=P)
 
 

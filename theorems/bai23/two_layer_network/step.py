@@ -13,21 +13,14 @@ from attnproof.theorems.bai23.two_layer_network import (
     UNITS,
     WEIGHTS,
     Approximant,
-    Cr,
-    Cw,
-    D,
     E,
     H,
-    K,
-    M,
-    P,
     R,
     accuracy,
     bounded,
     box,
     coordinates,
     e,
-    eps,
     f1,
     f2,
     f3,
@@ -57,6 +50,7 @@ from attnproof.theorems.bai23.two_layer_network.gradient_error import (
 )
 from attnproof.theorems.convex.definitions import Map
 
+(Cr, Cw), (D, K, M, P), eps = nonnegative("C_r C_w"), sizes("D K M P"), positive("eps")
 (unit,) = unit_weights.values()
 
 
