@@ -3,21 +3,8 @@
 from collections.abc import Callable
 
 from attnproof import *
-from attnproof.theorems.approximation.smooth_functions import (
-    A,
-    C_k,
-    M,
-    b,
-    c,
-    cells_for,
-    constant_for,
-    count_of_units,
-    l1,
-    relus_approximate_smooth_functions,
-    smooth_functions_are_integrals,
-    units_for,
-    w,
-)
+from attnproof.theorems.approximation import smooth_functions
+from attnproof.theorems.approximation.smooth_functions import A, C_k, M, b, c, constant_for, count_of_units, l1, w
 
 C_Bach, C_ell, R, eps, rho, S = positive("C_Bach C_ell R eps rho S")
 C_1, C_3 = define("C_1", constant_for(1)), define("C_3", constant_for(3))
@@ -26,7 +13,7 @@ C_1, C_3 = define("C_1", constant_for(1)), define("C_3", constant_for(3))
 def units(k: Operand, C_ell: Term, eps: Term) -> Term:
     """The M of Proposition F.1, for a function of k variables."""
     weight = C_Bach * C_ell
-    return define("M", units_for(k, weight, eps, cells_for(weight, eps)))
+    return define("M", smooth_functions.units_for(k, weight, eps, smooth_functions.cells_for(weight, eps)))
 
 
 def at_least_two(p: Script, C_k: Term) -> Term:
@@ -62,14 +49,14 @@ short = forall(Outcomes, lambda o: forall(M, lambda m: l1(w(independent(o, m)) /
 light = forall(Outcomes, lambda o: total(M, lambda m: abs(c(o, m))) <= C_k * C_ell)
 
 
-@relus_approximate_smooth_functions.variant(
+@smooth_functions.relus_approximate_smooth_functions.variant(
     id="approximation/units-are-normalised",
     title="The drawn units are in normalised form",
     claims={"unit weights": short, "total weight": light},
 ).proved_by
 def units_are_normalised(p: Script) -> None:
     p.use(count_of_units.at(...))
-    p.use(smooth_functions_are_integrals.at(...), "weights")
+    p.use(smooth_functions.smooth_functions_are_integrals.at(...), "weights")
     p.have(short)
     p.have(forall(Outcomes, lambda o: forall(M, lambda m: abs(c(o, m)) <= A / M)))
 

@@ -4,14 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from attnproof import *
+from attnproof.theorems.attention import lipschitz_network
 from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, M, R, Weights, clip
-from attnproof.theorems.attention.lipschitz_network import (
-    ByLayer,
-    entering,
-    lipschitz_constant,
-    network_is_lipschitz,
-    runs,
-)
+from attnproof.theorems.attention.lipschitz_network import ByLayer, entering, lipschitz_constant, runs
 from attnproof.theorems.probability.uniform import seminorm
 
 L, P, N = sizes("L P N")
@@ -133,7 +128,7 @@ lipschitz = for_pairs(lambda o, u, v: abs(prediction(o, u) - prediction(o, v)) <
 def prediction_is_lipschitz(p: Script) -> None:
     p.use(read_out_is_nonexpansive.at(...))
     p.use(
-        lambda o, u, v: network_is_lipschitz.at(
+        lambda o, u, v: lipschitz_network.network_is_lipschitz.at(
             ..., x=lambda i: prompt(o, i), **by_name(o, u), **by_name(o, v, "_hat")
         ),
         over=(Outcomes, Vectors(P), Vectors(P)),

@@ -1,17 +1,9 @@
 """Theorem E.1: the excess loss of a pretrained transformer."""
 
 from attnproof import *
+from attnproof.theorems.attention import clipped_class
 from attnproof.theorems.attention.arbitrary_weights import B, R
-from attnproof.theorems.attention.clipped_class import (
-    COORDINATES,
-    NO_WEIGHTS,
-    Lambda,
-    clipped_transformers,
-    for_pairs,
-    prediction,
-    prediction_is_lipschitz,
-    size,
-)
+from attnproof.theorems.attention.clipped_class import NO_WEIGHTS, Lambda, for_pairs, prediction, size
 from attnproof.theorems.attention.lipschitz_network import L, lipschitz_constant
 from attnproof.theorems.probability.uniform import bounded_loss, slow_rate, theta_hat, theta_star
 
@@ -31,7 +23,7 @@ def within(gap: Term) -> Term:
     return probability(lambda o: test_loss(theta_hat(o)) <= test_loss(theta_star) + gap) >= 1 - xi
 
 
-pretraining = clipped_transformers | {
+pretraining = clipped_class.clipped_transformers | {
     "in the class": forall(Outcomes, lambda o: size(theta_hat(o)) <= B),
     "comparator": size(theta_star) <= B,
     "minimiser": forall(Outcomes, lambda o: training_loss(o, theta_hat(o)) <= training_loss(o, theta_star)),
@@ -53,7 +45,7 @@ READING = (
     implicit={"confidence": xi <= 1},
     claims={"bound": within(define("gap", gap_in_coordinates(P, L, B, R, B_y, n, xi)))},
     instances=[NO_WEIGHTS],
-    notes=[COORDINATES, READING],
+    notes=[clipped_class.COORDINATES, READING],
 ).proved_by
 def pretraining_generalises(p: Script) -> None:
     """Cover the class."""
@@ -69,7 +61,7 @@ def pretraining_generalises(p: Script) -> None:
             ),
         )
     )
-    moves = p.use(prediction_is_lipschitz.at(...), "bound")
+    moves = p.use(clipped_class.prediction_is_lipschitz.at(...), "bound")
     p.have(
         for_pairs(lambda o, u, v: abs(loss(o, u) - loss(o, v)) <= 2 * B_y * Lambda * size(u - v)),
         using=lambda o, u, v: [
@@ -78,5 +70,5 @@ def pretraining_generalises(p: Script) -> None:
             at(slopes, y(o), prediction(o, u), prediction(o, v), Lambda * size(u - v)),
         ],
     )
-    p.use(prediction_is_lipschitz.at(...), "norm axioms")
+    p.use(clipped_class.prediction_is_lipschitz.at(...), "norm axioms")
     p.use(bounded_loss.at(f=loss, size=size, r=B, Lip=2 * B_y * Lambda, b=2 * B_y**2))

@@ -4,17 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.attention.arbitrary_weights import (
-    Indexed,
-    Weights,
-    apart,
-    change,
-    h,
-    h_hat,
-    theta,
-    theta_hat,
-    within,
-)
+from attnproof.theorems.attention import arbitrary_weights
+from attnproof.theorems.attention.arbitrary_weights import Indexed, Weights, apart, h, h_hat, theta, theta_hat, within
 from attnproof.theorems.attention.lipschitz_mlp import delta
 
 (B, R), (D, M, N) = positive("B R"), sizes("D M N")
@@ -134,7 +125,7 @@ R_bar = define("R_bar", R + B**3 * R**3)
 attended = define("Attn", lambda i: theta.attention(h, i))
 with_other_weights = define("Attn_theta", lambda i: theta_hat.attention(h, i))
 with_other_input = define("Attn_H", lambda i: theta.attention(h_hat, i))
-by_weights, by_input = B**2 * R**3 * change.attention_norm, (1 + B**3 * R**2) * delta
+by_weights, by_input = B**2 * R**3 * arbitrary_weights.change.attention_norm, (1 + B**3 * R**2) * delta
 in_weights, in_input = apart(by_weights, attended, with_other_weights), apart(by_input, attended, with_other_input)
 bounded = within(R_bar, attended)
 
@@ -186,7 +177,7 @@ def attention_is_lipschitz(p: Script) -> None:
         difference = measured(p, "q k v gap e", weights, tokens, radius)
         return p.use(heads_move_little.at(..., **first, **other, gap=difference["gap"], e=difference["e"]))
 
-    against(measured(p, second, theta_hat, h, R), change, h, R)
+    against(measured(p, second, theta_hat, h, R), arbitrary_weights.change, h, R)
     p.have(3 * b**2 * s <= B**3)
     against(measured(p, second, theta, h_hat, R), theta, lambda j: h(j) - h_hat(j), delta)
     p.have(in_input)

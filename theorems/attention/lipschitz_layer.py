@@ -1,16 +1,9 @@
 """Corollary O.1: a whole layer with its clipping is Lipschitz in its weights and in its input."""
 
 from attnproof import *
+from attnproof.theorems.attention import lipschitz_attention
 from attnproof.theorems.attention.arbitrary_weights import apart, change, clip, h, h_hat, theta, theta_hat, within
-from attnproof.theorems.attention.lipschitz_attention import (
-    R_bar,
-    attended,
-    attention_is_lipschitz,
-    by_input,
-    by_weights,
-    with_other_input,
-    with_other_weights,
-)
+from attnproof.theorems.attention.lipschitz_attention import R_bar, attended, by_input, with_other_input
 from attnproof.theorems.attention.lipschitz_mlp import TOKEN_BY_TOKEN, delta, mlp_is_lipschitz
 
 (B, R), D = positive("B R"), sizes("D")
@@ -93,7 +86,9 @@ def output(i: Term) -> Term:
     return clip(theta.mlp(attended(i)))
 
 
-in_weights = apart(B_Theta(B, R) * change.layer_norm, output, lambda i: clip(theta_hat.mlp(with_other_weights(i))))
+in_weights = apart(
+    B_Theta(B, R) * change.layer_norm, output, lambda i: clip(theta_hat.mlp(lipschitz_attention.with_other_weights(i)))
+)
 
 
 def in_input(constant: Term) -> Term:
@@ -101,15 +96,15 @@ def in_input(constant: Term) -> Term:
 
 
 def attention_then_mlp(p: Script) -> None:
-    p.use(attention_is_lipschitz.at(...), "size")
-    p.use(attention_is_lipschitz.at(...), "weights")
+    p.use(lipschitz_attention.attention_is_lipschitz.at(...), "size")
+    p.use(lipschitz_attention.attention_is_lipschitz.at(...), "weights")
     p.use(
         clipped_mlp_moves_little.at(
             ...,
             h=attended,
-            h_hat=with_other_weights,
+            h_hat=lipschitz_attention.with_other_weights,
             radius=R_bar,
-            delta=by_weights,
+            delta=lipschitz_attention.by_weights,
             reach=B_Theta(B, R) * change.layer_norm,
         )
     )
@@ -151,7 +146,7 @@ NUDGED = (
 ).proved_by
 def layer_is_lipschitz(p: Script) -> None:
     attention_then_mlp(p)
-    p.use(attention_is_lipschitz.at(...), "input")
+    p.use(lipschitz_attention.attention_is_lipschitz.at(...), "input")
     same_mlp = {"W_1_hat": theta.W_1, "W_2_hat": theta.W_2}
     p.use(
         clipped_mlp_moves_little.at(

@@ -5,14 +5,9 @@ from fractions import Fraction
 from typing import Any
 
 from attnproof import *
+from attnproof.theorems.attention import lipschitz_layer
 from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, Indexed, R, Weights, apart, clip, within
-from attnproof.theorems.attention.lipschitz_layer import (
-    B_H,
-    B_Theta,
-    clipping_is_nonexpansive,
-    layer_is_lipschitz,
-    sparse,
-)
+from attnproof.theorems.attention.lipschitz_layer import B_H, B_Theta, layer_is_lipschitz, sparse
 
 N = sizes("N")
 L = sizes("L")
@@ -59,7 +54,7 @@ still = [{x: lambda i: zeros(D), **dict.fromkeys((h, h_hat, z, z_hat, z_mixed), 
     instances=still,
 ).proved_by
 def states_stay_in_the_ball(p: Script) -> None:
-    p.use(clipping_is_nonexpansive.at(...), "inside")
+    p.use(lipschitz_layer.clipping_is_nonexpansive.at(...), "inside")
     p.have(forall(L, lambda l: within(R, entering(h, l + 1))))
     p.induct(stays_inside(h))
 

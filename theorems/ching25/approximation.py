@@ -3,19 +3,8 @@
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.ching25 import SLIDES
-from attnproof.theorems.ching25.balance import (
-    C_est,
-    bandwidth,
-    best_bandwidth,
-    deep_products,
-    enough_steps,
-    minimax,
-    products,
-    small_errors,
-    steps,
-    units,
-)
+from attnproof.theorems.ching25 import SLIDES, balance, tasks
+from attnproof.theorems.ching25.balance import C_est, best_bandwidth, enough_steps, minimax, small_errors, steps, units
 from attnproof.theorems.ching25.bias_variance import clip, examples, sigma, solution, squared_error, task, y_hat
 from attnproof.theorems.ching25.descent import B, kappa, lam_max, lam_min, optimisation, optimisation_error
 from attnproof.theorems.ching25.estimator import (
@@ -35,18 +24,7 @@ from attnproof.theorems.ching25.layers import TWO_EXAMPLES
 from attnproof.theorems.ching25.oracle import C, bayes_risk, m, y
 from attnproof.theorems.ching25.parameters import D, M, n, provided, tau
 from attnproof.theorems.ching25.product import L, N
-from attnproof.theorems.ching25.tasks import (
-    DESIGN,
-    MODEL,
-    SMOOTHNESS,
-    Y,
-    bounded_labels,
-    local,
-    local_risk,
-    model,
-    x,
-    x_query,
-)
+from attnproof.theorems.ching25.tasks import DESIGN, MODEL, Y, bounded_labels, local, local_risk, model, x, x_query
 
 (alpha, h), (d, p) = positive("alpha h"), sizes("d p")
 risk = define("R_star", expectation(lambda s: (clip(y_hat(s)) - y(s)) ** 2 / 2))
@@ -75,7 +53,7 @@ def near_the_estimator(s: Script, network: Result, error: Term) -> None:
     solved = local.target["least squares solution"]
     s.have(local.accurate(error), using=lambda s: [at(fact, s) for fact in (labels, solved, runs(network).formula)])
     s.use(local_risk.at(error=error))
-    s.use(bandwidth, "error")
+    s.use(balance.bandwidth, "error")
     s.have(equal(risk - bayes_risk, squared_error / 2))
     s.have(risk - bayes_risk <= error**2 + C_est * minimax)
 
@@ -133,7 +111,7 @@ def data_term(s: Script) -> None:
 
 READING = [
     MODEL,
-    SMOOTHNESS,
+    tasks.SMOOTHNESS,
     DESIGN,
     "y_hat is the prediction of our network, and beta_star is any weighted least squares solution. "
     "R_m is the risk of the regression function, so that Var(eps) = 2 R_m.",
@@ -194,7 +172,7 @@ fnn_approximation = approximation("ching25/approximation-fnn", "FNN", fnn, E_dat
     claims={
         "bound": excess <= fnn_error**2 + C_est * minimax,
         "order": excess <= M**2 * kappa * (2 * E_steps + C_data * E_data) + C_est * minimax,
-        "rate": implies(enough_steps & deep_products, excess <= C_fnn * minimax),
+        "rate": implies(enough_steps & balance.deep_products, excess <= C_fnn * minimax),
     },
     points=[ONE_EXAMPLE | {"N": 2, "L": 1}],
     notes=[*READING, CLIPPED, "The hypothesis of small errors is that of ching25/fnn, and follows from L >= L_star."],
@@ -202,7 +180,7 @@ fnn_approximation = approximation("ching25/approximation-fnn", "FNN", fnn, E_dat
 def repaired_fnn_error(s: Script) -> None:
     near_the_estimator(s, fnn, fnn_error)
     s.use(data_term)
-    s.use(products, "error", when=enough_steps & deep_products)
+    s.use(balance.products, "error", when=enough_steps & balance.deep_products)
 
 
 f, truth = real("f m")

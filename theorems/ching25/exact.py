@@ -3,7 +3,7 @@
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.ching25 import SLIDES
+from attnproof.theorems.ching25 import SLIDES, layers
 from attnproof.theorems.ching25.descent import optimisation, optimisation_error
 from attnproof.theorems.ching25.estimator import (
     E,
@@ -20,17 +20,7 @@ from attnproof.theorems.ching25.estimator import (
     tables,
     weighted,
 )
-from attnproof.theorems.ching25.layers import (
-    READING,
-    TWO_EXAMPLES,
-    bandwidth_norm,
-    final_slots,
-    in_examples,
-    kernel_score,
-    offsets,
-    solver,
-    tokens,
-)
+from attnproof.theorems.ching25.layers import READING, final_slots, in_examples, kernel_score, offsets, solver, tokens
 from attnproof.theorems.ching25.parameters import OURS, D, T, n, provided, ramp, tau
 from attnproof.theorems.ching25.selection import attended, in_each_coordinate, own_head, positions, selection
 
@@ -153,10 +143,10 @@ exact = Theorem(
     heads=exactly(Max(d, 2)),
     width=exactly(4 * d),
     dimension=exactly(2 * d + 2 * D + 7),
-    norm=2 * (d + 1) * T + 3 + sqrt(D) + bandwidth_norm,
+    norm=2 * (d + 1) * T + 3 + sqrt(D) + layers.bandwidth_norm,
     error=lambda out: abs(out.prediction - estimator) <= optimisation_error(tau),
     proof=descent_on_exact_features,
-    points=[TWO_EXAMPLES],
+    points=[layers.TWO_EXAMPLES],
     defaults=all_monomials,
     notes=[*READING, "The scores subtract numbers of size T^2, so floats lose about T^2 machine epsilons."],
 )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.ching25 import SLIDES
+from attnproof.theorems.ching25 import SLIDES, layers
 from attnproof.theorems.ching25.descent import LeastSquares, entrywise, feature_error, kappa, optimisation_error
 from attnproof.theorems.ching25.estimator import (
     MONOMIALS,
@@ -29,17 +29,7 @@ from attnproof.theorems.ching25.estimator import (
     u,
     weighted,
 )
-from attnproof.theorems.ching25.layers import (
-    READING,
-    TWO_EXAMPLES,
-    bandwidth_norm,
-    final_slots,
-    in_examples,
-    kernel_score,
-    offsets,
-    solver,
-    tokens,
-)
+from attnproof.theorems.ching25.layers import READING, final_slots, in_examples, kernel_score, offsets, solver, tokens
 from attnproof.theorems.ching25.parameters import OURS, D, M, T, n, provided, tau
 from attnproof.theorems.ching25.product import (
     by_entries,
@@ -208,9 +198,9 @@ kernel_layer = Stated(
     heads=exactly(2),
     width=exactly(Max(4 * d, 2 * (N + 1) * D)),
     dimension=exactly(2 * d + 4 * D + 7),
-    norm=T + 3 + 5 * sqrt(D) + 3 * sqrt(d) + 3 * sqrt(N * D) + 4 * (N * sqrt(N) + M) + 2 / M + bandwidth_norm,
+    norm=T + 3 + 5 * sqrt(D) + 3 * sqrt(d) + 3 * sqrt(N * D) + 4 * (N * sqrt(N) + M) + 2 / M + layers.bandwidth_norm,
     error=lambda out: abs(out.prediction - estimator) <= fnn_error,
-    points=[TWO_EXAMPLES | {"N": 2, "L": 3}],
+    points=[layers.TWO_EXAMPLES | {"N": 2, "L": 3}],
     defaults=all_monomials,
     notes=[
         *READING,

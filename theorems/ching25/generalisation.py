@@ -3,29 +3,15 @@
 from collections.abc import Mapping
 
 from attnproof import *
-from attnproof.theorems.attention.clipped_class import (
-    COORDINATES,
-    NO_WEIGHTS,
-    Lambda,
-    clipped_transformers,
-    parameter_count,
-    prediction,
-    size,
-)
+from attnproof.theorems.attention import clipped_class
+from attnproof.theorems.attention.clipped_class import COORDINATES, Lambda, parameter_count, prediction, size
 from attnproof.theorems.attention.log_factor import largest_scale
 from attnproof.theorems.bai23.pretraining.generalisation import lipschitz_prediction, repaired_logarithm
-from attnproof.theorems.ching25 import SLIDES
+from attnproof.theorems.ching25 import SLIDES, oracle
 from attnproof.theorems.ching25.estimator import p
 from attnproof.theorems.ching25.exact import exact
 from attnproof.theorems.ching25.fnn import fnn
-from attnproof.theorems.ching25.oracle import (
-    READING,
-    excess_at_most,
-    excess_oracle,
-    generalisation_error,
-    minimises_the_empirical_risk,
-    regression,
-)
+from attnproof.theorems.ching25.oracle import READING, excess_at_most, excess_oracle, generalisation_error, regression
 from attnproof.theorems.ching25.parameters import tau
 from attnproof.theorems.probability.uniform import OfPoint, theta_hat, theta_star
 
@@ -40,11 +26,11 @@ def in_the_class(body: OfPoint) -> Term:
 
 
 training = {
-    **clipped_transformers,
+    **clipped_class.clipped_transformers,
     **regression(prediction, in_the_class, B_y),
     "in the class": forall(Outcomes, lambda o: size(theta_hat(o)) <= B),
     "comparator": size(theta_star) <= B,
-    "minimiser": minimises_the_empirical_risk(prediction, theta_star),
+    "minimiser": oracle.minimises_the_empirical_risk(prediction, theta_star),
 }
 
 
@@ -54,7 +40,7 @@ training = {
     source=f"{SLIDES}; the oracle inequality, with the Lipschitz constant of Bai et al. (2023)",
     given=training,
     claims={"bound": excess_at_most(prediction, error)},
-    instances=[NO_WEIGHTS],
+    instances=[clipped_class.NO_WEIGHTS],
     notes=[READING, COORDINATES, "B_y is the slides' M_y."],
 ).proved_by
 def transformers(s: Script) -> None:
@@ -165,7 +151,7 @@ def generalisation(
         source=f"{SLIDES}, generalisation error and covering numbers",
         given=given | {"coordinates": P <= parameter_count(L, M, D, D_hidden)},
         claims={"bound": excess_at_most(prediction, C * rate / Gamma)},
-        instances=[NO_WEIGHTS],
+        instances=[clipped_class.NO_WEIGHTS],
         points=[example | {"C": 1}],
         unknown={
             "bound": "The covering argument gives a term depth^2 log(B R), which the slides omit. The norm B of the "

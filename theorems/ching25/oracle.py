@@ -5,19 +5,9 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
+from attnproof.theorems.probability import uniform
 from attnproof.theorems.probability.measure import monotone
-from attnproof.theorems.probability.uniform import (
-    LENGTH,
-    curved_loss,
-    f,
-    fast_rate,
-    for_pairs,
-    in_the_ball,
-    size,
-    smooth,
-    theta_hat,
-    theta_star,
-)
+from attnproof.theorems.probability.uniform import f, for_pairs, in_the_ball, size, smooth, theta_hat, theta_star
 
 (Lip, r, M_y, C), (P, Gamma, count) = positive("Lip r M_y C"), sizes("P Gamma N_cover")
 KIM = 'Kim, Nakamaki and Suzuki, "Transformers are Minimax Optimal Nonparametric In-Context Learners" (2024)'
@@ -88,7 +78,7 @@ def regression(f: Predictor, within: Callable[[Callable[[Term], Term]], Term], M
 
 def generalisation_error(P: Operand, radius: Operand, Lip: Operand, M_y: Term, Gamma: Operand) -> Term:
     """For a ball in P coordinates, in which the prediction is Lip-Lipschitz."""
-    return fast_rate(P, radius, 2 * M_y * Lip, 2 * M_y**2, 8 * M_y**2, Gamma)
+    return uniform.fast_rate(P, radius, 2 * M_y * Lip, 2 * M_y**2, 8 * M_y**2, Gamma)
 
 
 def excess_at_most(f: Predictor, error: Term) -> Term:
@@ -116,7 +106,7 @@ noise = regression(f, in_the_ball, M_y)
         "minimiser": minimises_the_empirical_risk(f, theta_star),
     },
     claims={"bound": excess_at_most(f, generalisation_error(P, r, Lip, M_y, Gamma))},
-    instances=LENGTH,
+    instances=uniform.LENGTH,
     notes=[
         READING,
         "m is the regression function at the query. The class is a ball in any norm on the parameters, and its "
@@ -142,4 +132,4 @@ def excess_oracle(p: Script) -> None:
         in_the_ball(lambda v: expectation(lambda s: g(s, v) ** 2) <= 8 * M_y**2 * expectation(lambda s: g(s, v))),
         using=lambda v: [at(variance, v)],
     )
-    p.use(curved_loss.at(f=g, n=Gamma, Lip=2 * M_y * Lip, b=2 * M_y**2, c=8 * M_y**2))
+    p.use(uniform.curved_loss.at(f=g, n=Gamma, Lip=2 * M_y * Lip, b=2 * M_y**2, c=8 * M_y**2))

@@ -5,31 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.attention.clipped_class import (
-    COORDINATES,
-    NO_WEIGHTS,
-    W_1,
-    W_2,
-    K,
-    Q,
-    V,
-    e,
-    last,
-    parameter_count,
-    prediction,
-)
-from attnproof.theorems.ching25 import SLIDES
+from attnproof.theorems.attention import clipped_class
+from attnproof.theorems.attention.clipped_class import NO_WEIGHTS, W_1, W_2, K, Q, V, e, parameter_count, prediction
+from attnproof.theorems.ching25 import SLIDES, balance
 from attnproof.theorems.ching25.approximation import repaired_exact_error, repaired_fnn_error
-from attnproof.theorems.ching25.balance import (
-    deep_enough,
-    enough_steps,
-    enough_tasks,
-    estimation_constant,
-    minimax,
-    products,
-    tasks,
-    tasks_constant,
-)
+from attnproof.theorems.ching25.balance import enough_steps, enough_tasks, minimax, products, tasks, tasks_constant
 from attnproof.theorems.ching25.descent import kappa
 from attnproof.theorems.ching25.estimator import d, p
 from attnproof.theorems.ching25.generalisation import (
@@ -102,7 +82,7 @@ learned = expectation(lambda o: risk(prediction, theta_hat(o)))
 # The class has its own D, M, N and L, so the construction's take other names, and its arrays other shapes.
 E = family("E", p, (D_poly, d))
 taylor, solution = random_variables("beta_m beta_star", shape=D_poly)
-member = {"D": D_poly, "M": B_y, "y_hat": lambda s: dot(e, last(s, theta_star))}
+member = {"D": D_poly, "M": B_y, "y_hat": lambda s: dot(e, clipped_class.last(s, theta_star))}
 member |= {"E": lambda l: E(l), "beta_m": lambda t: taylor(t), "beta_star": lambda s: solution(s)}
 EXAMPLE = (
     SMALLEST
@@ -114,7 +94,7 @@ READING = [
     MODEL,
     SMOOTHNESS,
     DESIGN,
-    COORDINATES,
+    clipped_class.COORDINATES,
     CLASS,
     "theta_star stands for the construction. The hypothesis 'network' says that this member of the class predicts as "
     "the construction is proved to, so B must admit its norm, and R its tokens on the good event. That such a member "
@@ -224,7 +204,7 @@ class Pretraining:
 
 by_attention = Pretraining(
     repaired_exact_error.at(**member),
-    constant=estimation_constant(D_poly, B_y) + B_y**2 * kappa,
+    constant=balance.estimation_constant(D_poly, B_y) + B_y**2 * kappa,
     generalisation=with_exact_features[1],
     built=exact_sizes,
     depth=tau,
@@ -238,12 +218,12 @@ repaired_exact_rate = exact_rate.repaired(
 
 by_mlps = Pretraining(
     repaired_fnn_error.at(**member, N=N_fnn, L=L_fnn),
-    constant=estimation_constant(D_poly, B_y) + 4 * B_y**2 * kappa,
+    constant=balance.estimation_constant(D_poly, B_y) + 4 * B_y**2 * kappa,
     generalisation=with_approximate_features[1],
     built=fnn_sizes,
     depth=depth,
     layers_a_step=2 * p + 4,
-    enough={"steps": enough_steps, "products": deep_enough(N_fnn, L_fnn, D_poly)},
+    enough={"steps": enough_steps, "products": balance.deep_enough(N_fnn, L_fnn, D_poly)},
 )
 
 

@@ -1,28 +1,10 @@
 """A random regression task, and what the kernel's window makes of its examples."""
 
 from attnproof import *
+from attnproof.theorems.ching25 import bias_variance, estimator
 from attnproof.theorems.ching25.balance import L_H, alpha
-from attnproof.theorems.ching25.bias_variance import (
-    SOURCE,
-    Window,
-    near_the_estimator,
-    squared_error,
-    statistical_error,
-    taylor,
-)
-from attnproof.theorems.ching25.estimator import (
-    MONOMIALS,
-    TABLE,
-    clipping,
-    constant_feature,
-    length,
-    monomials,
-    next_factors,
-    root_kernel,
-    tables,
-    u,
-    weighted,
-)
+from attnproof.theorems.ching25.bias_variance import SOURCE, Window, squared_error, statistical_error, taylor
+from attnproof.theorems.ching25.estimator import MONOMIALS, TABLE, clipping, length, monomials, tables, u, weighted
 from attnproof.theorems.ching25.parameters import D, M, provided, ramp
 
 (error, sigma, h), (d, p) = positive("error sigma h"), sizes("d p")
@@ -52,7 +34,7 @@ def offset(t: Term, q: Term) -> Term:
 
 
 def weight(t: Term, q: Term) -> Term:
-    return root_kernel(offset(t, q))
+    return estimator.root_kernel(offset(t, q))
 
 
 def remainder(t: Term, q: Term) -> Term:
@@ -90,7 +72,7 @@ def short_features(s: Script) -> None:
         return forall(D, lambda k: implies(l <= p, weighted(u, l)[k] ** 2 <= 1))
 
     times = s.have(forall(Reals, lambda z, f, y: provided(z**2 <= 1, abs(f) <= 1, equal(z * f, y), then=y**2 <= 1)))
-    small = s.have(root_kernel(u) ** 2 <= 1, using=[length(u) >= 0])
+    small = s.have(estimator.root_kernel(u) ** 2 <= 1, using=[length(u) >= 0])
     bounded, window = s.use(clipping, "range"), s.use(clipping, "window")
     turns = s.induct(
         forall(Naturals, invariant),
@@ -98,7 +80,7 @@ def short_features(s: Script) -> None:
             small,
             l <= p,
             *(at(invariant(l), k), at(bounded, l, k), at(window, l, k)),
-            at(times, weighted(u, l)[k], next_factors(u, l)[k], weighted(u, l + 1)[k]),
+            at(times, weighted(u, l)[k], estimator.next_factors(u, l)[k], weighted(u, l + 1)[k]),
         ],
     )
     each = s.have(forall(D, lambda k: weighted(u, p)[k] ** 2 <= 1), using=lambda k: [at(turns, p, k)])
@@ -121,7 +103,7 @@ def local_risk(s: Script) -> None:
     """The kernel vanishes outside."""
 
     def scaled(bound: Term) -> Term:
-        return s.use(lambda t, q: constant_feature.at(u=offset(t, q), M=bound), over=Outcomes)
+        return s.use(lambda t, q: estimator.constant_feature.at(u=offset(t, q), M=bound), over=Outcomes)
 
     s.use(lambda t, q: short_features.at(u=offset(t, q)), over=Outcomes)
     noise, rest = scaled(sigma), scaled(bias)
@@ -144,4 +126,4 @@ def local_risk(s: Script) -> None:
             at(cases, length(offset(t, q)), remainder(t, q), bias, local.z(t, q)[1]),
         ],
     )
-    s.use(near_the_estimator.at(z=local.z, w=local.w, nu=local.nu, V=h**d, b=bias))
+    s.use(bias_variance.near_the_estimator.at(z=local.z, w=local.w, nu=local.nu, V=h**d, b=bias))

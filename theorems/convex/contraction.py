@@ -1,20 +1,10 @@
 """Inexact gradient descent stays in a ball that is only twice as wide as the minimiser, because its steps contract."""
 
 from attnproof import *
+from attnproof.theorems.convex import inexact_descent
 from attnproof.theorems.convex.definitions import hessian_between
 from attnproof.theorems.convex.gradient_descent import alpha, beta, kappa
-from attnproof.theorems.convex.inexact_descent import (
-    convex,
-    drift,
-    f,
-    grad,
-    gradient_is_cocoercive,
-    hessian,
-    quadratic,
-    quadratic_gradient,
-    w_star,
-    within,
-)
+from attnproof.theorems.convex.inexact_descent import convex, drift, f, grad, hessian, quadratic, w_star, within
 
 R, eps = positive("R"), nonnegative("eps")
 d = sizes("d")
@@ -63,11 +53,11 @@ def the_minimiser_is_stationary(p: Script, cocoercive: Term) -> None:
         "small errors": floor <= R / 2,
     },
     claims={"distance": converges},
-    instances=[quadratic | {step: lambda u: u - quadratic_gradient(u) / beta + drift}],
+    instances=[quadratic | {step: lambda u: u - inexact_descent.quadratic_gradient(u) / beta + drift}],
 ).proved_by
 def inexact_descent_contracts(p: Script) -> None:
     """Each step contracts."""
-    cocoercive = p.use(gradient_is_cocoercive.at(..., alpha=0, L_f=beta))
+    cocoercive = p.use(inexact_descent.gradient_is_cocoercive.at(..., alpha=0, L_f=beta))
     the_minimiser_is_stationary(p, cocoercive)
     p.have(
         within(lambda u, v: norm(exact(u) - exact(v)) <= (1 - rate) * norm(u - v)),

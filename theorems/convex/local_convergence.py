@@ -1,29 +1,13 @@
 """Inexact gradient descent converges where the function is strongly convex only in a ball."""
 
 from attnproof import *
+from attnproof.theorems.convex import inexact_descent
 from attnproof.theorems.convex.definitions import no_penalty, unchanged
-from attnproof.theorems.convex.inexact_descent import (
-    convex,
-    curved,
-    descent,
-    drift,
-    errors_add_up,
-    f,
-    few_steps,
-    grad,
-    gradient_is_cocoercive,
-    inexact,
-    quadratic,
-    quadratic_gradient,
-    w_hat,
-    w_star,
-    within,
-    within_eps_of,
-)
+from attnproof.theorems.convex.inexact_descent import curved, drift, f, grad, inexact, quadratic, w_hat, w_star, within
 from attnproof.theorems.sums.ranges import up_to
 
 L, (Lf, R), (alpha, eps) = naturals("L"), positive("L_f R"), nonnegative("alpha eps")
-general = errors_add_up.at(..., h=no_penalty, prox=unchanged, eta=1 / Lf)
+general = inexact_descent.errors_add_up.at(..., h=no_penalty, prox=unchanged, eta=1 / Lf)
 decay = alpha / Lf
 
 
@@ -31,7 +15,7 @@ def moved(u: Term) -> Term:
     return u - grad(u) / Lf
 
 
-w = descent("w_GD", moved)
+w = inexact_descent.descent("w_GD", moved)
 
 
 reaches = norm(w_hat(L) - w_star) <= L * eps + exp(-L * decay / 2) * norm(w_star)
@@ -44,19 +28,19 @@ stays = up_to(L, lambda t: norm(w_hat(t)) <= R)
     explicit=True,
     given={
         "order": alpha < Lf,
-        "convex": convex,
+        "convex": inexact_descent.convex,
         **curved,
         "minimiser": minimises(w_star, f),
         "radius": R >= 4 * norm(w_star),
-        "few steps": few_steps,
-        "accurate": within_eps_of(moved),
+        "few steps": inexact_descent.few_steps,
+        "accurate": inexact_descent.within_eps_of(moved),
     },
     claims={"error": stays & reaches},
-    instances=[quadratic | {inexact: lambda t, u: u - quadratic_gradient(u) / Lf + drift}],
+    instances=[quadratic | {inexact: lambda t, u: u - inexact_descent.quadratic_gradient(u) / Lf + drift}],
 ).proved_by
 def inexact_descent_rate(p: Script) -> None:
     """Exact steps contract."""
-    cocoercive = p.use(gradient_is_cocoercive.at(...))
+    cocoercive = p.use(inexact_descent.gradient_is_cocoercive.at(...))
     p.use(general, "fixed point")
     p.use(general, "gap")
     p.use(general, "bound")

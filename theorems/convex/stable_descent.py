@@ -1,20 +1,9 @@
 """Where a function is strongly convex in a ball, the errors of inexact gradient descent do not add up."""
 
 from attnproof import *
+from attnproof.theorems.convex import inexact_descent
 from attnproof.theorems.convex.definitions import Map, for_shares, hessian_between
-from attnproof.theorems.convex.inexact_descent import (
-    convex,
-    descent,
-    drift,
-    f,
-    grad,
-    gradient_is_cocoercive,
-    hessian,
-    quadratic,
-    quadratic_gradient,
-    w_star,
-    within,
-)
+from attnproof.theorems.convex.inexact_descent import convex, descent, drift, f, grad, hessian, w_star, within
 
 Lf, R, alpha, delta = positive("L_f R alpha delta")
 d = sizes("d")
@@ -59,7 +48,7 @@ def the_gradient_vanishes(p: Script, cocoercive: Term) -> None:
         "accurate": accurate,
     },
     claims={"bounded": stays, "error": nears},
-    instances=[quadratic | {inexact: lambda u: quadratic_gradient(u) + drift}],
+    instances=[inexact_descent.quadratic | {inexact: lambda u: inexact_descent.quadratic_gradient(u) + drift}],
 ).proved_by
 def errors_stay_bounded(p: Script) -> None:
     """Each step forgets earlier errors."""
@@ -67,7 +56,7 @@ def errors_stay_bounded(p: Script) -> None:
     def moved(u: Term) -> Term:
         return u - grad(u) / Lf
 
-    cocoercive = p.use(gradient_is_cocoercive.at(..., alpha=alpha))
+    cocoercive = p.use(inexact_descent.gradient_is_cocoercive.at(..., alpha=alpha))
     the_gradient_vanishes(p, cocoercive)
     contracts = p.have(
         within(lambda u, v: norm(moved(u) - moved(v)) <= rho * norm(u - v)),

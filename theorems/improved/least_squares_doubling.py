@@ -3,17 +3,8 @@
 from collections.abc import Callable
 
 from attnproof import *
-from attnproof.theorems.ching25.descent import (
-    B,
-    Indexed,
-    LeastSquares,
-    beta_star,
-    kappa,
-    optimisation,
-    optimisation_error,
-    true,
-    well_posed,
-)
+from attnproof.theorems.ching25 import descent
+from attnproof.theorems.ching25.descent import B, Indexed, beta_star, kappa, optimisation, true, well_posed
 from attnproof.theorems.ching25.parameters import D, n, provided, same, tau
 from attnproof.theorems.improved.ridge_spectrum import rate_bounds, stationarity
 from attnproof.theorems.improved.solvers import doubling, doubling_weights, spectral_radius
@@ -67,7 +58,7 @@ def doublings(s: Script) -> None:
 class Doubling:
     """After t doublings, example j holds G(t) z(j) beside its feature, and <v(t), z(j)> is added to its label."""
 
-    def __init__(self, problem: LeastSquares) -> None:
+    def __init__(self, problem: descent.LeastSquares) -> None:
         self.problem = problem
         self.A, self.b = problem.A, define("b", problem.total(lambda j: problem.w(j) * problem.z(j)))
         self.G, self.v = sequence("G v", start=(zeros(D, D), zeros(D)), step=self._advance)
@@ -101,7 +92,7 @@ class Doubling:
 
 
 solver = Doubling(true)
-accurate = abs(solver.beta[1] - beta_star[1]) <= optimisation_error(tau)
+accurate = abs(solver.beta[1] - beta_star[1]) <= descent.optimisation_error(tau)
 
 
 @Lemma(

@@ -8,17 +8,8 @@ from attnproof.theorems.ching25.estimator import E, d, feature, fit, h, label, p
 from attnproof.theorems.ching25.exact import H, descent_on_exact_features, exact, factor_layer, kernel_layer
 from attnproof.theorems.ching25.layers import READING, in_examples, offset_slots, offsets
 from attnproof.theorems.ching25.parameters import D, T, n, provided
-from attnproof.theorems.improved.least_squares_doubling import (
-    THIRD,
-    Doubling,
-    J,
-    cube_root,
-    doublings,
-    largest_rate,
-    last,
-    least_squares,
-    scalars,
-)
+from attnproof.theorems.improved import least_squares_doubling
+from attnproof.theorems.improved.least_squares_doubling import THIRD, J, doublings, largest_rate, last, scalars
 from attnproof.theorems.sums.ranges import up_to
 
 SOURCE = "The Newton-Schulz iteration with Chebyshev's scaling, under the hypotheses of ching25/exact"
@@ -71,7 +62,7 @@ doubling_layer = Lemma(
     norm=5 * S,
 )
 
-solver = Doubling(fit)
+solver = least_squares_doubling.Doubling(fit)
 share = define("S", (T * fit.scale * largest_rate) ** THIRD)
 
 
@@ -90,7 +81,7 @@ def the_rates_fit(s: Script) -> None:
     s.use(doublings, "count")
     s.use(doublings, "divisors")
     growth = s.use(doublings, "growth")
-    cube_root(s, T * fit.scale * largest_rate)
+    least_squares_doubling.cube_root(s, T * fit.scale * largest_rate)
     scaled = s.have(
         forall(Reals, lambda r, m, c, S: provided(r >= 0, r <= m, c > 0, equal(S**3, T * c * m), then=fits(c * r, S)))
     )
@@ -136,4 +127,4 @@ def local_polynomial(s: Script) -> None:
     the_rates_fit(s)
     descent_on_exact_features(s)
     for claim in ("attention", "intercept"):
-        s.use(least_squares.at(z=feature, w=label, c=fit.scale), claim)
+        s.use(least_squares_doubling.least_squares.at(z=feature, w=label, c=fit.scale), claim)

@@ -3,16 +3,10 @@
 from attnproof import *
 from attnproof.theorems.bai23.descent.ridge import beta, gradient, lam, read_out, ridge, w_ridge
 from attnproof.theorems.bai23.prompts import Bw, R, d
+from attnproof.theorems.improved import ridge_spectrum
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.layout import tokens
-from attnproof.theorems.improved.ridge_spectrum import (
-    degree,
-    high_degree_suffices,
-    q,
-    shifted,
-    slope,
-    the_spectrum_fits,
-)
+from attnproof.theorems.improved.ridge_spectrum import degree, q, shifted, slope, the_spectrum_fits
 from attnproof.theorems.improved.solvers import chebyshev_iteration
 from attnproof.theorems.matrices.chebyshev import momentum_iterates, relaxation
 from attnproof.theorems.matrices.symmetric_maps import agree
@@ -73,7 +67,7 @@ w, m = momentum_iterates(gradient, eta, omega)
     ],
 ).proved_by
 def ridge_momentum(p: Script) -> None:
-    high_degree_suffices(p, T)
+    ridge_spectrum.high_degree_suffices(p, T)
     stationary = the_spectrum_fits(p)
     p.have(
         forall(Vectors(d), lambda u: agree(shifted(u - w_ridge), (1 + q**2) / 2 * (u - eta * gradient(u) - w_ridge))),

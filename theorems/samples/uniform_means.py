@@ -9,19 +9,8 @@ from attnproof.theorems.probability import VERSHYNIN
 from attnproof.theorems.probability.chaining import ONE_POINT, Unary, increments, rho, separable
 from attnproof.theorems.probability.concentration import deviation
 from attnproof.theorems.probability.measure import X, monotone
-from attnproof.theorems.samples.processes import (
-    SEPARABLE,
-    UNIT,
-    bounded,
-    entropy,
-    exp_is_convex,
-    gauge_of_a_mean,
-    index_set,
-    radius,
-    supremum_of_a_process,
-    the_entropy_is_positive,
-    truncated,
-)
+from attnproof.theorems.samples import processes
+from attnproof.theorems.samples.processes import UNIT, bounded, entropy, exp_is_convex, index_set, radius, truncated
 
 B_0, B_1, delta, C_0, K = positive("B_0 B_1 delta C_0 K")
 N = sizes("N")
@@ -29,7 +18,7 @@ f = random_variables("f", arguments=2)
 NOTES = [
     "Real numbers name the points of Theta. Condition (a) is needed only of Theta itself, as a ball of radius D. "
     "The universal constant is 147 C_0, where C_0 is that of the premise on one mean.",
-    SEPARABLE,
+    processes.SEPARABLE,
 ]
 
 
@@ -40,7 +29,7 @@ def centred(o: Term, a: Operand) -> Term:
 def case(id: str, id_of_mean: str, name: str, order: int, premise: Callable[..., Any]) -> list[Result]:
     """A variable is at the scale K if E exp((|X| / K)^order) <= 2."""
     k = 2 - order
-    psi_N = gauge_of_a_mean(k)
+    psi_N = processes.gauge_of_a_mean(k)
 
     def tails(x: Term) -> Term:
         return exp(x**order)
@@ -101,7 +90,7 @@ def case(id: str, id_of_mean: str, name: str, order: int, premise: Callable[...,
         def widened(r: Term) -> Term:
             return Min(C_0 * B_1 * r, 2 * C_0 * B_0)
 
-        the_entropy_is_positive(p)
+        processes.the_entropy_is_positive(p)
         either = an_increment_has_two_bounds(p)
         means = p.use(
             lambda a, b, K: of_a_mean.at(..., X=lambda o: f(o, a) - f(o, b), K=K / C_0),
@@ -114,7 +103,7 @@ def case(id: str, id_of_mean: str, name: str, order: int, premise: Callable[...,
         )
         p.have(at_scale(lambda o: f(o, 0), B_0), using=[at(each, 0)])
         p.use(of_a_mean.at(..., X=lambda o: f(o, 0), K=B_0))
-        p.use(supremum_of_a_process.at(..., X=centred, k=k, B_0=C_0 * B_0, B_1=C_0 * B_1))
+        p.use(processes.supremum_of_a_process.at(..., X=centred, k=k, B_0=C_0 * B_0, B_1=C_0 * B_1))
 
     rate = radius(entropy, k) if k else sqrt(entropy / N)
     uniform = Proposition(

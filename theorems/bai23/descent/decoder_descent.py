@@ -4,15 +4,9 @@ from collections.abc import Callable
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.descent import convex_descent
 from attnproof.theorems.bai23.descent.convex_analysis import accumulation
-from attnproof.theorems.bai23.descent.convex_descent import (
-    QUARTER_BALL,
-    Descent,
-    close_gradient,
-    loss,
-    on_the_ball,
-    square_loss,
-)
+from attnproof.theorems.bai23.descent.convex_descent import QUARTER_BALL, Descent, loss, on_the_ball, square_loss
 from attnproof.theorems.bai23.descent.decoder_format import alternating, t
 from attnproof.theorems.bai23.descent.gradient_step import C, M, a, approximable, b, c, e, eps, f, gradient_head, slope
 from attnproof.theorems.bai23.prompts import Bw, Bx, By, N, R, d, eta
@@ -102,7 +96,7 @@ def examples_only(p: Script) -> None:
     by_parity = split(lambda j: pull(u, j), n)
     p.have(equal(by_parity, n * inexact(u)))
     p.use(even_and_odd.at(g=lambda j: pull(u, j)))
-    close = p.use(close_gradient.at(N=n, x=lambda k: x(2 * k), y=lambda k: y(2 * k), x_query=zeros(d)))
+    close = p.use(convex_descent.close_gradient.at(N=n, x=lambda k: x(2 * k), y=lambda k: y(2 * k), x_query=zeros(d)))
     p.have(
         accurate(step(2 * n + 1, u), gradient(u)),
         using=[at(close, u), at(averaged, gathered(2 * n + 1, u), by_parity, inexact(u), gradient(u))],

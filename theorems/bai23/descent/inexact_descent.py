@@ -2,21 +2,10 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.convex import inexact_descent
 from attnproof.theorems.convex import projected_descent as projected
 from attnproof.theorems.convex.definitions import Map, no_penalty, unchanged
-from attnproof.theorems.convex.inexact_descent import (
-    convex,
-    descent,
-    errors_add_up,
-    f,
-    few_steps,
-    grad,
-    on_the_ball,
-    quadratic,
-    step_size,
-    w_star,
-    within,
-)
+from attnproof.theorems.convex.inexact_descent import convex, descent, f, grad, quadratic, step_size, w_star, within
 from attnproof.theorems.convex.proximal_map import h, prox, regulariser, weight_decay
 
 L, (Lf, R, eta), d, eps = naturals("L"), positive("L_f R eta"), sizes("d"), nonnegative("eps")
@@ -40,10 +29,10 @@ def composition(id: str, title: str, h: Map, prox: Map, assumed: dict[str, Term]
         **assumed,
         "minimiser": minimises(w_star, lambda v: f(v) + h(v)),
         "step size": step_size,
-        "few steps": few_steps,
+        "few steps": inexact_descent.few_steps,
         "small errors": forall(L, lambda l: norm(errors(l)) <= eps),
     }
-    general = errors_add_up.at(..., h=h, prox=prox, step=lambda t, u: step(u) + errors(t + 1))
+    general = inexact_descent.errors_add_up.at(..., h=h, prox=prox, step=lambda t, u: step(u) + errors(t + 1))
     lead = "The induction bounds the distance to the minimiser, so an iterate can leave the ball where f is smooth."
     printed = Lemma(
         id,
@@ -57,7 +46,7 @@ def composition(id: str, title: str, h: Map, prox: Map, assumed: dict[str, Term]
         notes=["The regulariser takes finite values."] if assumed else [],
     )
     repaired = printed.repaired(
-        given=given | {"radius": R >= 4 * norm(w_star), **on_the_ball},
+        given=given | {"radius": R >= 4 * norm(w_star), **inexact_descent.on_the_ball},
         proof=lambda p: [
             p.have(printed.claims[name].formula, using=[at(p.use(general, name), L)]) for name in printed.claims
         ],

@@ -5,24 +5,11 @@ from functools import partial
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.glm import tasks
 from attnproof.theorems.bai23.glm.chaining import chaining, entropy, uniformly_near
 from attnproof.theorems.bai23.glm.curvature import E_w, alpha, curvature, hessian
 from attnproof.theorems.bai23.glm.fitting import Lg, g
-from attnproof.theorems.bai23.glm.tasks import (
-    B,
-    B_xv,
-    ball_and_sphere,
-    identity_link,
-    in_the_ball,
-    only,
-    residual,
-    slope,
-    spread,
-    truncated,
-    truncation,
-    x,
-    y,
-)
+from attnproof.theorems.bai23.glm.tasks import B, B_xv, only, residual, slope, spread, truncated, truncation, x, y
 from attnproof.theorems.bai23.prompts import Bw, N, d
 from attnproof.theorems.probability.covariance import concentrated, covariance
 from attnproof.theorems.probability.events import covered, likely
@@ -55,7 +42,7 @@ def in_range(w: Term, v: Term) -> Term:
 
 
 def curved(o: Term) -> Term:
-    return ball_and_sphere(lambda w, v: alpha <= hessian(o, w, v))
+    return tasks.ball_and_sphere(lambda w, v: alpha <= hessian(o, w, v))
 
 
 def for_examples(body: Callable[[Term, Term, Term, Term], Term]) -> Term:
@@ -86,7 +73,7 @@ def lower_bound(p: Script) -> None:
 
     p.use(spread)
     light = p.use(lambda w: bounded.at(X=lambda q: tent(dot(w, x(q)))), over=Vectors(d))
-    p.have(in_the_ball(lambda w: SG(lambda q: tent(dot(w, x(q))), 2)), using=lambda w: [at(light, w)])
+    p.have(tasks.in_the_ball(lambda w: SG(lambda q: tent(dot(w, x(q))), 2)), using=lambda w: [at(light, w)])
     squares = p.have(
         forall(
             Reals,
@@ -173,7 +160,7 @@ iota = define("iota", log(2 + Lg * Kx * Bw / Ky))
     source=f"{PAPER}, section K.4",
     given=only("Lipschitz link", "covariates", "labels", "link values") | {"confidence": delta <= 1},
     claims={"bound": part_b(iota, 126)},
-    instances=identity_link("g"),
+    instances=tasks.identity_link("g"),
 ).proved_by
 def gradients(p: Script) -> None:
     """Chain the gradient."""

@@ -6,20 +6,9 @@ from typing import cast
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.glm import tasks
 from attnproof.theorems.bai23.glm.fitting import Lg, g
-from attnproof.theorems.bai23.glm.tasks import (
-    B,
-    ball_and_sphere,
-    central,
-    identity_link,
-    loss,
-    only,
-    residual,
-    slope,
-    v,
-    w,
-    x,
-)
+from attnproof.theorems.bai23.glm.tasks import B, central, identity_link, loss, only, residual, slope, v, w, x
 from attnproof.theorems.bai23.prompts import Bw, N, d
 from attnproof.theorems.convex.definitions import hessian_between, in_ball
 from attnproof.theorems.probability.events import in_the_mean
@@ -48,7 +37,7 @@ hessian = define("Hess", lambda o, w, v: mean(N, lambda j: curvature(w, v, indep
 
 
 def E_w(o: Term) -> Term:
-    return ball_and_sphere(lambda w, v: (alpha <= hessian(o, w, v)) & (hessian(o, w, v) <= beta))
+    return tasks.ball_and_sphere(lambda w, v: (alpha <= hessian(o, w, v)) & (hessian(o, w, v) <= beta))
 
 
 def the_ball_is_convex(p: Script) -> Term:

@@ -4,37 +4,12 @@ from collections.abc import Callable
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.glm import good_event, statistics, tasks
 from attnproof.theorems.bai23.glm.curvature import E_w, alpha, gradient
 from attnproof.theorems.bai23.glm.fitting import Lg
-from attnproof.theorems.bai23.glm.good_event import (
-    HUGE,
-    Bx,
-    accurate,
-    delta,
-    eps,
-    good,
-    law,
-    rarely_missed,
-    typical,
-    w_hat,
-)
-from attnproof.theorems.bai23.glm.statistics import (
-    beta_star,
-    estimation,
-    estimator,
-    score,
-    the_residual_is_sub_gaussian,
-    w_GLM,
-)
-from attnproof.theorems.bai23.glm.tasks import (
-    cauchy_schwarz,
-    identity_link,
-    in_a_box,
-    only,
-    residual,
-    squared_length,
-    x,
-)
+from attnproof.theorems.bai23.glm.good_event import HUGE, Bx, accurate, delta, eps, good, law, typical, w_hat
+from attnproof.theorems.bai23.glm.statistics import beta_star, estimation, estimator, score, w_GLM
+from attnproof.theorems.bai23.glm.tasks import identity_link, in_a_box, only, residual, squared_length, x
 from attnproof.theorems.bai23.prompts import Bw, N, d
 from attnproof.theorems.probability.covariance import mean_vector
 from attnproof.theorems.probability.iterated import in_the_double_mean
@@ -77,7 +52,7 @@ def statistical_error(p: Script) -> None:
     def pull(o: Term) -> Term:
         return norm(gradient(o, beta_star)) ** 2
 
-    the_residual_is_sub_gaussian(p)
+    statistics.the_residual_is_sub_gaussian(p)
     p.use(length.at(u=x, K=Kx))
     product = p.have(forall(Reals, lambda a, b: implies((a >= 0) & (b >= 0), a * b <= exp(a) + exp(b))))
     pointwise(
@@ -109,7 +84,7 @@ def statistical_error(p: Script) -> None:
             at(cases, error(o), pull(o), 1 - indicator(good(o))),
         ],
     )
-    p.use(rarely_missed)
+    p.use(good_event.rarely_missed)
     spread = p.use(lambda o: second_moment.at(u=x, K=Kx, v=w_GLM(o) - beta_star), over=Outcomes)
     pointwise(
         p,
@@ -169,7 +144,7 @@ def numerical_error(p: Script) -> None:
 
     rare, scale, flag = p.use(rare_event), 4 * d**2 * Kx**2 * Bw**2, usually_accurate["flag"]
     p.use(length.at(u=x, K=Kx))
-    inner = p.use(cauchy_schwarz)
+    inner = p.use(tasks.cauchy_schwarz)
     box = p.use(lambda o, q: in_a_box.at(w=w_hat(o, q)), over=Outcomes)
     near = p.have(
         forall(Outcomes, lambda o, q: (bad(o, q) >= 1) | (numerical(o, q) ** 2 <= (eps / (Lg * Bx) * Bx) ** 2)),

@@ -6,20 +6,12 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.glm import statistics
 from attnproof.theorems.bai23.glm.concentration import C_1, enough_for_a, spectrum
 from attnproof.theorems.bai23.glm.curvature import E_w, alpha, beta, conditioning, mean_hessian
 from attnproof.theorems.bai23.glm.fitting import Lg, g
 from attnproof.theorems.bai23.glm.network import approximant, learner
-from attnproof.theorems.bai23.glm.statistics import (
-    EXAMPLE,
-    E_r,
-    best,
-    beta_star,
-    bounded_solution,
-    enough_for_c,
-    estimator,
-    w_GLM,
-)
+from attnproof.theorems.bai23.glm.statistics import EXAMPLE, E_r, best, beta_star, enough_for_c, estimator, w_GLM
 from attnproof.theorems.bai23.glm.tasks import B, Kx, Ky, identity_link, mu_g, only, spread, squared_length, x, y
 from attnproof.theorems.bai23.prompts import Bw, N, d
 from attnproof.theorems.probability.events import Event, covered, in_the_mean, union_bound
@@ -94,7 +86,7 @@ def rarely_missed(p: Script) -> None:
         return implies(E_w(o), E_r(o))
 
     p.use(spectrum)
-    p.use(bounded_solution)
+    p.use(statistics.bounded_solution)
     p.use(tails)
     for C in C_1, C_2:
         p.have(exp(-N / C) <= delta)

@@ -4,40 +4,20 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.glm import good_event, read_outs
 from attnproof.theorems.bai23.glm.curvature import alpha, beta
 from attnproof.theorems.bai23.glm.errors import flagged, numerical_error, projected, statistical_error
 from attnproof.theorems.bai23.glm.fitting import Lg, kappa
-from attnproof.theorems.bai23.glm.good_event import (
-    EXACT,
-    HUGE,
-    accuracy,
-    good,
-    law,
-    near_the_link,
-    network,
-    parameters,
-    rarely_missed,
-    regression,
-    tails,
-    typical,
-)
+from attnproof.theorems.bai23.glm.good_event import EXACT, HUGE, good, law, network, regression, tails, typical
 from attnproof.theorems.bai23.glm.network import learner
-from attnproof.theorems.bai23.glm.read_outs import (
-    C_square,
-    linear_read_out,
-    prediction,
-    small_divergence,
-    small_loss,
-    small_miss,
-    y_hat,
-)
+from attnproof.theorems.bai23.glm.read_outs import C_square, linear_read_out, prediction, small_loss, small_miss, y_hat
 from attnproof.theorems.bai23.glm.statistics import MINIMISERS
 from attnproof.theorems.bai23.glm.tasks import ASSUMPTION, y
 from attnproof.theorems.bai23.prompts import Bw, N, d
 
 C = positive("C")
-setting: dict[str, Any] = law | near_the_link | {"network": network, "projection": projected}
-layers = learner.at(**parameters).sizes["layers"]
+setting: dict[str, Any] = law | good_event.near_the_link | {"network": network, "projection": projected}
+layers = learner.at(**good_event.parameters).sizes["layers"]
 shallow = layers <= 6 * beta / alpha * log(N) + 2
 
 
@@ -55,9 +35,9 @@ def misses(o: Term, q: Term) -> Term:
 
 
 def split_on_the_good_event(p: Script) -> None:
-    p.use(accuracy)
+    p.use(good_event.accuracy)
     p.have(flagged(misses))
-    p.use(rarely_missed)
+    p.use(good_event.rarely_missed)
     p.use(tails)
     p.use(statistical_error)
     p.use(numerical_error.at(bad=misses))
@@ -99,7 +79,7 @@ excess_risk = Theorem(
     notes=READING,
 )
 repaired_excess_risk: Theorem = excess_risk.repaired(
-    claims=parts | {"divergence": small_divergence, "depth": shallow},
+    claims=parts | {"divergence": read_outs.small_divergence, "depth": shallow},
     proof=split_on_the_good_event,
     points=[HUGE | EXACT],
     notes=[*READING, "The depth is of the order log(N). The claim 'divergence' is for Corollary K.1(b)."],

@@ -2,30 +2,12 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.glm import errors, statistics
 from attnproof.theorems.bai23.glm.concentration import slope_along
-from attnproof.theorems.bai23.glm.errors import (
-    FLAG,
-    V,
-    W,
-    bad,
-    noise,
-    numerical,
-    rare_event,
-    small_numerical_error,
-    small_statistical_error,
-    statistical,
-    usually_accurate,
-)
+from attnproof.theorems.bai23.glm.errors import FLAG, V, W, bad, noise, numerical, statistical, usually_accurate
 from attnproof.theorems.bai23.glm.fitting import Lg, g
 from attnproof.theorems.bai23.glm.good_event import By, eps, level, regression, w_hat, y_tilde
-from attnproof.theorems.bai23.glm.statistics import (
-    L_p,
-    best,
-    beta_star,
-    score_has_mean_zero,
-    the_residual_is_sub_gaussian,
-    w_GLM,
-)
+from attnproof.theorems.bai23.glm.statistics import L_p, best, beta_star, score_has_mean_zero, w_GLM
 from attnproof.theorems.bai23.glm.tasks import B, Ky, divergence, identity_link, link, loss, only, x
 from attnproof.theorems.bai23.linear.tasks import clip
 from attnproof.theorems.bai23.prompts import N, d
@@ -52,7 +34,7 @@ small_divergence = expectation(bregman) <= 2 * Lg * (V + W) * d / N
     source=f"{PAPER}; the proof of Theorem K.2(1)",
     given=only("increasing link", "Lipschitz link", "labels", "link values")
     | best
-    | {"statistical error": small_statistical_error, "numerical error": small_numerical_error},
+    | {"statistical error": errors.small_statistical_error, "numerical error": errors.small_numerical_error},
     claims={"divergence": small_divergence, "risk": small_loss},
     instances=identity_link("g", "G"),
 ).proved_by
@@ -79,7 +61,7 @@ def linear_read_out(p: Script) -> None:
         lambda o: 0,
         lambda o: [at(centred, w_GLM(o) - beta_star)],
     )
-    the_residual_is_sub_gaussian(p)
+    statistics.the_residual_is_sub_gaussian(p)
     p.use(light_tail.at(X=noise), "mean")
 
 
@@ -99,7 +81,7 @@ small_miss = expectation(miss) <= C_square * d / N
     source=f"{PAPER}; the proof of Theorem K.2(2)",
     given=only("increasing link", "Lipschitz link", "link values")
     | usually_accurate
-    | {"short predictor": best["short predictor"], "statistical error": small_statistical_error},
+    | {"short predictor": best["short predictor"], "statistical error": errors.small_statistical_error},
     claims={"bound": small_miss},
     instances=identity_link("g", "G"),
     notes=FLAG,
@@ -116,7 +98,7 @@ def prediction(p: Script) -> None:
     def usually(o: Term, q: Term) -> Term:
         return 2 * eps**2 + 2 * Lg**2 * statistical(o, q) ** 2
 
-    rare, flag = p.use(rare_event), usually_accurate["flag"]
+    rare, flag = p.use(errors.rare_event), usually_accurate["flag"]
     p.have(SG(regression, Ky), using=[at(B["link values"], beta_star)])
     lipschitz = p.use(link, "squares")
     inside = p.have(

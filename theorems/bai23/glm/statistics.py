@@ -2,32 +2,11 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.glm.concentration import (
-    FLAT,
-    enough_for_a,
-    gradients,
-    iota,
-    part_a,
-    part_b,
-    slope_along,
-    spectrum,
-)
+from attnproof.theorems.bai23.glm import concentration, tasks
+from attnproof.theorems.bai23.glm.concentration import FLAT, gradients, iota, part_a, part_b, slope_along, spectrum
 from attnproof.theorems.bai23.glm.curvature import E_w, alpha, conditioning, gradient, population_convexity, rise, risk
 from attnproof.theorems.bai23.glm.fitting import Lg, g
-from attnproof.theorems.bai23.glm.tasks import (
-    ASSUMPTION,
-    LINEAR,
-    B,
-    identity_link,
-    in_the_ball,
-    link,
-    loss,
-    only,
-    residual,
-    w,
-    x,
-    y,
-)
+from attnproof.theorems.bai23.glm.tasks import B, identity_link, in_the_ball, link, loss, only, residual, w, x, y
 from attnproof.theorems.bai23.prompts import Bw, N, d
 from attnproof.theorems.probability.concentration import deviation
 from attnproof.theorems.probability.events import likely
@@ -145,7 +124,7 @@ enough_for_c = {
 }
 
 
-EXAMPLE = FLAT | LINEAR | {"K_y": 1, "C_g": 1, "C_2": 10**9, "beta_star": [0.1, 0.1]}
+EXAMPLE = FLAT | tasks.LINEAR | {"K_y": 1, "C_g": 1, "C_2": 10**9, "beta_star": [0.1, 0.1]}
 part_c = probability(lambda o: implies(E_w(o), E_r(o))) >= 1 - exp(-N / C_2)
 
 
@@ -255,7 +234,7 @@ def gather_the_parts(p: Script) -> None:
 
 
 PARTS = [
-    ASSUMPTION,
+    tasks.ASSUMPTION,
     MINIMISERS,
     "The constants C_1 and C_2 are ours; the printed C_2 has alpha above the line, where it belongs below. "
     "Part (b) takes the length as the largest inner product with a unit vector. "
@@ -268,7 +247,7 @@ statistical_power = Theorem(
     "bai23/thm-K.3",
     title="Statistical power of generalised linear models",
     source=f"{PAPER}, Theorem K.3",
-    given=B | best | estimator | enough_for_a | enough_for_c | {"statistical error": statistical_error},
+    given=B | best | estimator | concentration.enough_for_a | enough_for_c | {"statistical error": statistical_error},
     implicit={"confidence": delta <= 1},
     claims={"a": part_a, "b": part_b(log(2 + Lg * Kx**2 * Bw / Ky), C_0), "c": part_c, "d": part_d, "e": part_e},
     proof=lambda p: [p.use(repaired_statistical_power, part) for part in "acde"],

@@ -5,25 +5,9 @@ from attnproof.theorems.attention.proximal_maps import l1, soft
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.descent.convex_analysis import proximal_convergence, proximal_guarantee
 from attnproof.theorems.bai23.descent.ridge import Sigma
+from attnproof.theorems.bai23.lasso import recovery
 from attnproof.theorems.bai23.lasso.fitting import beta, eps, gradient, risk
-from attnproof.theorems.bai23.lasso.recovery import (
-    H,
-    basic_inequality,
-    curved,
-    energy,
-    excess,
-    growth,
-    loss,
-    mu,
-    noise,
-    on_support,
-    optimal,
-    relaxed_inequality,
-    sparse_model,
-    w,
-    w_lasso,
-    w_star,
-)
+from attnproof.theorems.bai23.lasso.recovery import H, curved, energy, loss, mu, optimal, w, w_lasso, w_star
 from attnproof.theorems.bai23.prompts import d
 from attnproof.theorems.convex.definitions import above_tangents, below_chords, below_parabolas, is_prox
 
@@ -31,7 +15,7 @@ alpha, lam, nu, s, B = positive("alpha lam nu s B_star")
 kappa, eps_N = define("kappa", beta / alpha), define("eps_N", s * mu / alpha)
 curvature = {"restricted strong convexity": curved, "enough data": 32 * s * mu <= alpha}
 smooth = {"largest eigenvalue": eigenvalues_at_most(beta, Sigma), "bounded model": norm(w_star) <= B}
-well_conditioned = {"order": alpha <= beta} | sparse_model | optimal | curvature | smooth  # Assumption C
+well_conditioned = {"order": alpha <= beta} | recovery.sparse_model | optimal | curvature | smooth  # Assumption C
 READING = (
     "Since lambda^2 = rho nu log(d)/N, the quantity rho log(d)/N is written as lambda^2/nu. "
     "The section divides by lambda, so it is positive; this leaves out rho = 0 and d = 1. Any nu > 0 is allowed."
@@ -52,7 +36,7 @@ error = norm(w_lasso - w_star)
     on=H,
     title="The Lasso solution is near the sparse vector",
     source=f"{PAPER}; the last claim of Proposition L.1, with 4 in place of 10",
-    given=sparse_model | optimal | curvature,
+    given=recovery.sparse_model | optimal | curvature,
     claims={"error": error**2 <= 4 * nu * eps_N / alpha},
     points=[EXAMPLE],
     notes="The constant 10 is too large to give the radius B_w of Theorem L.2.",
@@ -66,12 +50,12 @@ def solution(p: Script) -> None:
         return cone & (Q >= 0) & (Q + lam / 2 * l <= 2 * lam * S) & (alpha * n**2 - mu * l**2 <= Q)
 
     delta = w_lasso - w_star
-    p.use(basic_inequality.at(w=w_lasso))
-    p.use(growth.at(w=w_star))
+    p.use(recovery.basic_inequality.at(w=w_lasso))
+    p.use(recovery.growth.at(w=w_star))
     arithmetic = p.have(forall(Reals, lambda n, l, S, Q: implies(known(n, l, S, Q), alpha * n <= 2 * lam * sqrt(s))))
     near = p.have(
         alpha * error <= 2 * lam * sqrt(s),
-        using=[at(curved, delta), at(arithmetic, error, l1(delta), on_support(w_lasso), energy(delta))],
+        using=[at(curved, delta), at(arithmetic, error, l1(delta), recovery.on_support(w_lasso), energy(delta))],
     )
     p.have(error**2 <= 4 * nu * eps_N / alpha, using=[near])
 
@@ -88,7 +72,7 @@ def gap_controls_distance(G: Term, n: Term) -> Term:
     on=H,
     title="A small gap puts a point near the Lasso solution",
     source=f"{PAPER}; the first half of the proof of Theorem L.1",
-    given=sparse_model | optimal | curvature,
+    given=recovery.sparse_model | optimal | curvature,
     claims={"distance": gap_controls_distance(gap(w), norm(w - w_lasso))},
     points=[EXAMPLE | {"w": [0.9, 0]}],
     notes="The curvature that is left is 3 alpha/8, where the paper prints 2 alpha/3.",
@@ -115,11 +99,11 @@ def error_bound(p: Script) -> None:
     delta = w - w_lasso
     p.have(l1(delta) <= l1(w - w_star) + l1(w_lasso - w_star))
     p.have(norm(w - w_star) <= norm(delta) + error)
-    p.have(excess(w) <= gap(w), using=[at(optimal["Lasso solution"], w_star)])
+    p.have(recovery.excess(w) <= gap(w), using=[at(optimal["Lasso solution"], w_star)])
     p.have(gap(w) >= 0, using=[at(optimal["Lasso solution"], w)])
-    p.use(relaxed_inequality, "bound")
-    p.use(relaxed_inequality, "corollary")
-    p.use(growth)
+    p.use(recovery.relaxed_inequality, "bound")
+    p.use(recovery.relaxed_inequality, "corollary")
+    p.use(recovery.growth)
     p.use(solution)
     p.have(
         gap_controls_distance(gap(w), norm(delta)),
@@ -158,13 +142,13 @@ bounded = forall(Naturals, lambda t: norm(w_PGD(t)) <= 2 * norm(w_lasso))
     on=H,
     title="Proximal gradient descent on the Lasso, from 0",
     source=f"{PAPER}; Proposition F.3 for the Lasso, with a bound on the first gap",
-    given=sparse_model | optimal | smooth,
+    given=recovery.sparse_model | optimal | smooth,
     claims={"start": start, "step": pays, "rate": rate, "bounded": bounded},
     points=[DATA | {"beta": 1, "B_star": 1}],
 ).proved_by
 def iterates(p: Script) -> None:
     """The start is not far."""
-    p.have(dot(noise, w_lasso) <= lam * l1(w_lasso))
+    p.have(dot(recovery.noise, w_lasso) <= lam * l1(w_lasso))
     p.have(dot(w_star, Sigma @ w_star) <= beta * norm(w_star) ** 2)
     p.have(beta * norm(w_star) ** 2 <= beta * B**2)
     p.have(gap(zeros(d)) <= beta * B**2 / 2, using=[energy(w_lasso - w_star) >= 0])

@@ -4,21 +4,8 @@ from attnproof import *
 from attnproof.theorems.attention.proximal_maps import l1
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.descent.ridge import Sigma, read_out
-from attnproof.theorems.bai23.lasso.descent import (
-    EXAMPLE,
-    READING,
-    C,
-    enough_steps,
-    eps_N,
-    error,
-    gap,
-    iterates,
-    kappa,
-    sharper_convergence,
-    solution,
-    w_PGD,
-    well_conditioned,
-)
+from attnproof.theorems.bai23.lasso import descent
+from attnproof.theorems.bai23.lasso.descent import EXAMPLE, READING, C, eps_N, error, gap, kappa, w_PGD
 from attnproof.theorems.bai23.lasso.fitting import beta, eps, lasso_step
 from attnproof.theorems.bai23.lasso.recovery import H as data
 from attnproof.theorems.bai23.lasso.recovery import alpha, energy, lam, mu, nu, s, w_lasso
@@ -37,7 +24,7 @@ def printed_depth(C: Operand, r: Operand = 1) -> Term:
 
 
 L = define("L", ceil(printed_depth(C)))
-T = define("T", Max(1, ceil(enough_steps)))
+T = define("T", Max(1, ceil(descent.enough_steps)))
 
 
 def network(steps: Term) -> Transformer:
@@ -53,10 +40,10 @@ def network(steps: Term) -> Transformer:
 
 
 def iterates_stay_in_the_ball(p: Script) -> None:
-    p.use(solution)
+    p.use(descent.solution)
     p.have(error <= sqrt(nu / alpha) / 2)
     p.have(norm(w_lasso) <= Bw / 2)
-    p.use(iterates, "bounded")
+    p.use(descent.iterates, "bounded")
 
 
 PROMPT = EXAMPLE | {"beta": 1, "B_star": 1, "Bx": 2, "By": 1, "x_query": [1, 0]}
@@ -70,7 +57,7 @@ sharper_lasso = Theorem(
     on=H,
     title="In-context Lasso with transformers with sharper convergence",
     source=f"{PAPER}, Theorem L.2",
-    given=well_conditioned,
+    given=descent.well_conditioned,
     layers=exactly(L),
     heads=2,
     width=2 * d,
@@ -109,7 +96,7 @@ sharper_lasso = Theorem(
 ).proved_by
 def repaired_sharper_lasso(p: Script) -> None:
     iterates_stay_in_the_ball(p)
-    p.use(sharper_convergence.at(T=T))
+    p.use(descent.sharper_convergence.at(T=T))
 
 
 r = define("r", exp((abs(printed_depth(any_C)) + 1) / any_C))
@@ -122,7 +109,7 @@ still_curved = forall(Vectors(d), lambda v: alpha * norm(v) ** 2 - mu / r * l1(v
     on=data,
     title="No universal constant makes the depth of Theorem L.2 positive",
     source=f"{PAPER}; a counterexample to Theorem L.2 for each C",
-    given=well_conditioned | {"smallest eigenvalue": strongly_convex},
+    given=descent.well_conditioned | {"smallest eigenvalue": strongly_convex},
     claims={
         "still well conditioned": still_curved & (32 * s * mu / r <= alpha),
         "negative": ceil(printed_depth(any_C, r)) < 0,

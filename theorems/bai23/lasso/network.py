@@ -2,19 +2,8 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.lasso.descent import (
-    EXAMPLE,
-    C,
-    F,
-    eps_N,
-    error,
-    error_bound,
-    gap,
-    sharper_convergence,
-    solution,
-    w_PGD,
-    well_conditioned,
-)
+from attnproof.theorems.bai23.lasso import descent
+from attnproof.theorems.bai23.lasso.descent import EXAMPLE, C, F, eps_N, error, error_bound, gap, solution, w_PGD
 from attnproof.theorems.bai23.lasso.fewer_layers import Bw as radius
 from attnproof.theorems.bai23.lasso.fewer_layers import iterates_stay_in_the_ball
 from attnproof.theorems.bai23.lasso.fitting import beta, proximal_descent, w
@@ -51,7 +40,7 @@ def steps(alpha: Operand, beta: Term, nu: Term, lam: Term) -> Term:
     on=H,
     title="The last iterate is near the sparse vector",
     source=f"{PAPER}; Part I of the proof of Theorem C.3",
-    given=well_conditioned | {"sparsity": s >= 1, "enough steps": T >= steps(alpha, beta, nu, lam)},
+    given=descent.well_conditioned | {"sparsity": s >= 1, "enough steps": T >= steps(alpha, beta, nu, lam)},
     claims={
         "bound": (norm(w_PGD(T) - w_star) ** 2 <= 326 * s * lam**2 / alpha**2)
         & forall(T, lambda t: norm(w_PGD(t)) <= radius)
@@ -66,7 +55,7 @@ def last_iterate(p: Script) -> None:
     apart = norm(w_hat - w_lasso)
     iterates_stay_in_the_ball(p)
     p.have(32 * eps_N <= 1)
-    p.use(sharper_convergence.at(T=T, eps=eps))
+    p.use(descent.sharper_convergence.at(T=T, eps=eps))
     p.use(error_bound.at(w=w_hat))
     arithmetic = p.have(
         forall(

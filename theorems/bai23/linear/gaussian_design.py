@@ -9,16 +9,9 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.bounded_ridge import alpha, any_ridge, delta, radius, sigma
 from attnproof.theorems.bai23.prompts import N, d
+from attnproof.theorems.probability import gaussians
 from attnproof.theorems.probability.events import Event, covered, in_the_mean, union_bound
-from attnproof.theorems.probability.gaussians import (
-    energy,
-    largest_singular_value,
-    length_moments,
-    length_tail,
-    linear_moments,
-    moments,
-    smallest_singular_value,
-)
+from attnproof.theorems.probability.gaussians import energy, length_moments, length_tail, linear_moments, moments
 from attnproof.theorems.probability.iterated import in_the_double_mean
 from attnproof.theorems.probability.measure import monotone, same_law
 
@@ -128,9 +121,9 @@ def good_events(p: Script) -> None:
     p.use(lambda j: same_law.at(X=lambda o: indicator(~short(o)), n=j), over=N)
     union_bound(p, N, lambda o, j: short(independent(o, j)), delta / N)
 
-    p.use(largest_singular_value.at(n=N, r=25 * N, t=sqrt(N) / 2))
+    p.use(gaussians.largest_singular_value.at(n=N, r=25 * N, t=sqrt(N) / 2))
     scaled("largest eigenvalue", lambda o: forall(Vectors(d), lambda v: energy(o, N, v) <= 25 * N * norm(v) ** 2))
-    p.use(smallest_singular_value.at(n=N, r=N * alpha, t=sqrt(N) / 2), when=4 * d <= N)
+    p.use(gaussians.smallest_singular_value.at(n=N, r=N * alpha, t=sqrt(N) / 2), when=4 * d <= N)
     scaled("smallest eigenvalue", lambda o: forall(Vectors(d), lambda v: N * alpha * norm(v) ** 2 <= energy(o, N, v)))
     p.have(
         forall(Outcomes, lambda o: implies(4 * d > N, EVENTS["smallest eigenvalue"][1](o))),

@@ -8,25 +8,9 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23 import prompts as setting
 from attnproof.theorems.bai23.descent import ridge
+from attnproof.theorems.bai23.linear import gaussian_design
 from attnproof.theorems.bai23.linear.bounded_ridge import alpha, delta, sigma
-from attnproof.theorems.bai23.linear.gaussian_design import (
-    NOISE,
-    PRIOR,
-    B_star,
-    Bx,
-    bounded_data,
-    enough_examples,
-    events,
-    failures,
-    good_events,
-    label_moment,
-    query_moments,
-    ridge_loss,
-    x,
-    x_query,
-    y,
-    y_query,
-)
+from attnproof.theorems.bai23.linear.gaussian_design import B_star, Bx, failures, ridge_loss, x, x_query, y, y_query
 from attnproof.theorems.bai23.linear.near_optimal import R, repaired_split
 from attnproof.theorems.bai23.linear.simulations import bayes_risks
 from attnproof.theorems.bai23.linear.tasks import clip
@@ -174,7 +158,7 @@ def query_error(o: Term, q: Term) -> Term:
 
 
 def good(o: Term) -> Term:
-    first, *others = events(o).values()
+    first, *others = gaussian_design.events(o).values()
     for event in others:
         first &= event
     return first
@@ -183,12 +167,12 @@ def good(o: Term) -> Term:
 def on_the_good_event(p: Script) -> None:
 
     def drawn(o: Term) -> dict[str, Any]:
-        g, e = gaussian(independent(o, PRIOR), d), gaussian(independent(o, NOISE), N)
+        g, e = gaussian(independent(o, gaussian_design.PRIOR), d), gaussian(independent(o, gaussian_design.NOISE), N)
         return {"g": g, "e": e, "x": lambda j: x(o, j), "w_ridge": w_ridge(o)}
 
     p.have((alpha <= 25) & (alpha + lam > 0))
     p.have(Bx * tau < Bx * Bw / 2)
-    p.use(lambda o: bounded_data.at(**drawn(o), B_star=B_star, B_x=Bx), over=Outcomes, when=good)
+    p.use(lambda o: gaussian_design.bounded_data.at(**drawn(o), B_star=B_star, B_x=Bx), over=Outcomes, when=good)
     kept = p.have(forall(Reals, lambda s, r: implies(r <= Bx * tau / Bx, abs(s) <= abs(indicator(r <= tau) * s))))
     p.have(
         tracking(bayes, query_error, failures),
@@ -211,7 +195,7 @@ bayes_risk = define("BayesRisk", expectation(lambda o, q: (bayes(o, q) - y_query
     "bai23/cor-C.2/risk",
     title="The risk of the ridge network in the Bayesian linear model",
     source=f"{PAPER}, section J.4",
-    given=enough_examples | {"accuracy": tau <= 1, "ridge solution": solution, "network": network},
+    given=gaussian_design.enough_examples | {"accuracy": tau <= 1, "ridge solution": solution, "network": network},
     claims={"bound": risk(R) <= bayes_risk + excess(R)},
 ).proved_by
 def any_accuracy(p: Script) -> None:
@@ -222,7 +206,7 @@ def any_accuracy(p: Script) -> None:
 
     on_the_good_event(p)
     p.use(clipping.at(Y=y_query, target=bayes, gap=query_error, bad=failures))
-    p.use(lambda o: query_moments.at(v=w_hat(o) - w_ridge(o)), "2", over=Outcomes)
+    p.use(lambda o: gaussian_design.query_moments.at(v=w_hat(o) - w_ridge(o)), "2", over=Outcomes)
     small = p.have(
         forall(
             Reals,
@@ -236,8 +220,8 @@ def any_accuracy(p: Script) -> None:
         ],
     )
     in_the_mean(p, squared, lambda o: tau**2)
-    p.use(good_events)
-    p.use(label_moment)
+    p.use(gaussian_design.good_events)
+    p.use(gaussian_design.label_moment)
 
 
 eps, m = positive("eps m")

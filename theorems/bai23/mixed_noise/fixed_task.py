@@ -5,16 +5,8 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.bounded_ridge import sigma, w_star
 from attnproof.theorems.bai23.linear.gaussian_design import x_query
 from attnproof.theorems.bai23.linear.tasks import clip
-from attnproof.theorems.bai23.mixed_noise.validation_error import (
-    PARTS,
-    Delta,
-    eta,
-    label,
-    relative_error,
-    risk,
-    sampled,
-    w_hat,
-)
+from attnproof.theorems.bai23.mixed_noise import validation_error
+from attnproof.theorems.bai23.mixed_noise.validation_error import PARTS, Delta, eta, label, relative_error, risk, w_hat
 from attnproof.theorems.bai23.selection.split import K, Nv, gamma
 from attnproof.theorems.bai23.selection.weights import in_simplex, mixture, nearly_best
 from attnproof.theorems.probability.events import in_the_mean
@@ -139,7 +131,7 @@ weights = random_variables("p", shape=K)
 
 
 def losses(r: Term) -> Term:
-    return vector(K, lambda l: sampled(r, w_hat(l)))
+    return vector(K, lambda l: validation_error.sampled(r, w_hat(l)))
 
 
 def selected(r: Term) -> Term:

@@ -6,20 +6,12 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.bounded_ridge import sigma
 from attnproof.theorems.bai23.linear.gaussian_design import w_star
+from attnproof.theorems.bai23.mixed_noise import tuning
 from attnproof.theorems.bai23.mixed_noise.events import level, noise_levels, sigma_max, sigma_min
 from attnproof.theorems.bai23.mixed_noise.held_out import bayes_risk
 from attnproof.theorems.bai23.mixed_noise.risk import estimators, model, risk, runs
 from attnproof.theorems.bai23.mixed_noise.simulations import selector_risks
-from attnproof.theorems.bai23.mixed_noise.tuning import (
-    POINT,
-    admissible,
-    balance,
-    balanced,
-    chosen,
-    radius,
-    small,
-    small_network,
-)
+from attnproof.theorems.bai23.mixed_noise.tuning import POINT, admissible, balanced, chosen, radius, small
 from attnproof.theorems.bai23.prompts import d
 from attnproof.theorems.bai23.selection.split import K, N, Nv, gamma
 from attnproof.theorems.probability.events import in_the_mean
@@ -93,11 +85,11 @@ def repaired_nearly_bayes(p: Script) -> None:
     p.use(admissible)
     p.have(sigma <= sigma_max)
     p.use(chosen)
-    p.use(balance, "excess")
+    p.use(tuning.balance, "excess")
     p.use(cube_root)
     p.have(risk(radius) <= bayes_risk + excess, using=[risk(radius) <= bayes_risk + 100 * sigma_max**2 * gamma])
     for claim in small:
-        p.use(small_network, claim)
+        p.use(tuning.small_network, claim)
 
 
 # An outcome a draws the noise level. Any law on 1..K is that of `drawn` for some random variable Lambda.
@@ -177,4 +169,4 @@ def repaired_informal(p: Script) -> None:
     p.use(lambda a: at_level(repaired_nearly_bayes, a), "risk", over=Outcomes)
     in_the_mean(p, lambda a: level_risk(radius, a), lambda a: level_bayes_risk(a) + excess)
     for claim in "depth", "head count":
-        p.use(small_network, claim)
+        p.use(tuning.small_network, claim)

@@ -8,21 +8,8 @@ from attnproof.theorems.bai23.linear import gaussian_design
 from attnproof.theorems.bai23.linear.bounded_ridge import delta, sigma
 from attnproof.theorems.bai23.linear.gaussian_design import NOISE, PRIOR, label_moment, w_star, x, x_query, y_query
 from attnproof.theorems.bai23.linear.tasks import clip
-from attnproof.theorems.bai23.mixed_noise.events import (
-    B_star,
-    Bx,
-    all_tame,
-    alpha,
-    bounded_training,
-    fresh_events,
-    fresh_failures,
-    level,
-    noise_levels,
-    radii,
-    t,
-    training,
-    training_events,
-)
+from attnproof.theorems.bai23.mixed_noise import events
+from attnproof.theorems.bai23.mixed_noise.events import B_star, Bx, all_tame, alpha, level, radii, t, training
 from attnproof.theorems.bai23.mixed_noise.fixed_task import M, in_range, k, miss, selected_risk
 from attnproof.theorems.bai23.mixed_noise.held_out import (
     bayes_estimator,
@@ -60,7 +47,7 @@ def solutions(o: Term) -> Term:
     return forall(K, lambda l: solves(o, l, ridge(l)))
 
 
-model = noise_levels | in_range | {"noise": equal(sigma, level(k))}
+model = events.noise_levels | in_range | {"noise": equal(sigma, level(k))}
 estimators = {"ridge solutions": forall(Outcomes, solutions)} | bayes_estimator
 
 
@@ -82,7 +69,7 @@ network = runs(B_x=Bx)
 
 
 def failures(o: Term, r: Term, q: Term) -> Term:
-    return sum((indicator(~event) for event in training(o).values()), fresh_failures(w_star(o), r, q))
+    return sum((indicator(~event) for event in training(o).values()), events.fresh_failures(w_star(o), r, q))
 
 
 def well_trained(o: Term) -> Term:
@@ -122,7 +109,7 @@ def meet_the_hypotheses(p: Script) -> None:
     p.have(sigma <= sigma_max)
     p.have(forall(K, lambda l: ridge(l) >= 0))
     p.have(forall(K, lambda l: alpha + ridge(l) > 0))
-    p.use(lambda o: bounded_training.at(**sample(o), B_star=B_star, B_x=Bx), over=Outcomes, when=well_trained)
+    p.use(lambda o: events.bounded_training.at(**sample(o), B_star=B_star, B_x=Bx), over=Outcomes, when=well_trained)
     small = p.have(forall(Reals, lambda a, b: implies((a <= B_star) & (b <= (a + sigma) * t), b <= R)))
     p.have(
         forall(Outcomes, lambda o, r: implies(short(o) & all_tame(w_star(o), r), held_out_bounded(o, r))),
@@ -182,10 +169,10 @@ def bad_events(p: Script) -> None:
 
     same_event("short truth")
     same_event("short rows")
-    p.use(training_events.at(N=Nt))
+    p.use(events.training_events.at(N=Nt))
     in_the_mean(p, lambda q: 0, lambda q: indicator(~(norm(x_query(q)) <= rows)))
-    p.use(lambda o: fresh_events.at(w_star=w_star(o)), over=Outcomes)
-    in_the_mean(p, lambda o: expectation(lambda r, q: fresh_failures(w_star(o), r, q)), lambda o: 6 * delta)
+    p.use(lambda o: events.fresh_events.at(w_star=w_star(o)), over=Outcomes)
+    in_the_mean(p, lambda o: expectation(lambda r, q: events.fresh_failures(w_star(o), r, q)), lambda o: 6 * delta)
     p.use(label_moment)
 
 

@@ -3,17 +3,11 @@
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.prompts import Bx, By, R, d
+from attnproof.theorems.bai23.selection import ridge_selection
 from attnproof.theorems.bai23.selection.ridge_candidates import alpha, beta, eps, finite, penalties, solver_values
 from attnproof.theorems.bai23.selection.ridge_candidates import prompt as H
 from attnproof.theorems.bai23.selection.ridge_hull import lipschitz, losses, w_ridge, widening
-from attnproof.theorems.bai23.selection.ridge_selection import (
-    TWO_PENALTIES,
-    Selector,
-    gamma_prime,
-    given,
-    repaired_ridge_selection,
-    selector,
-)
+from attnproof.theorems.bai23.selection.ridge_selection import TWO_PENALTIES, Selector, gamma_prime, given, selector
 from attnproof.theorems.bai23.selection.split import gamma
 from attnproof.theorems.bai23.selection.weights import in_simplex, mixture, nearly_best, regrets, shares, votes
 
@@ -42,7 +36,7 @@ def near_predictions(p: Script) -> None:
     p.have(abs(dot(a - b, H.query.x)) <= eps * Bx)
 
 
-@repaired_ridge_selection.variant(
+@ridge_selection.repaired_ridge_selection.variant(
     id="bai23/thm-M.2/votes",
     title="The ridge selector mixes the ridge solutions by votes that the query does not move",
     source=SOURCE,

@@ -5,17 +5,9 @@ from operator import and_
 
 from attnproof import *
 from attnproof.theorems.bai23.linear.bounded_ridge import sigma
+from attnproof.theorems.bai23.mixed_noise import risk
 from attnproof.theorems.bai23.mixed_noise.events import alpha, noise_levels, sigma_max, sigma_min
-from attnproof.theorems.bai23.mixed_noise.risk import (
-    SOURCE,
-    any_parameters,
-    enough_examples,
-    excess,
-    off_the_events,
-    parameters,
-    ridge,
-    selector,
-)
+from attnproof.theorems.bai23.mixed_noise.risk import SOURCE, excess, off_the_events, parameters, ridge, selector
 from attnproof.theorems.bai23.mixed_noise.selector import selector_norm
 from attnproof.theorems.bai23.mixed_noise.validation_error import eta
 from attnproof.theorems.bai23.prompts import d
@@ -182,7 +174,7 @@ def polynomial(p: Script) -> None:
     p.have(G >= 1, using=[at(product, 1, Bx * Bw + By, 1, Bx)])
 
 
-chosen = any_parameters.at(delta=delta, R=radius, M=M, **tuned)
+chosen = risk.any_parameters.at(delta=delta, R=radius, M=M, **tuned)
 
 
 @Lemma(
@@ -190,7 +182,7 @@ chosen = any_parameters.at(delta=delta, R=radius, M=M, **tuned)
     title="The tuned parameters meet the hypotheses of the bound on the risk",
     source=SOURCE,
     given=balanced,
-    claims={"bound": reduce(and_, (chosen.given[name] for name in parameters | enough_examples))},
+    claims={"bound": reduce(and_, (chosen.given[name] for name in parameters | risk.enough_examples))},
     points=[POINT],
 ).proved_by
 def admissible(p: Script) -> None:

@@ -3,13 +3,8 @@
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.attention.clipped_class import (
-    COORDINATES,
-    NO_WEIGHTS,
-    parameter_count,
-    prediction_is_lipschitz,
-    read_out_is_nonexpansive,
-)
+from attnproof.theorems.attention import clipped_class
+from attnproof.theorems.attention.clipped_class import COORDINATES, NO_WEIGHTS, parameter_count, prediction_is_lipschitz
 from attnproof.theorems.attention.generalisation import READING, labels, pretraining, pretraining_generalises, within
 from attnproof.theorems.attention.lipschitz_layer import B_Theta
 from attnproof.theorems.attention.log_factor import log_lipschitz_is_linear_in_depth, log_of_the_covering_ratio
@@ -18,7 +13,7 @@ from attnproof.theorems.bai23.pretraining.lipschitz import printed_B_H
 
 B, R, B_y, xi, C = positive("B R B_y xi C")
 D, D_hidden, M, L, n, P = sizes("D D_hidden M L n P")
-read_out_is_nonexpansive.restated("bai23/thm-E.1/read-out", source=PAPER)
+clipped_class.read_out_is_nonexpansive.restated("bai23/thm-E.1/read-out", source=PAPER)
 lipschitz_prediction = prediction_is_lipschitz.restated("bai23/thm-E.1/prediction", source=PAPER)
 polynomial_growth = log_lipschitz_is_linear_in_depth.restated("bai23/thm-E.1/growth", source=PAPER)
 iota = define("iota", log(2 + Max(B, R, B_y)))

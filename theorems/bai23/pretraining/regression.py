@@ -5,34 +5,19 @@ from typing import Any
 from attnproof import *
 from attnproof.theorems.attention.clipped_class import e
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.linear.near_optimal import (
-    EXAMPLE,
-    accuracy,
-    canonical,
-    enough_examples,
-    good,
-    kappa,
-    on_prompt,
-    rate,
-    transfer,
-)
+from attnproof.theorems.bai23.linear import near_optimal
+from attnproof.theorems.bai23.linear.near_optimal import enough_examples, good, kappa, on_prompt, rate, transfer
 from attnproof.theorems.bai23.linear.tasks import READING, Task, clip, constants, sigma
+from attnproof.theorems.bai23.pretraining import regression_order
 from attnproof.theorems.bai23.pretraining.generalisation import COMPARATOR, repaired_generalisation
-from attnproof.theorems.bai23.pretraining.regression_order import (
-    SIZES,
-    architecture,
-    class_size,
-    gap,
-    logarithm,
-    pretraining_rate,
-)
+from attnproof.theorems.bai23.pretraining.regression_order import SIZES, architecture, class_size, gap, logarithm
 from attnproof.theorems.bai23.prompts import By, N, d
 from attnproof.theorems.probability.events import covered, in_the_mean
 from attnproof.theorems.probability.independence import three_copies
 from attnproof.theorems.probability.uniform import theta_hat, theta_star
 
 (D, D_hidden, L, n), (c, C, xi) = sizes("D D_hidden L n"), positive("c C xi")
-k, order = positive("k"), 6000 * c**2 * pretraining_rate(kappa)
+k, order = positive("k"), 6000 * c**2 * regression_order.pretraining_rate(kappa)
 
 # A task r, a sample o from it and a query q make one instance.
 S, w_star = random_variables("S", shape=(d, d)), random_variables("w_star", shape=d)
@@ -113,13 +98,13 @@ def for_task(r: Term) -> dict[str, object]:
     source=f"{PAPER}, section O.3",
     given=tasks | constants | enough_examples | {"network": network, "clipping changes nothing": unclipped},
     claims={"bound": test_loss(theta_star) <= oracle + 5 * rate},
-    points=[EXAMPLE | {"D": 1, "L": 1, "P": 1, "e": [1], "theta_star": [0]}],
+    points=[near_optimal.EXAMPLE | {"D": 1, "L": 1, "P": 1, "e": [1], "theta_star": [0]}],
 ).proved_by
 def comparator(p: Script) -> None:
     def task_loss(r: Term) -> Term:
         return expectation(lambda o, q: loss(r, o, q, theta_star))
 
-    p.use(lambda r: accuracy.at(**for_task(r), y_hat=lambda o, q: y_hat(r, o, q)), over=Outcomes)
+    p.use(lambda r: near_optimal.accuracy.at(**for_task(r), y_hat=lambda o, q: y_hat(r, o, q)), over=Outcomes)
     p.use(lambda r: transfer.at(**for_task(r), y_hat=lambda o, q: output(r, o, q, theta_star)), over=Outcomes)
     in_the_mean(p, task_loss, lambda r: task(r).loss(w_star(r)) + 5 * rate)
     p.use(three_copies.at(W=lambda r, o, q: loss(r, o, q, theta_star), i=1, j=2, k=3))
@@ -135,7 +120,14 @@ NOTES = [
     "it must hold that network, as the whole class does.",
 ]
 hypotheses = (
-    tasks | constants | canonical | enough_examples | architecture | prompts | pretraining | {"network": network}
+    tasks
+    | constants
+    | near_optimal.canonical
+    | enough_examples
+    | architecture
+    | prompts
+    | pretraining
+    | {"network": network}
 )
 pretrained = Theorem(
     "bai23/thm-E.2",

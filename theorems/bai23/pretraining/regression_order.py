@@ -4,15 +4,8 @@ from attnproof import *
 from attnproof.theorems.attention.clipped_class import Lambda, parameter_count
 from attnproof.theorems.attention.generalisation import gap_in_coordinates
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.linear.near_optimal import (
-    built,
-    canonical,
-    canonical_sizes,
-    kappa,
-    rate,
-    token_bound,
-    weight,
-)
+from attnproof.theorems.bai23.linear import near_optimal
+from attnproof.theorems.bai23.linear.near_optimal import built, canonical, kappa, rate, token_bound, weight
 from attnproof.theorems.bai23.linear.tasks import sigma
 from attnproof.theorems.bai23.pretraining.generalisation import polynomial_growth
 from attnproof.theorems.bai23.prompts import By, N, d
@@ -107,7 +100,7 @@ def order(p: Script) -> None:
 def class_size(p: Script) -> None:
     scale = 4 * c**3 * kappa * N / sigma
     for claim in "depth", "head count":
-        p.use(canonical_sizes, claim)
+        p.use(near_optimal.canonical_sizes, claim)
     p.have(kappa >= 1)
     p.have(scale >= 4 * c**2 * kappa * d)
     p.have(weight <= 7 * scale**2)

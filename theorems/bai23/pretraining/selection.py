@@ -12,25 +12,11 @@ from attnproof.theorems.attention.clipped_class import e, parameter_count
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.gaussian_design import w_star, x, x_query
 from attnproof.theorems.bai23.linear.tasks import clip
+from attnproof.theorems.bai23.mixed_noise import near_bayes
 from attnproof.theorems.bai23.mixed_noise.events import level, noise_levels, sigma_max, sigma_min
 from attnproof.theorems.bai23.mixed_noise.held_out import x_val, y, y_val
 from attnproof.theorems.bai23.mixed_noise.labels import clipped_labels
-from attnproof.theorems.bai23.mixed_noise.near_bayes import (
-    MIXED,
-    at_all_levels,
-    cube_root,
-    drawn,
-    excess,
-    level_bayes_risk,
-    level_risk,
-    mixed_risk,
-    mixture_of,
-    printed_rate,
-    printed_split,
-    repaired_informal,
-    repaired_nearly_bayes,
-    tight,
-)
+from attnproof.theorems.bai23.mixed_noise.near_bayes import MIXED, cube_root, drawn, excess, level_bayes_risk, tight
 from attnproof.theorems.bai23.mixed_noise.tuning import M as moment
 from attnproof.theorems.bai23.mixed_noise.tuning import admissible, balance, balanced, delta, radius
 from attnproof.theorems.bai23.mixed_noise.validation_error import label
@@ -63,7 +49,7 @@ def on_clipped(theta: Term) -> Callable[[Term, Term, Term, Term], Term]:
 
 
 def test_loss(theta: Term) -> Term:
-    return mixed_risk(radius, output(theta))
+    return near_bayes.mixed_risk(radius, output(theta))
 
 
 def on_instances(theta: Term) -> Term:
@@ -89,7 +75,7 @@ def two_losses(p: Script) -> None:
     """Level by level."""
 
     def true(a: Term) -> Term:
-        return level_risk(radius, a, output(theta))
+        return near_bayes.level_risk(radius, a, output(theta))
 
     def clipped(a: Term) -> Term:
         return expectation(lambda o, r, q: on_clipped(theta)(a, o, r, q))
@@ -138,8 +124,8 @@ def formatted(a: Term, o: Term, r: Term, q: Term) -> Term:
 
 prompts = {"format": forall(Outcomes, formatted), "label row": equal(e, row(d + 1))}
 generalisation = trained_on(lambda y: clip(y, radius))
-mixture = mixture_of(repaired_nearly_bayes)
-member = at_all_levels(repaired_nearly_bayes, "network", output(theta_star))
+mixture = near_bayes.mixture_of(near_bayes.repaired_nearly_bayes)
+member = near_bayes.at_all_levels(near_bayes.repaired_nearly_bayes, "network", output(theta_star))
 
 
 def within(excess: Term) -> Term:
@@ -165,12 +151,12 @@ pretrained = Theorem(
     title="Pretraining transformers for noisy linear regression with algorithm selection",
     source=f"{PAPER}, Theorem E.4",
     given=noise_levels
-    | printed_split
+    | near_bayes.printed_split
     | printed_sizes
     | {"largest noise": sigma_max <= C, "Bayes estimator": mixture["Bayes estimator"]}
     | prompts
     | pretraining_of(trained_on(lambda y: y)),
-    claims={"bound": within(C * log(2 + d * N * K / sigma_min) ** c * (printed_gap + printed_rate))},
+    claims={"bound": within(C * log(2 + d * N * K / sigma_min) ** c * (printed_gap + near_bayes.printed_rate))},
     unknown={
         "bound": "Theorem E.1 gives K^3 d^2/sigma_min^4 under the root, and needs bounded labels; see "
         "bai23/thm-E.4/parameters. At K = 1 the second term is 0."
@@ -232,7 +218,7 @@ def repaired_pretrained(p: Script) -> None:
     least = expectation(level_bayes_risk) <= mixed_bayes_risk
     p.use(admissible)
     p.use(cube_root)
-    p.use(repaired_informal.at(y_hat=output(theta_star)), "risk")
+    p.use(near_bayes.repaired_informal.at(y_hat=output(theta_star)), "risk")
     both = p.use(lambda v: two_losses.at(theta=v), over=Vectors(P))
     p.use(generalisation)
     p.have(

@@ -4,16 +4,10 @@ from collections.abc import Callable
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.lasso import regression
 from attnproof.theorems.bai23.lasso.descent import B
 from attnproof.theorems.bai23.lasso.model import delta, model, one_example, sigma, t, tau, typical, y
-from attnproof.theorems.bai23.lasso.regression import (
-    EXAMPLE,
-    ours,
-    rate,
-    repaired_sparse_regression,
-    risk,
-    sparse_linear_model,
-)
+from attnproof.theorems.bai23.lasso.regression import EXAMPLE, ours, rate, risk, sparse_linear_model
 from attnproof.theorems.bai23.lasso.risk import any_prediction, y_hat
 from attnproof.theorems.bai23.lasso.tuning import tuning
 from attnproof.theorems.bai23.linear.tasks import clip
@@ -66,7 +60,7 @@ def mean_risk(p: Script) -> None:
         using=lambda o: [at(cases, risk(o), usual, 15 * By**2)],
     )
     in_the_mean(p, risk, lambda o: usual + 15 * By**2 * (1 - indicator(fine(o))))
-    p.use(repaired_sparse_regression, "risk")
+    p.use(regression.repaired_sparse_regression, "risk")
     scaled = p.have(forall(Reals, lambda c, b: implies(c >= 1 - delta, b**2 * (1 - c) <= b**2 * delta)))
     p.have(expectation(risk) <= tau**2 + 1_401_000 * rate, using=[at(scaled, probability(fine), By)])
 

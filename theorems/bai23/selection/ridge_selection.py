@@ -5,38 +5,14 @@ from typing import Any
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.prompts import Bw, Bx, R
+from attnproof.theorems.bai23.selection import ridge_candidates, ridge_hull
 from attnproof.theorems.bai23.selection.heads import mix_into_y, printed_mix_into_y
 from attnproof.theorems.bai23.selection.layers import READING, weights_are_valid
 from attnproof.theorems.bai23.selection.norms import bound_the_square_layers, layer_norms
 from attnproof.theorems.bai23.selection.post_validation import square_first_layer
-from attnproof.theorems.bai23.selection.ridge_candidates import (
-    PROOF,
-    all_values,
-    descent,
-    finite,
-    lam,
-    loss,
-    one_candidate,
-    parallel_step,
-    penalties,
-    read_outs,
-    solver_norms,
-    solver_values,
-    step_size,
-    well_conditioned,
-    within_the_gate,
-)
+from attnproof.theorems.bai23.selection.ridge_candidates import all_values, lam, one_candidate, solver_values, step_size
 from attnproof.theorems.bai23.selection.ridge_candidates import prompt as H
-from attnproof.theorems.bai23.selection.ridge_hull import (
-    EXAMPLE,
-    lipschitz,
-    losses,
-    mixed_predictions,
-    near_the_hull,
-    transfer,
-    w_ridge,
-    widening,
-)
+from attnproof.theorems.bai23.selection.ridge_hull import EXAMPLE, lipschitz, losses, near_the_hull, w_ridge, widening
 from attnproof.theorems.bai23.selection.split import LAYOUT, K, N, Nv, gamma
 from attnproof.theorems.bai23.selection.votes import voting
 from attnproof.theorems.bai23.selection.weights import (
@@ -64,12 +40,17 @@ class Selector:
         self.w = define("w_hat", mixture(self.p, self.candidate))
 
     def candidate(self, k: Term) -> Term:
-        return descent(lam(k), self.T)
+        return ridge_candidates.descent(lam(k), self.T)
 
     def network(self, last_layer: Lemma) -> Transformer:
         return Transformer(
-            Repeat(parallel_step.at(eta=step_size), self.T, slots=lambda t: {H.w: iterates(t)}, invariant=in_the_ball),
-            Stated(read_outs, {H.f: vector(K, lambda k: dot(self.candidate(k), H.x))}),
+            Repeat(
+                ridge_candidates.parallel_step.at(eta=step_size),
+                self.T,
+                slots=lambda t: {H.w: iterates(t)},
+                invariant=in_the_ball,
+            ),
+            Stated(ridge_candidates.read_outs, {H.f: vector(K, lambda k: dot(self.candidate(k), H.x))}),
             square_first_layer.at(R=R),
             voting.at(gamma=self.tolerance),
             last_layer.at(R=R),
@@ -89,10 +70,10 @@ class Selector:
         for claim in selector_guarantee.claims:
             p.use(selector_guarantee.at(eps=self.accuracy, gamma=self.tolerance), claim)
         p.use(selection_weights.at(L=self.losses, gamma=self.tolerance), "votes")
-        p.use(mixed_predictions.at(p=self.p, w_hat=self.candidate))
+        p.use(ridge_hull.mixed_predictions.at(p=self.p, w_hat=self.candidate))
 
     def proof(self, p: Script) -> None:
-        p.use(solver_norms)
+        p.use(ridge_candidates.solver_norms)
         bound_the_square_layers(p, all_values, self.tolerance, R)
         scores = Max(sqrt(4.25), sqrt(2 * R**2), 1)
         solvers = layer_norms.at(scores=scores, values=solver_values, most=all_values, R=R, gamma=self.tolerance)
@@ -104,22 +85,22 @@ class Selector:
 
 
 def in_the_ball(t: Term) -> Term:
-    return forall(K, lambda k: norm(descent(lam(k), t)) <= Bw)
+    return forall(K, lambda k: norm(ridge_candidates.descent(lam(k), t)) <= Bw)
 
 
 def iterates(t: Term) -> Term:
-    return stack(K, lambda k: descent(lam(k), t))
+    return stack(K, lambda k: ridge_candidates.descent(lam(k), t))
 
 
 selector = Selector(eps, gamma)
 T, w_hat, gamma_prime = selector.T, selector.candidate, 2 * lipschitz * eps + gamma
-given = well_conditioned | {
-    "penalties": penalties,
+given = ridge_candidates.well_conditioned | {
+    "penalties": ridge_candidates.penalties,
     "accuracy": eps < Bw / 2,
-    "ridge solutions": forall(K, lambda k: minimises(w_ridge(k), lambda w: loss(w, lam(k)))),
+    "ridge solutions": forall(K, lambda k: minimises(w_ridge(k), lambda w: ridge_candidates.loss(w, lam(k)))),
     "bounded solutions": forall(K, lambda k: norm(w_ridge(k)) <= Bw / 2),
 }
-implicit = {"finite condition numbers": finite}
+implicit = {"finite condition numbers": ridge_candidates.finite}
 bounded = up_to(T, in_the_ball)
 parts = {
     "1": forall(K, lambda k: norm(w_hat(k) - w_ridge(k)) <= eps),
@@ -135,7 +116,7 @@ TWO_PENALTIES = EXAMPLE | {"alpha": 1, "beta": 1, "lam": [0, 1]}
     "bai23/thm-M.2/guarantee",
     on=H,
     title="The candidates and the weights of the ridge selector",
-    source=PROOF,
+    source=ridge_candidates.PROOF,
     given=given,
     implicit=implicit,
     claims={
@@ -155,9 +136,9 @@ def selector_guarantee(p: Script) -> None:
     p.have(bounded, using=lambda t, k: [at(each, k, t)])
     p.use(lambda k: one_candidate.at(mu=lam(k), kappa=kappa, T=T, w_star=w_ridge(k)), "accurate", over=K)
     p.have(forall(K, lambda k: norm(w_hat(k)) <= Bw), using=lambda k: [at(each, k, T)])
-    p.use(within_the_gate.at(W=iterates(T)))
+    p.use(ridge_candidates.within_the_gate.at(W=iterates(T)))
     weights_are_valid(p, selector.losses, gamma)
-    p.use(transfer.at(p=selector.p, w_hat=w_hat))
+    p.use(ridge_hull.transfer.at(p=selector.p, w_hat=w_hat))
 
 
 # The first solution has the smaller validation loss by about 20, but its iterate has the larger.

@@ -6,6 +6,7 @@ from attnproof.theorems.bai23.descent.gradient_step import C, M, a, c, e
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.glm.fitting import beta, eps, f, g
 from attnproof.theorems.bai23.prompts import R, d
+from attnproof.theorems.bai23.testing import solvers
 from attnproof.theorems.bai23.testing.binary_labels import (
     Psi_binary,
     Psi_tents,
@@ -19,29 +20,7 @@ from attnproof.theorems.bai23.testing.binary_labels import (
     type_check,
 )
 from attnproof.theorems.bai23.testing.scratch import with_scratch
-from attnproof.theorems.bai23.testing.solvers import (
-    LINK,
-    T,
-    depth,
-    erase,
-    good_for_least_squares,
-    good_for_the_link,
-    least_squares,
-    least_squares_descent,
-    line,
-    link,
-    link_descent,
-    logistic,
-    parameters,
-    u_log,
-    u_LS,
-    units,
-    w_log,
-    w_LS,
-    weighted_read_out,
-    well_conditioned,
-    well_conditioned_link,
-)
+from attnproof.theorems.bai23.testing.solvers import LINK, T, line, link, parameters, u_log, u_LS, units, w_log, w_LS
 
 eps_test, eps_0 = positive("eps_test eps_0")
 H = with_scratch(w=Vector(d, value=0), v=Vector(d, value=0), flag=Scalar(value=0))
@@ -60,11 +39,11 @@ adaptive = Proposition(
     "bai23/prop-M.4/network",
     Transformer(
         Stated(type_check(H.flag), {H.flag: Psi_tents(eps_test)}),
-        Stated(Attention(threshold_heads(H.flag, H.flag), erase(H.flag)), {H.flag: gate(eps_test)}),
-        Parallel(least_squares_descent, link_descent(H.v)),
+        Stated(Attention(threshold_heads(H.flag, H.flag), solvers.erase(H.flag)), {H.flag: gate(eps_test)}),
+        Parallel(solvers.least_squares_descent, solvers.link_descent(H.v)),
         Attention(
             heads(M, lambda m: Head(query=[a(m) * H.x, e(m) * H.one], key=[H.v, H.one], value={H.y: c(m) * H.flag})),
-            weighted_read_out(H.one - H.flag),
+            solvers.weighted_read_out(H.one - H.flag),
         ),
     ),
     on=H,
@@ -109,14 +88,14 @@ TANGENT = (  # the sigmoid's tangent at 0 as the link
     on=H,
     title="On binary labels, the mixture is the logistic prediction",
     source=f"{PAPER}; a step in the proof of Proposition M.4",
-    given=parameters | units | link | well_conditioned_link | {"binary labels": binary_labels},
+    given=parameters | units | link | solvers.well_conditioned_link | {"binary labels": binary_labels},
     claims={"error": near_logistic(mixture(eps_test))},
     points=[TANGENT | {"N": 2, "x": [[1], [1]], "y": [0, 1], "alpha": 0.25, "beta": 1, "eps_g": 0.01, "eps_test": 0.1}],
     notes="It holds for every width of the test. A wide test overshoots 1, and the threshold caps it.",
 ).proved_by
 def open_gate(p: Script) -> None:
     p.have(Psi_tents(eps_test) >= 1, using=[at(p.use(statistic, "binary labels"))])
-    p.use(logistic)
+    p.use(solvers.logistic)
 
 
 closed_gate = Lemma(
@@ -124,16 +103,16 @@ closed_gate = Lemma(
     on=H,
     title="If the test fails, the mixture is the least squares prediction",
     source=f"{PAPER}; a step in the proof of Proposition M.4",
-    given=parameters | well_conditioned | {"narrow test": narrow, "failed test": Psi_binary <= half},
+    given=parameters | solvers.well_conditioned | {"narrow test": narrow, "failed test": Psi_binary <= half},
     claims={"error": near_least_squares(mixture(eps_test))},
-    proof=lambda p: [p.use(statistic, "six ReLUs"), p.use(least_squares)],
+    proof=lambda p: [p.use(statistic, "six ReLUs"), p.use(solvers.least_squares)],
 )
 
-classification = binary_labels & good_for_the_link
+classification = binary_labels & solvers.good_for_the_link
 
 
 def regression(event: Term) -> Term:
-    return event & good_for_least_squares
+    return event & solvers.good_for_least_squares
 
 
 def norm_bound(width: Term) -> Term:
@@ -154,7 +133,7 @@ SIZES = (
     title="Adaptive regression or classification",
     source=f"{PAPER}, Proposition M.4",
     given=parameters | units | link,
-    layers=depth,
+    layers=solvers.depth,
     heads=M + 5,
     dimension=3 * d + 4,
     norm=norm_bound(eps),

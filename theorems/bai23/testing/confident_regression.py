@@ -4,30 +4,18 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.glm.fitting import beta, eps
 from attnproof.theorems.bai23.prompts import Bx, By, R, d
+from attnproof.theorems.bai23.testing import solvers
 from attnproof.theorems.bai23.testing.correlation import C, Psi_lin, correlate, ramp_heads, signal, statistic
 from attnproof.theorems.bai23.testing.correlation import compact as H
-from attnproof.theorems.bai23.testing.solvers import (
-    T,
-    depth,
-    erase,
-    good_for_least_squares,
-    least_squares,
-    least_squares_descent,
-    parameters,
-    u_LS,
-    w_LS,
-    weighted_read_out,
-    well_conditioned,
-    y_LS,
-)
+from attnproof.theorems.bai23.testing.solvers import T, depth, erase, least_squares, parameters, u_LS, w_LS, y_LS
 
 confident = Proposition(
     "bai23/prop-M.6/network",
     Transformer(
         correlate,
         Stated(Attention(ramp_heads(H.w, H.w), erase(H.w)), {H.w: 0, H.flag: Psi_lin}),
-        least_squares_descent,
-        Attention(weighted_read_out(H.flag)),
+        solvers.least_squares_descent,
+        Attention(solvers.weighted_read_out(H.flag)),
     ),
     on=H,
     title="The confident network on any prompt",
@@ -57,12 +45,12 @@ passed_test = Lemma(
     on=H,
     title="If the test passes, the prediction is that of least squares",
     source=f"{PAPER}; a step behind part 1 of Proposition M.6",
-    given=parameters | well_conditioned | {"passed test": equal(Psi_lin, 1)},
+    given=parameters | solvers.well_conditioned | {"passed test": equal(Psi_lin, 1)},
     claims={"error": predicts(Psi_lin * y_LS, Psi_lin)},
     proof=lambda p: p.use(least_squares),
     points=[ONE_EXAMPLE | {"y": [0.5], "w_LS": [0.5], "lam_min": 1, "B_star": 0.5}],
 )
-confidence = equal(Psi_lin, 1) & good_for_least_squares
+confidence = equal(Psi_lin, 1) & solvers.good_for_least_squares
 parts = {
     "1": lambda out: implies(confidence, predicts(out.prediction, out.query.flag)),
     "2": lambda out: implies(equal(Psi_lin, 0), equal(out.prediction, 0) & equal(out.query.flag, 0)),

@@ -1,26 +1,15 @@
 """Lemmas F.5 and F.6, and Proposition F.1: sums of ReLUs approximate smooth functions."""
 
 from attnproof import *
-from attnproof.theorems.approximation.random_features import (
-    READING,
-    deviation_is_bounded,
-    features,
-    random_features_suffice,
-    small_on_a_net,
-)
-from attnproof.theorems.approximation.smooth_functions import (
-    cells_cover_the_cube,
-    count_of_units,
-    one_unit_is_lipschitz,
-    relus_approximate_smooth_functions,
-    smooth_functions_are_integrals,
-)
+from attnproof.theorems.approximation import random_features, smooth_functions
+from attnproof.theorems.approximation.random_features import READING, features, random_features_suffice, small_on_a_net
+from attnproof.theorems.approximation.smooth_functions import count_of_units, relus_approximate_smooth_functions
 from attnproof.theorems.approximation.unit_counts import order_of_units, units_are_normalised
 from attnproof.theorems.bai23 import PAPER
 
 (A, B, eps), n = positive("A B eps"), sizes("n")
 small_on_a_net.restated("bai23/lem-F.6/net", source=PAPER)
-deviation_is_bounded.restated("bai23/lem-F.6/deviation", source=PAPER)
+random_features.deviation_is_bounded.restated("bai23/lem-F.6/deviation", source=PAPER)
 finite_features = random_features_suffice.restated(
     "bai23/lem-F.6",
     title="Uniform finite-neuron approximation",
@@ -33,9 +22,9 @@ finite_features = random_features_suffice.restated(
 )
 ROUNDED = "The count has log(4n) in place of log(n), and is rounded up. At least half of all draws work, so one exists."
 repaired_finite_features = finite_features.repaired(by=random_features_suffice, notes=[READING, ROUNDED])
-relu_features = smooth_functions_are_integrals.restated("bai23/lem-F.5", source=f"{PAPER}, Lemma F.5")
-one_unit_is_lipschitz.restated("bai23/prop-F.1/unit", source=PAPER)
-cells_cover_the_cube.restated("bai23/prop-F.1/cube")
+relu_features = smooth_functions.smooth_functions_are_integrals.restated("bai23/lem-F.5", source=f"{PAPER}, Lemma F.5")
+smooth_functions.one_unit_is_lipschitz.restated("bai23/prop-F.1/unit", source=PAPER)
+smooth_functions.cells_cover_the_cube.restated("bai23/prop-F.1/cube")
 unit_count = count_of_units.restated("bai23/prop-F.1/count", source=PAPER)
 approximable = relus_approximate_smooth_functions.restated("bai23/prop-F.1", source=f"{PAPER}, Proposition F.1")
 few_units = order_of_units.restated("bai23/prop-F.1/order", source=PAPER)

@@ -14,15 +14,11 @@ from attnproof.theorems.probability.chaining import (
     supermultiplicative,
     varies_little,
 )
+from attnproof.theorems.samples import uniform_means
 from attnproof.theorems.samples.gaussian_tails import gaussian_correlation, gaussian_length, gaussian_singular_values
 from attnproof.theorems.samples.processes import SEPARABLE, gauge_of_a_sample_mean, supremum_of_a_process
 from attnproof.theorems.samples.second_moments import second_moment_in_a_direction, second_moments_are_bounded
-from attnproof.theorems.samples.uniform_means import (
-    sub_exponential_mean,
-    sub_exponential_means_are_uniform,
-    sub_gaussian_mean,
-    sub_gaussian_means_are_uniform,
-)
+from attnproof.theorems.samples.uniform_means import sub_exponential_means_are_uniform, sub_gaussian_mean
 
 D, t = positive("D"), nonnegative("t")
 SIGN = "The statement does not say that delta is at least 0, which is evidently meant."
@@ -81,7 +77,7 @@ supremum_of_a_process.restated(
     source=PAPER,
     notes="The paper chains within each ball of a coarse net. One chain in the truncated metric does the same.",
 )
-sub_gaussian_means_are_uniform.restated("bai23/prop-F.4", source=f"{PAPER}, Proposition F.4")
+uniform_means.sub_gaussian_means_are_uniform.restated("bai23/prop-F.4", source=f"{PAPER}, Proposition F.4")
 sub_gaussian_mean.restated("bai23/prop-F.4/sub-gaussian-mean", source=PAPER)
 sub_exponential_means_are_uniform.restated("bai23/prop-F.4/sub-exponential", source=f"{PAPER}, Proposition F.4")
-sub_exponential_mean.restated("bai23/prop-F.4/sub-exponential-mean", source=PAPER)
+uniform_means.sub_exponential_mean.restated("bai23/prop-F.4/sub-exponential-mean", source=PAPER)

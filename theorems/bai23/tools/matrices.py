@@ -2,36 +2,19 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.matrices.inverse_traces import (
-    trace_after_many_rows,
-    trace_after_one_row,
-    trace_of_an_inverse,
-    unit_vectors_pick_entries,
-)
-from attnproof.theorems.matrices.sphere_nets import (
-    READING,
-    TWO_POINTS,
-    A,
-    eigenvalue,
-    form_from_a_net,
-    highest,
-    length_from_a_net,
-    longest,
-    matrix,
-    net,
-    norm_from_a_net,
-    x,
-)
+from attnproof.theorems.matrices import inverse_traces, sphere_nets
+from attnproof.theorems.matrices.inverse_traces import trace_after_many_rows, trace_after_one_row, trace_of_an_inverse
+from attnproof.theorems.matrices.sphere_nets import READING, A, form_from_a_net, matrix, net, norm_from_a_net, x
 
 eps = nonnegative("eps")
-length_from_a_net.restated("bai23/lem-K.2/length", source=PAPER)
+sphere_nets.length_from_a_net.restated("bai23/lem-K.2/length", source=PAPER)
 form_from_a_net.restated("bai23/lem-K.2/form", source=PAPER)
 norm_from_a_net.restated("bai23/lem-K.2/operator", source=PAPER)
-WITH_DATA = TWO_POINTS | {"A": [[1]], "u_top": [1], "x": [1]}
+WITH_DATA = sphere_nets.TWO_POINTS | {"A": [[1]], "u_top": [1], "x": [1]}
 
-operator_norm = norm(A) <= 1 / (1 - 2 * eps) * highest
+operator_norm = norm(A) <= 1 / (1 - 2 * eps) * sphere_nets.highest
 
-claims = {"1": operator_norm, "eigenvalue": eigenvalue, "2": norm(x) <= 1 / (1 - eps) * longest}
+claims = {"1": operator_norm, "eigenvalue": sphere_nets.eigenvalue, "2": norm(x) <= 1 / (1 - eps) * sphere_nets.longest}
 
 
 @Lemma(
@@ -48,7 +31,7 @@ claims = {"1": operator_norm, "eigenvalue": eigenvalue, "2": norm(x) <= 1 / (1 -
 def nets(p: Script) -> None:
     p.use(norm_from_a_net.at(...))
     p.use(form_from_a_net.at(...), "eigenvalue")
-    p.use(length_from_a_net.at(...))
+    p.use(sphere_nets.length_from_a_net.at(...))
 
 
 repaired_nets = nets.repaired(
@@ -59,7 +42,7 @@ repaired_nets = nets.repaired(
 )
 
 
-unit_vectors_pick_entries.restated("bai23/lem-N.1/basis", source=PAPER)
+inverse_traces.unit_vectors_pick_entries.restated("bai23/lem-N.1/basis", source=PAPER)
 trace_after_one_row.restated("bai23/lem-N.1/example", source=PAPER)
 trace_of_an_inverse.restated("bai23/lem-N.1/trace", source=PAPER)
 many_examples = trace_after_many_rows.restated(

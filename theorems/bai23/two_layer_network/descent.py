@@ -3,36 +3,11 @@
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23 import PAPER, two_layer_network
 from attnproof.theorems.bai23.prompts import eta, tokens
-from attnproof.theorems.bai23.two_layer_network import (
-    WEIGHTS,
-    H,
-    R,
-    accuracy,
-    bounded,
-    bounded_at,
-    coordinates,
-    gradient,
-    proj,
-    setting,
-    share,
-    small_problem,
-)
+from attnproof.theorems.bai23.two_layer_network import H, R, bounded, coordinates, gradient, proj, setting, share, step
 from attnproof.theorems.bai23.two_layer_network.gradient_error import close_at, label_radius, w
-from attnproof.theorems.bai23.two_layer_network.step import (
-    EXTRA_FACTOR,
-    HEADS,
-    NORM,
-    READING,
-    REPAIR,
-    corrected_layer,
-    inexact,
-    neural_step,
-    printed_estimate,
-    printed_setting,
-    use_norms,
-)
+from attnproof.theorems.bai23.two_layer_network.step import HEADS, NORM, READING, REPAIR, inexact, use_norms
 from attnproof.theorems.convex.definitions import Map
 from attnproof.theorems.sums.ranges import up_to
 
@@ -47,7 +22,7 @@ def projected(project: Map, direction: Map, start: Term) -> Map:
 
 
 any_w = projected(projection, direction, w0)
-into_the_domain = forall(K, lambda k: forall(Vectors(P), lambda z: bounded_at(projection(z), k)))
+into_the_domain = forall(K, lambda k: forall(Vectors(P), lambda z: two_layer_network.bounded_at(projection(z), k)))
 stay = up_to(L, lambda t: bounded(any_w(t)))
 iterates = Lemma(
     "bai23/thm-H.3/iterates",
@@ -83,14 +58,14 @@ class Descent:
         p.use(lambda l: close_at(self.w(l - 1), error), over=L)
 
 
-printed = Descent(neural_step, printed_estimate, zeros(P))
+printed = Descent(step.neural_step, step.printed_estimate, zeros(P))
 neural_descent = Theorem(
     "bai23/thm-H.3",
     printed.network,
     on=tokens(w=Vector(P, value=0)),
     title="Non-convex in-context gradient descent",
     source=f"{PAPER}, Theorem H.3",
-    given={"depth": L > 1} | printed_setting,
+    given={"depth": L > 1} | step.printed_setting,
     maps={H.w: printed.w(L)},
     error=printed.error,
     layers=exactly(L),
@@ -98,10 +73,10 @@ neural_descent = Theorem(
     width=D,
     norm=R + Cw + 4 * Cr,
     proof=printed.stays_bounded,
-    points=[small_problem(2) | {"eta": 1, "L": 2}],
+    points=[two_layer_network.small_problem(2) | {"eta": 1, "L": 2}],
     defaults=coordinates,
     errata={
-        "error": EXTRA_FACTOR,
+        "error": step.EXTRA_FACTOR,
         "heads": "There are 2K(K + 1) groups of M heads, which is more than 4K when K > 1.",
         "norm": "The value matrices are proportional to eta, and the bound is free of it.",
     },
@@ -112,18 +87,18 @@ neural_descent = Theorem(
     ],
 )
 
-descent = Descent(corrected_layer, inexact, w)
+descent = Descent(step.corrected_layer, inexact, w)
 
 
 @neural_descent.repaired(
     network=descent.network,
     on=H,
-    given=setting | accuracy(share(eps), label_radius) | {"bounded start": bounded(w)},
+    given=setting | two_layer_network.accuracy(share(eps), label_radius) | {"bounded start": bounded(w)},
     maps={H.w: descent.w(L)},
     error=descent.error,
     heads=HEADS,
     norm=NORM,
-    points=[small_problem(2) | WEIGHTS | {"eta": 0.5, "L": 2}],
+    points=[two_layer_network.small_problem(2) | two_layer_network.WEIGHTS | {"eta": 0.5, "L": 2}],
     notes=[
         REPAIR,
         "The tokens hold any start within the domain's bounds, and L may be 1. "

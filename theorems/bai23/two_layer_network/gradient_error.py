@@ -4,26 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23 import PAPER, two_layer_network
 from attnproof.theorems.bai23.prompts import By, N
-from attnproof.theorems.bai23.two_layer_network import (
-    APPROXIMANTS,
-    DATA,
-    FLAT,
-    WEIGHTS,
-    E,
-    H,
-    R,
-    accuracy,
-    bounded,
-    e,
-    for_pairs,
-    gradient,
-    selectors,
-    share,
-    u,
-    z,
-)
+from attnproof.theorems.bai23.two_layer_network import APPROXIMANTS, DATA, FLAT, E, H, R, bounded, e, selectors, u, z
 
 (K, P), eps = sizes("K P"), positive("eps")
 Four = Sequence[Callable[..., Term]]
@@ -74,7 +57,7 @@ double_sum = Lemma(
 
 # Any four functions that are near the targets will do, which keeps the terms small.
 g = [function(f"g_{n}", arguments=f.arguments) for n, f in enumerate(APPROXIMANTS, 1)]
-near = accuracy(delta, label_radius, g)
+near = two_layer_network.accuracy(delta, label_radius, g)
 miss = [lambda *z, f=f, own=own: own(*z) - f.target(*z) for f, own in zip(APPROXIMANTS, g, strict=True)]
 
 
@@ -87,7 +70,7 @@ def errors_add_up(p: Script) -> None:
 
     train, each = H.train, (K + 1) * delta * R
     p.have(everywhere(lambda j, k: abs(z(w, k, j.x)) <= R))
-    p.have(for_pairs(lambda k, l: abs(u(w, k) * u(w, l)) <= R))
+    p.have(two_layer_network.for_pairs(lambda k, l: abs(u(w, k) * u(w, l)) <= R))
     p.have(everywhere(lambda j, k: norm(E(k).T @ j.x) <= R))
     p.have(everywhere(lambda j, k: abs(in_v(miss, w, j, k)) <= (K + 1) * delta))
     p.have(
@@ -113,12 +96,12 @@ close_gradient = Lemma(
     source=f"{PAPER}; the error bound in the proof of Proposition I.2, with (15) corrected",
     given={"bounded weights": bounded(w), "selectors": selectors["selectors"], "share": 4 * K**2 * R * delta <= eps}
     | near,
-    claims={"error": norm(assembled(g, w) - gradient(w)) <= eps},
+    claims={"error": norm(assembled(g, w) - two_layer_network.gradient(w)) <= eps},
     proof=errors_add_up,
     points=[
         DATA
         | FLAT
-        | WEIGHTS
+        | two_layer_network.WEIGHTS
         | {"delta": 1, "eps": 32}
         | {"g_1": lambda a, b, c: 1, "g_2": lambda a, b: -1, "g_3": lambda a, b: 2, "g_4": lambda a, b: a - 1}
     ],
@@ -128,4 +111,4 @@ close_gradient = Lemma(
 def close_at(point: Term, error: Term) -> Any:
     """The lemma, for the sums of ReLUs."""
     sums = {own.symbol.name: f.with_names(f) for own, f in zip(g, APPROXIMANTS, strict=True)}
-    return close_gradient.at(w=point, eps=error, delta=share(error), **sums)
+    return close_gradient.at(w=point, eps=error, delta=two_layer_network.share(error), **sums)

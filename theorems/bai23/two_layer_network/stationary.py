@@ -1,29 +1,10 @@
 """Corollary H.1: the layers of Theorem H.3 come near a stationary point of a two-layer network's risk."""
 
 from attnproof import *
-from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23 import PAPER, two_layer_network
 from attnproof.theorems.bai23.descent.inexact_descent import repaired_projected_descent
 from attnproof.theorems.bai23.prompts import eta
-from attnproof.theorems.bai23.two_layer_network import (
-    DATA,
-    WEIGHTS,
-    H,
-    accuracy,
-    bounded,
-    coordinates,
-    f4,
-    gradient,
-    only,
-    pred,
-    proj,
-    risk,
-    setting,
-    share,
-    small_problem,
-    u,
-    v,
-    z,
-)
+from attnproof.theorems.bai23.two_layer_network import H, f4, gradient, only, pred, proj, risk, small_problem, u, v, z
 from attnproof.theorems.bai23.two_layer_network.descent import (
     descent,
     direction,
@@ -149,7 +130,7 @@ stationary_point = Corollary(
         | {"eta": 2, "L": 10, "Delta": 2, "eps": 0.9}
         | {"c_4": [2, -2], "a_41": [0.5, -0.5], "a_43": [-0.02, 0.02], "C_r": 4}
     ],
-    defaults=coordinates,
+    defaults=two_layer_network.coordinates,
     errata={
         "prediction": "No layer writes a prediction.",
         "stationary": ON_THE_BOUNDARY,
@@ -172,7 +153,7 @@ def predicted(x: Term, w: Term) -> Term:
     return total(K, lambda k: f4(u(w, k), z(w, k, x)))
 
 
-near = accuracy(share(eps / 4), label_radius)
+near = two_layer_network.accuracy(two_layer_network.share(eps / 4), label_radius)
 
 
 @Lemma(
@@ -180,9 +161,9 @@ near = accuracy(share(eps / 4), label_radius)
     on=H,
     title="The read-out's error",
     source=f"{PAPER}; the prediction of Corollary H.1",
-    given={"bounded weights": bounded(w), "accuracy of f_4": near["accuracy of f_4"]},
+    given={"bounded weights": two_layer_network.bounded(w), "accuracy of f_4": near["accuracy of f_4"]},
     claims={"error": abs(predicted(H.query.x, w) - pred(H.query.x, w)) <= eps},
-    points=[DATA | WEIGHTS | only("M r eps c_4 a_41 a_42 a_43", small_problem(2))],
+    points=[two_layer_network.DATA | two_layer_network.WEIGHTS | only("M r eps c_4 a_41 a_42 a_43", small_problem(2))],
 ).proved_by
 def prediction_error(p: Script) -> None:
     """Neurons add up."""
@@ -196,7 +177,7 @@ def prediction_error(p: Script) -> None:
     p.have(
         forall(K, lambda k: abs(off(k)) <= eps / K),
         using=lambda k: [
-            at(bounded(w), k),
+            at(two_layer_network.bounded(w), k),
             *(abs(each) <= label_radius for each in arguments(k)),
             at(near["accuracy of f_4"], *arguments(k)),
         ],
@@ -207,10 +188,10 @@ def prediction_error(p: Script) -> None:
 @stationary_point.repaired(
     network=Transformer(descent.network, Stated(read_out, {H.y: H.y + predicted(H.x, descent.w(L))})),
     on=H,
-    given=setting
+    given=two_layer_network.setting
     | near
     | hypotheses(risk, gradient, proj, w, 1 / eta)
-    | {"bounded start": bounded(w), "start in the domain": equal(proj(w), w)},
+    | {"bounded start": two_layer_network.bounded(w), "start in the domain": equal(proj(w), w)},
     claims={
         "prediction": lambda out: abs(out.prediction - pred(H.query.x, out.query.w)) <= eps,
         "stationary": lambda out: equal(out.query.w, descent.w(L)) & (mean_step(descent.w) <= eps**2),
@@ -227,7 +208,7 @@ def prediction_error(p: Script) -> None:
 ).proved_by
 def repaired_stationary_point(p: Script) -> None:
     stays = descent.stays_bounded(p)
-    p.have(bounded(descent.w(L)), using=lambda k: [at(stays, L, k)])
+    p.have(two_layer_network.bounded(descent.w(L)), using=lambda k: [at(stays, L, k)])
     descent.stays_close(p, stays, eps / 4)
     p.use(settles.at(f=risk, grad_f=gradient, projection=proj, direction=descent.inexact, w_0=w))
     p.use(prediction_error.at(w=descent.w(L)))
