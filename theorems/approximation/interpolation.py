@@ -10,7 +10,7 @@ g = function("g")
 L2 = positive("L_2")
 
 
-def curvature_at_most(bound: Term, radius: Term) -> Term:
+def curvature_at_most(bound: Term, radius: Term, g: Map = g) -> Term:
     """|g''| <= bound on [-radius, radius], through the distance of g from its chords."""
     return forall(
         Reals,

@@ -1,4 +1,4 @@
-"""Lemma F.6: finitely many random features are uniformly close to their integral."""
+"""Finitely many random features are uniformly close to their integral."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Lemma F.5 and Proposition F.1: a smooth function on a cube is close to a short sum of ReLUs."""
+"""A smooth function on a cube is close to a short sum of ReLUs."""
 
 from attnproof import *
 from attnproof.theorems.approximation.random_features import k, random_features_suffice
@@ -72,7 +72,7 @@ smooth_functions_are_integrals = Lemma(
         SMOOTHNESS,
         "The measure is A times the law of the weights (w, b), with the signed density alpha; "
         "these three name what the cited theorem provides. "
-        "The weights lie in the l1 ball, as in the proof of Proposition F.1.",
+        "The weights lie in the l1 ball.",
     ],
 )
 
@@ -173,7 +173,7 @@ claims = {
 
 @Lemma(
     "approximation/count-of-units",
-    title="The number of units that Lemma F.6 asks for on the cube",
+    title="The number of units that random features need on the cube",
     explicit=True,
     claims={"bound": claims["count"] & (M >= 1) & (A <= C_k * C_ell)},
 ).proved_by
@@ -211,7 +211,7 @@ def is_typical(o: Term) -> Term:
     instances=[CONSTANT],
     notes=[
         SMOOTHNESS,
-        "The M units are drawn from the measure of Lemma F.5. At least half of all draws work, so one exists. "
+        "The M units are drawn from the measure of the integral. At least half of all draws work, so one exists. "
         "Where eps is at least C_ell, the empty sum serves. The value of C_k is ours.",
     ],
 ).proved_by

@@ -1,4 +1,4 @@
-"""Proposition F.1 in the form that the networks take: how many units a sum of ReLUs has, and what they weigh."""
+"""How many units a sum of ReLUs has, and what they weigh."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ C_1, C_3 = define("C_1", constant_for(1)), define("C_3", constant_for(3))
 
 
 def units(k: Operand, C_ell: Term, eps: Term) -> Term:
-    """The M of Proposition F.1, for a function of k variables."""
+    """How many are drawn, for a function of k variables."""
     weight = C_Bach * C_ell
     return define("M", smooth_functions.units_for(k, weight, eps, smooth_functions.cells_for(weight, eps)))
 

@@ -1,1 +1,4 @@
-"""Facts on layers with any weights, and small layers to reuse."""
+"""Facts on layers with any weights, and small layers to reuse.
+
+Most follow Bai, Chen, Wang, Xiong and Mei, "Transformers as Statisticians" (2023), with repaired constants.
+"""

@@ -1,4 +1,4 @@
-"""Definitions B.1 to B.3 as terms in arbitrary weights, with the norm (2) and the clipping of section E.1."""
+"""A layer of ReLU attention and an MLP as a term in arbitrary weights, with its norm and its clipping."""
 
 from collections.abc import Callable
 from typing import NamedTuple

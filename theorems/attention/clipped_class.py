@@ -1,4 +1,4 @@
-"""The clipped transformers of section E.1 as a ball in P coordinates, in which the prediction is Lipschitz."""
+"""Clipped transformers as a ball in P coordinates, in which the prediction is Lipschitz."""
 
 from collections.abc import Callable
 from typing import Any

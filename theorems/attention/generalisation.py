@@ -1,4 +1,4 @@
-"""Theorem E.1: the excess loss of a pretrained transformer."""
+"""The excess loss of a pretrained transformer."""
 
 from attnproof import *
 from attnproof.theorems.attention import clipped_class

@@ -1,4 +1,4 @@
-"""Lemma O.2: an attention layer is Lipschitz in its weights and in its input."""
+"""An attention layer is Lipschitz in its weights and in its input."""
 
 from collections.abc import Callable
 from typing import Any

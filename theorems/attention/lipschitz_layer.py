@@ -1,4 +1,4 @@
-"""Corollary O.1: a whole layer with its clipping is Lipschitz in its weights and in its input."""
+"""A whole layer with its clipping is Lipschitz in its weights and in its input."""
 
 from attnproof import *
 from attnproof.theorems.attention import lipschitz_attention

@@ -1,4 +1,4 @@
-"""Lemma O.1: an MLP layer is Lipschitz in its weights and in its input."""
+"""An MLP layer is Lipschitz in its weights and in its input."""
 
 from attnproof import *
 from attnproof.theorems.attention.arbitrary_weights import apart, change, h, h_hat, theta, theta_hat, within

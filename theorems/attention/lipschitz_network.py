@@ -1,4 +1,4 @@
-"""Proposition O.1: a clipped transformer of any depth is Lipschitz in its weights."""
+"""A clipped transformer of any depth is Lipschitz in its weights."""
 
 from collections.abc import Callable
 from fractions import Fraction

@@ -1,4 +1,4 @@
-"""The logarithm of the Lipschitz constant, which Theorem E.1 calls iota."""
+"""The logarithm of the Lipschitz constant of a clipped transformer."""
 
 from attnproof import *
 from attnproof.theorems.attention.arbitrary_weights import B, R

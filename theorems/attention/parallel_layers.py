@@ -1,4 +1,4 @@
-"""Proposition F.5: two one-layer transformers that write to different rows run side by side in one layer."""
+"""Two one-layer transformers that write to different rows run side by side in one layer."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,7 +13,7 @@ u = vectors("u", D)
 
 
 class AnyLayer:
-    """A layer of Definition B.3 with arbitrary matrices. Its MLP adds U relu(W h)."""
+    """A layer with arbitrary matrices. Its MLP adds U relu(W h)."""
 
     def __init__(self, name: str) -> None:
         self.M, self.width = sizes(f"M_{name} width_{name}")

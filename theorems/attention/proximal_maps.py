@@ -1,4 +1,4 @@
-"""Proposition H.1: an MLP computes the proximal map of the l1 norm, of the squared l2 norm, and of a box."""
+"""An MLP computes the proximal map of the l1 norm, of the squared l2 norm, and of a box."""
 
 from attnproof import *
 
@@ -9,7 +9,7 @@ z = H.token.w
 
 
 def l1(v: Term) -> Term:
-    return total(d, lambda k: abs(v[k]))
+    return total(v.shape[0], lambda k: abs(v[k]))
 
 
 def soft(v: Term, level: Term) -> Term:

@@ -22,3 +22,6 @@ def tokens(w: SlotKind) -> Tokens:
 
 prompt = tokens(w=Vector(d, value=0))
 with_iterate = tokens(w=Vector(d, shared=True, norm_at_most=Bw))
+
+examples = Tokens(train=N, x=Vector(d), y=Scalar())
+energy = define("Q", lambda v: mean(examples.train, lambda j: dot(v, j.x) ** 2))

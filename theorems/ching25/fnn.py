@@ -4,6 +4,7 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.ching25 import SLIDES, layers
+from attnproof.theorems.ching25 import product as products
 from attnproof.theorems.ching25.descent import LeastSquares, entrywise, feature_error, kappa, optimisation_error
 from attnproof.theorems.ching25.estimator import (
     MONOMIALS,
@@ -31,15 +32,7 @@ from attnproof.theorems.ching25.estimator import (
 )
 from attnproof.theorems.ching25.layers import READING, final_slots, in_examples, kernel_score, offsets, solver, tokens
 from attnproof.theorems.ching25.parameters import OURS, D, M, T, n, provided, tau
-from attnproof.theorems.ching25.product import (
-    by_entries,
-    delta,
-    multiplication,
-    product,
-    product_error,
-    sign,
-    zigzag_identity,
-)
+from attnproof.theorems.ching25.product import by_entries, delta, multiplication, product, product_error, sign
 
 (lam_max, h), (d, p, L, N) = positive("lam_max h"), sizes("d p L N")
 scratch = {
@@ -145,7 +138,7 @@ fnn_error = define("E_fnn", optimisation_error(tau) + feature_error(tau, relativ
 def sums_in_the_norm(s: Script) -> None:
     """Those of the knots, the slopes and the tables."""
     s.have(total(N, lambda k: k**2) <= N**3, using=[forall(N, lambda k: k**2 <= N**2)])
-    s.use(zigzag_identity, "signs")
+    s.use(products.zigzag_identity, "signs")
     signs = s.have(total(N, lambda k: sign(k) ** 2) <= N, using=[forall(N, lambda k: sign(k) ** 2 <= 1)])
     s.have(signs & forall(L, lambda m: N ** (2 * (m - 1)) >= 1))
 

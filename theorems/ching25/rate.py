@@ -8,22 +8,12 @@ from attnproof import *
 from attnproof.theorems.attention import clipped_class
 from attnproof.theorems.attention.clipped_class import NO_WEIGHTS, W_1, W_2, K, Q, V, e, parameter_count, prediction
 from attnproof.theorems.ching25 import SLIDES, balance
+from attnproof.theorems.ching25 import generalisation as pretraining
 from attnproof.theorems.ching25.approximation import repaired_exact_error, repaired_fnn_error
 from attnproof.theorems.ching25.balance import enough_steps, enough_tasks, minimax, products, tasks, tasks_constant
 from attnproof.theorems.ching25.descent import kappa
 from attnproof.theorems.ching25.estimator import d, p
-from attnproof.theorems.ching25.generalisation import (
-    CLASS,
-    SMALLEST,
-    depth,
-    exact_sizes,
-    fnn_sizes,
-    moderate,
-    order,
-    scale,
-    with_approximate_features,
-    with_exact_features,
-)
+from attnproof.theorems.ching25.generalisation import CLASS, SMALLEST, depth, fnn_sizes, moderate, order, scale
 from attnproof.theorems.ching25.oracle import C, Gamma, bayes_risk, risk
 from attnproof.theorems.ching25.parameters import n, provided, tau
 from attnproof.theorems.ching25.rate_simulations import minimax_slope
@@ -205,8 +195,8 @@ class Pretraining:
 by_attention = Pretraining(
     repaired_exact_error.at(**member),
     constant=balance.estimation_constant(D_poly, B_y) + B_y**2 * kappa,
-    generalisation=with_exact_features[1],
-    built=exact_sizes,
+    generalisation=pretraining.with_exact_features[1],
+    built=pretraining.exact_sizes,
     depth=tau,
     layers_a_step=p + 4,
     enough={"steps": enough_steps},
@@ -219,7 +209,7 @@ repaired_exact_rate = exact_rate.repaired(
 by_mlps = Pretraining(
     repaired_fnn_error.at(**member, N=N_fnn, L=L_fnn),
     constant=balance.estimation_constant(D_poly, B_y) + 4 * B_y**2 * kappa,
-    generalisation=with_approximate_features[1],
+    generalisation=pretraining.with_approximate_features[1],
     built=fnn_sizes,
     depth=depth,
     layers_a_step=2 * p + 4,

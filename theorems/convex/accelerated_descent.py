@@ -14,7 +14,7 @@ def momentum(t: Term) -> Term:
     return t / (t + 3)
 
 
-def accelerated_iterates(step: Map) -> Any:
+def accelerated_iterates(step: Map, d: Operand = d) -> Any:
     """The iterate w, and the point v ahead of it from which the next step is taken."""
     return sequence(
         "w v", start=(zeros(d), zeros(d)), step=lambda t, w, v: (step(v), step(v) + momentum(t) * (step(v) - w))

@@ -1,4 +1,4 @@
-"""Proposition F.2: gradient descent on a smooth, strongly convex function converges linearly."""
+"""Gradient descent on a smooth, strongly convex function converges linearly."""
 
 from attnproof import *
 from attnproof.theorems.convex.definitions import below_parabolas

@@ -1,4 +1,4 @@
-"""Lemmas H.1 and H.2: the errors of inexact (proximal) gradient descent on a convex function only add up."""
+"""The errors of inexact (proximal) gradient descent on a convex function only add up."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Lemma H.3: inexact projected gradient descent on a smooth function that need not be convex."""
+"""Inexact projected gradient descent on a smooth function that need not be convex."""
 
 from attnproof import *
 from attnproof.theorems.convex.definitions import Map

@@ -1,4 +1,4 @@
-"""Proposition F.3: proximal gradient descent on a convex composite function."""
+"""Proximal gradient descent on a convex composite function."""
 
 from attnproof import *
 from attnproof.theorems.convex.definitions import above_tangents, below_chords, below_parabolas, is_prox

@@ -9,10 +9,10 @@ from attnproof.theorems.bai23.glm.fitting import B, G, g, generalised_linear, gi
 from attnproof.theorems.bai23.prompts import Bw, Bx, d
 from attnproof.theorems.bai23.prompts import prompt as H
 from attnproof.theorems.convex.definitions import Map
-from attnproof.theorems.convex.inexact_descent import hessian, w_star
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.solvers import interpolation, stable_descent
 
+hessian, w_star = function("A", arguments=2, shape=(d, d)), vectors("w_star", d)
 L2, Lg, alpha, beta, eps, tolerance = positive("L_2 L_g alpha beta eps eps_g")
 target = define("eps_0", Min(eps, Lg * Bw * Bx))
 eps_g = define("eps_g", target / (2 + 2 * Lg * Bx**2 / alpha))

@@ -4,10 +4,11 @@ from attnproof import *
 from attnproof.theorems.bai23.descent.ridge import Sigma, alpha, beta, eps, gradient, kappa, lam, loss, w_ridge
 from attnproof.theorems.bai23.prompts import Bw, Bx, d, eta
 from attnproof.theorems.convex.definitions import below_parabolas
-from attnproof.theorems.convex.gradient_descent import L, grad, quadratic, w_star
+from attnproof.theorems.convex.gradient_descent import quadratic
 from attnproof.theorems.improved.solvers import spectral_radius
 from attnproof.theorems.matrices.symmetric_maps import agree
 
+L, grad, w_star = function("L"), function("grad", shape=d), vectors("w_star", d)
 # A little above the best rate, (sqrt(kappa) - 1)/(sqrt(kappa) + 1), and never 0.
 q = define("q", exp(-2 / sqrt(kappa)))
 slope = define("c", (1 - q) ** 2 / (2 * (alpha + lam)))

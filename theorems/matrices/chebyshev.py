@@ -55,7 +55,7 @@ def relaxation(ratio: Term) -> Any:
     return define("omega", lambda t: Min(t + 1, 2) / 2 * (1 + ratio**2) * scale(ratio, t) / scale(ratio, t + 1))
 
 
-def momentum_iterates(gradient: Map, rate: Term, omega: Map) -> Any:
+def momentum_iterates(gradient: Map, rate: Term, omega: Map, d: Operand = d) -> Any:
     def step(t: Term, w: Term, m: Term) -> tuple[Term, Term]:
         move = (omega(t) - 1) * m - omega(t) * rate * gradient(w)
         return w + move, move

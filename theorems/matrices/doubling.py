@@ -63,7 +63,7 @@ def polynomial(s: Scalars, state: State) -> Map:
 
 
 def updates(s: Scalars, old: State, new: State) -> dict[str, Term]:
-    P, M, z = old
+    (P, M, z), (d,) = old, old.z.shape
     return {
         "P": forall(Vectors(d), lambda v: agree(new.P(v), P(v) - s.map_rate * P(P(v)))),
         "M": forall(Vectors(d), lambda v: agree(new.M(v), M(v) - s.map_rate * P(M(v)))),
@@ -72,11 +72,11 @@ def updates(s: Scalars, old: State, new: State) -> dict[str, Term]:
 
 
 def invariants(s: Scalars, state: State, solution: Term = w_star) -> dict[str, Term]:
-    F = polynomial(s, state)
+    F, (d,) = polynomial(s, state), solution.shape
     return {
-        "symmetric": symmetric(state.P),
-        "small": scales_by_at_most(s.r, F),
-        "bounded": scales_by_at_most(term(1), state.M),
+        "symmetric": symmetric(state.P, d),
+        "small": scales_by_at_most(s.r, F, d),
+        "bounded": scales_by_at_most(term(1), state.M, d),
         "solved": forall(Vectors(d), lambda v: equal(s.n * dot(v, state.z), dot(s.level * v - F(v), solution))),
     }
 
@@ -211,10 +211,7 @@ def doubling_solves_the_system(p: Script) -> None:
             ..., **scalars(t)._asdict(), **state(t)._asdict(), P_next=P_next, M_next=M_next, z_next=z_next
         )
 
-    def ready(t: Term) -> Term:
-        return scalars(t).ordered() & follows(t) & all_of(holds(t))
-
-    kept = p.use(step_at, over=Naturals, when=ready)
+    kept = p.use(step_at, over=Naturals, when=lambda t: scalars(t).ordered() & follows(t) & all_of(holds(t)))
     always = p.induct(
         up_to(K, lambda t: all_of(holds(t))),
         using=lambda t: [t <= K, at(implies(t <= K, all_of(holds(t)))), at(in_order, t), at(steps, t), at(kept, t)],

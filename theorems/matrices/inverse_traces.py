@@ -1,4 +1,4 @@
-"""The matrix inequality in Lemma N.1: each further example lowers the trace of the inverse by at most 1/mu."""
+"""Each further row lowers the trace of the inverse of a Gram matrix by at most 1/mu."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ def unit(k: Term) -> Term:
 
 
 def tr(S: Term) -> Term:
-    return total(d, lambda k: S[k, k])
+    return total(S.shape[0], lambda k: S[k, k])
 
 
 def diagonal(S: Term) -> Term:
@@ -46,11 +46,11 @@ def form(A: Term, u: Term, v: Term, lam: Term = lam) -> Term:
 
 
 def inverts(S: Term, A: Term, lam: Term = lam) -> Term:
-    return forall(Vectors(d), lambda u, v: equal(form(A, S @ u, v, lam), dot(u, v)))
+    return forall(Vectors(A.shape[0]), lambda u, v: equal(form(A, S @ u, v, lam), dot(u, v)))
 
 
 def at_least(mu: Term, A: Term, lam: Term = lam) -> Term:
-    return forall(Vectors(d), lambda v: mu * norm(v) ** 2 <= form(A, v, v, lam))
+    return forall(Vectors(A.shape[0]), lambda v: mu * norm(v) ** 2 <= form(A, v, v, lam))
 
 
 floor_of_A, before, after = at_least(mu, A), inverts(S, A), inverts(T, A + outer(z, z))
@@ -122,8 +122,8 @@ def with_rows(A: Term, row: Indexed, n: Operand) -> Term:
     return A + total(n, lambda j: outer(row(j), row(j)))
 
 
-def all_inverses(inverse: Indexed, A: Term, row: Indexed, lam: Term = lam) -> Term:
-    return up_to(Nv, lambda n: inverts(inverse(n), with_rows(A, row, n), lam))
+def all_inverses(inverse: Indexed, A: Term, row: Indexed, lam: Term = lam, rows: Term = Nv) -> Term:
+    return up_to(rows, lambda n: inverts(inverse(n), with_rows(A, row, n), lam))
 
 
 inverses = all_inverses(inverse, A, row)
@@ -136,7 +136,7 @@ def traces_are_close(inverse: Indexed, mu: Term) -> Term:
 
 @Lemma(
     "matrices/trace-after-many-rows",
-    title="The trace of the inverse, without and with the validation examples",
+    title="The trace of the inverse, before and after some rows are added",
     explicit=True,
     given={"smallest eigenvalue": floor_of_A, "inverses": inverses},
     claims={"bound": traces_are_close(inverse, mu)},

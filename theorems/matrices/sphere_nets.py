@@ -1,4 +1,4 @@
-"""Lemma K.2: norms and eigenvalues from a net of the sphere."""
+"""Norms and eigenvalues from a net of the sphere."""
 
 from collections.abc import Callable
 from typing import Any

@@ -8,18 +8,18 @@ q: Term = positive("q")
 Z: Function = function("Z", shape=d)
 
 
-def symmetric(A: Map) -> Term:
+def symmetric(A: Map, d: Operand = d) -> Term:
     """This makes A linear too."""
     return forall(Vectors(d), lambda u, v: equal(dot(u, A(v)), dot(A(u), v)))
 
 
-def scales_by_at_most(factor: Term, A: Map) -> Term:
+def scales_by_at_most(factor: Term, A: Map, d: Operand = d) -> Term:
     return forall(Vectors(d), lambda v: norm(A(v)) ** 2 <= factor**2 * norm(v) ** 2)
 
 
 def agree(u: Term, v: Term) -> Term:
     """u = v, in a form to which a symmetric map can be applied by choosing z."""
-    return forall(Vectors(d), lambda z: equal(dot(z, u), dot(z, v)))
+    return forall(Vectors(*u.shape), lambda z: equal(dot(z, u), dot(z, v)))
 
 
 above = forall(Vectors(d), lambda v: dot(v, Z(v)) <= q * norm(v) ** 2)

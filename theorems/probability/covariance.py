@@ -92,12 +92,9 @@ def enough_for_covariance(K: Term, delta: Term) -> Term:
 def covariance(p: Script) -> None:
     """Bernstein on a net."""
 
-    def unit(v: Term) -> Term:
-        return equal(norm(v), 1)
-
     t = d * log(9) + log(2 / delta)
     width = K**2 * (2 * sqrt(t / n) + t / n)
-    p.use(lambda v: one_direction.at(v=v, t=t), over=Vectors(d), when=unit)
+    p.use(lambda v: one_direction.at(v=v, t=t), over=Vectors(d), when=lambda v: equal(norm(v), 1))
     p.use(quadratic_net.at(s=width, delta=2 * exp(-t)))
 
     def tight(o: Term) -> Term:

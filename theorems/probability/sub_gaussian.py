@@ -110,11 +110,10 @@ def narrow(z: Term, scale: Term, room: Term) -> Term:
     claims={"tail": probability(lambda o: X(o) > t) <= 2 * exp(-t), "mean": expectation(X) <= 1},
 ).proved_by
 def light_tail(p: Script) -> None:
-    def above(z: Term) -> Term:
-        return indicator(z > t) <= exp(-t) * exp(z)
 
     each = p.have(
-        forall(Reals, above), using=lambda z: [implies(z > t, exp(z - t) >= 1), equal(exp(-t) * exp(z), exp(z - t))]
+        forall(Reals, lambda z: indicator(z > t) <= exp(-t) * exp(z)),
+        using=lambda z: [implies(z > t, exp(z - t) >= 1), equal(exp(-t) * exp(z), exp(z - t))],
     )
     pointwise(p, lambda o: indicator(X(o) > t), lambda o: exp(-t) * exp(X(o)), lambda o: [at(each, X(o))])
     in_the_mean(p, lambda o: 1 + X(o), lambda o: exp(X(o)))

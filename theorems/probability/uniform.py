@@ -147,11 +147,8 @@ def bounded_loss(p: Script) -> None:
     def strays(o: Term, v: Term) -> Term:
         return abs(risk(v) - empirical(o, v)) >= width
 
-    def inside(v: Term) -> Term:
-        return size(v) <= r
-
     p.have(exp(count) * each <= xi / 2)
-    p.use(lambda v: hoeffding.at(X=lambda o: f(o, v), a=0, b=b, t=width), over=Vectors(P), when=inside)
+    p.use(lambda v: hoeffding.at(X=lambda o: f(o, v), a=0, b=b, t=width), over=Vectors(P), when=lambda v: size(v) <= r)
     one_side = p.use(
         lambda v: monotone.at(X=lambda o: indicator(optimism(o, v, 1) >= width), Y=lambda o: indicator(strays(o, v))),
         over=Vectors(P),

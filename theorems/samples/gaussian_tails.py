@@ -1,4 +1,4 @@
-"""Lemmas F.1, F.2 and F.4: the tails of Gaussian vectors and matrices."""
+"""The tails of Gaussian vectors and matrices."""
 
 from collections.abc import Callable
 from operator import gt, lt
@@ -23,10 +23,8 @@ def long(o: Term) -> Term:
     claims={"bound": probability(long) <= exp(-d * delta**2 / 2)},
 ).proved_by
 def gaussian_length(p: Script) -> None:
-    def unscaled(o: Term) -> Term:
-        return norm(gaussian(o, d)) >= sqrt(d) + sqrt(d) * delta
 
-    covered(p, long, unscaled)
+    covered(p, long, lambda o: norm(gaussian(o, d)) >= sqrt(d) + sqrt(d) * delta)
     p.use(length_tail.at(t=sqrt(d) * delta))
 
 
@@ -69,14 +67,11 @@ def gaussian_correlation(p: Script) -> None:
     def loud(o: Term) -> Term:
         return norm(gaussian(o, N)) >= sqrt(N) + sqrt(N)
 
-    def given_noise(o: Term) -> Term:
-        return probability(lambda q: correlated(o, q))
-
     s = 2 * sigma * sqrt(N)
     p.have(2 * d * exp(-(level**2) / (2 * s**2)) <= chance)
     p.use(
         lambda o: maximum.at(n=d, d=N, v=sigma * gaussian(o, N), s=s, t=level), over=Outcomes, when=lambda o: ~loud(o)
     )
     p.use(lambda o: monotone.at(X=lambda q: indicator(correlated(o, q)), Y=lambda q: 1), over=Outcomes)
-    in_the_mean(p, given_noise, lambda o: chance + indicator(loud(o)))
+    in_the_mean(p, lambda o: probability(lambda q: correlated(o, q)), lambda o: chance + indicator(loud(o)))
     p.use(length_tail.at(d=N, t=sqrt(N)))

@@ -1,39 +1,22 @@
-"""Theorem F.1, and the chaining argument that both cases of Proposition F.4 share."""
+"""The supremum of a process with sub-Gaussian or sub-exponential increments, by chaining."""
 
 from attnproof import *
-from attnproof.theorems.probability.chaining import (
-    ONE_POINT,
-    Binary,
-    Unary,
-    X,
-    cell,
-    centre,
-    chaining,
-    convex,
-    from_zero,
-    increasing,
-    increments,
-    is_covered,
-    metric,
-    rho,
-    separable,
-    supermultiplicative,
-    varies_little,
-)
+from attnproof.theorems.probability import chaining as dudleys
+from attnproof.theorems.probability.chaining import Unary, X, cell, centre, convex, increasing, is_covered, metric, rho
 from attnproof.theorems.probability.events import likely
 from attnproof.theorems.probability.gaussians import length_moments
 from attnproof.theorems.probability.measure import markov
 
 D, A, B_0, B_1, delta, ell = positive("D A B_0 B_1 delta ell")
 N, d = sizes("N d")
-SEPARABLE = "The process is separable, which is not printed: its suprema are those over a countable set."
+SEPARABLE = "The process is separable: its suprema are those over a countable set."
 
 k = nonnegative("k")
 phi = define("phi", lambda x: N * x**2 / (1 + k * x))
 
 
 def gauge_of_a_mean(k: Operand) -> Unary:
-    """For k = 0, that of the sub-Gaussian case; for k = 1, the paper's psi_N."""
+    """For k = 0, that of the sub-Gaussian case; for k = 1, that of the sub-exponential case."""
     gauge_of_a_sample_mean: Unary = define("psi_N", lambda x: exp(N * x**2 / (1 + k * x)) - 1)
     return gauge_of_a_sample_mean
 
@@ -54,7 +37,7 @@ exp_is_convex = forall(Reals, lambda a, b, c: implies(2 * c <= a + b, 2 * exp(c)
     claims={
         "increasing": increasing(psi_N),
         "convex": convex(psi_N),
-        "products": supermultiplicative(psi_N),
+        "products": dudleys.supermultiplicative(psi_N),
         "inverse": inverse,
     },
 ).proved_by
@@ -65,11 +48,11 @@ def gauge_of_a_sample_mean(p: Script) -> None:
         grows = (exp(a) <= exp(c)) & ((exp(a) - 1) * (exp(b) - 1) <= exp(c) - 1)
         return implies((a >= 0) & (b >= 0) & (a + b <= c), grows)
 
-    p.have(from_zero(lambda x, y: phi(x) + phi(y) <= phi(x + y)))
+    p.have(dudleys.from_zero(lambda x, y: phi(x) + phi(y) <= phi(x + y)))
     p.have(convex(phi))
     p.have(forall(Reals, products))
     p.have(exp_is_convex)
-    for shape in (increasing, supermultiplicative):
+    for shape in (increasing, dudleys.supermultiplicative):
         p.have(shape(psi_N))
     p.have(convex(psi_N), using=lambda x, y: [at(exp_is_convex, phi(x), phi(y), phi((x + y) / 2))])
     p.have(forall(Reals, lambda a, c: implies((a >= 0) & (c >= 1), phi(c * (a + k * a**2)) >= c * N * a**2)))
@@ -95,7 +78,7 @@ def truncated(a: Term, b: Term) -> Term:
     return Min(B_1 * rho(a, b), 2 * B_0)
 
 
-def bounded(o: Term, X: Binary, bound: Term) -> Term:
+def bounded(o: Term, X: dudleys.Binary, bound: Term) -> Term:
     return forall(Reals, lambda a: abs(X(o, a)) <= bound)
 
 
@@ -137,11 +120,11 @@ def the_truncated_metric_has_few_cells(p: Script, grows: Term) -> None:
     given=index_set
     | {
         "one point": expectation(lambda o: psi_N(abs(X(o, 0)) / B_0)) <= 1,
-        "increments": increments(X, psi_N, truncated),
-        "separable": separable(X),
+        "increments": dudleys.increments(X, psi_N, truncated),
+        "separable": dudleys.separable(X),
     },
     claims={"bound": probability(lambda o: bounded(o, X, 147 * B_0 * radius(entropy, k))) >= 1 - delta},
-    instances=ONE_POINT,
+    instances=dudleys.ONE_POINT,
     points=[UNIT | {"k": 1}],
 ).proved_by
 def supremum_of_a_process(p: Script) -> None:
@@ -149,7 +132,7 @@ def supremum_of_a_process(p: Script) -> None:
     integral = 2 * B_0 * expectation(lambda o: (1 + norm(gaussian(o, 2)) ** 2 / 2) * s)
 
     def steady(o: Term) -> Term:
-        return varies_little(o, X, 8 * (integral + 2 * B_0 * s))
+        return dudleys.varies_little(o, X, 8 * (integral + 2 * B_0 * s))
 
     def anchor(o: Term) -> Term:
         return abs(X(o, 0)) / B_0
@@ -170,7 +153,7 @@ def supremum_of_a_process(p: Script) -> None:
     p.have(1 / psi_N(s) <= delta / 2)
     the_truncated_metric_has_few_cells(p, grows)
     nets = {"cell": lambda w, a: cell(scale(w), a), "centre": lambda w, j: centre(scale(w), j)}
-    p.use(chaining.at(psi=psi_N, rho=truncated, D=2 * B_0, t=2 * B_0 * s, H=lambda w: (1 + w) * s, **nets))
+    p.use(dudleys.chaining.at(psi=psi_N, rho=truncated, D=2 * B_0, t=2 * B_0 * s, H=lambda w: (1 + w) * s, **nets))
     p.have(probability(lambda o: ~steady(o)) <= 1 / psi_N(s))
 
     sign = p.have(forall(Reals, lambda x: implies(x >= 0, psi_N(x) >= 0)))

@@ -1,4 +1,4 @@
-"""Lemma F.3: the second moments of a sub-Gaussian sample."""
+"""The second moments of a sub-Gaussian sample."""
 
 from attnproof import *
 from attnproof.theorems.probability.concentration import unlike_terms

@@ -1,4 +1,4 @@
-"""Proposition F.4: a sample mean is close to its expectation, uniformly in a parameter."""
+"""A sample mean is close to its expectation, uniformly in a parameter."""
 
 from collections.abc import Callable
 from functools import partial
@@ -132,5 +132,5 @@ sub_exponential_means_are_uniform, sub_exponential_mean = case(
     "samples/sub-exponential-mean",
     "sub-exponential",
     order=1,
-    premise=partial(assumed, source="The paper takes it from Bernstein's inequality, by integrating the tail."),
+    premise=partial(assumed, source="From Bernstein's inequality, by integrating the tail"),
 )

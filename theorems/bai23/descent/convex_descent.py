@@ -11,10 +11,11 @@ from attnproof.theorems.bai23.descent.ridge import Sigma, read_out
 from attnproof.theorems.bai23.prompts import Bw, Bx, R, d, eta
 from attnproof.theorems.bai23.prompts import prompt as H
 from attnproof.theorems.convex.definitions import Map, hessian_between, no_penalty, unchanged
-from attnproof.theorems.convex.inexact_descent import hessian, w_star
-from attnproof.theorems.convex.proximal_map import h, prox, regulariser
+from attnproof.theorems.convex.proximal_map import regulariser
 from attnproof.theorems.sums.ranges import up_to
 
+h, prox = function("h"), function("prox", shape=d)
+hessian, w_star = function("A", arguments=2, shape=(d, d)), vectors("w_star", d)
 L = sizes("L")
 loss: Function = function("ell", arguments=2)
 risk = define("L_0", lambda w: mean(H.train, lambda j: loss(dot(w, j.x), j.y)))

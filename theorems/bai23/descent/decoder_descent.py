@@ -11,8 +11,8 @@ from attnproof.theorems.bai23.descent.decoder_format import alternating, t
 from attnproof.theorems.bai23.descent.gradient_step import C, M, a, approximable, b, c, e, eps, f, gradient_head, slope
 from attnproof.theorems.bai23.prompts import Bw, Bx, By, N, R, d, eta
 from attnproof.theorems.convex.definitions import Map, no_penalty, unchanged
-from attnproof.theorems.convex.inexact_descent import hessian
 
+hessian = function("A", arguments=2, shape=(d, d))
 L, n = sizes("L n")
 u = vectors("u", d)
 g = function("g", shape=d)

@@ -8,10 +8,10 @@ from attnproof.theorems.bai23.descent.gradient_step import C, M, a, c, e, gradie
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.prompts import Bw, Bx, R, d
 from attnproof.theorems.bai23.prompts import prompt as H
-from attnproof.theorems.convex.definitions import hessian_between, unchanged
-from attnproof.theorems.convex.inexact_descent import hessian, w_star
+from attnproof.theorems.convex.definitions import Map, hessian_between, unchanged
 from attnproof.theorems.sums.ranges import up_to
 
+hessian, w_star = function("A", arguments=2, shape=(d, d)), vectors("w_star", d)
 alpha, beta, Lg, eps, eps_g = positive("alpha beta L_g eps eps_g")
 g, G = function("g G")  # the link, and its integral
 kappa, B = define("kappa", beta / alpha), define("B", Max(Bx * Bw, 1))
@@ -117,3 +117,18 @@ def repaired_generalised_linear(p: Script) -> None:
             at(lipschitz, score, best),
         ],
     )
+
+
+def like_the_sigmoid(g: Map, G: Map) -> dict[str, Term]:
+    return {
+        "increasing link": forall(Reals, lambda s, t: G(s) + g(s) * (t - s) <= G(t)),
+        "Lipschitz link": forall(Reals, lambda s, t: abs(g(s) - g(t)) <= abs(s - t) / 4),
+    }
+
+
+sigmoid = Lemma(
+    "bai23/prop-M.4/sigmoid",
+    title="The sigmoid is an admissible link",
+    source=f"{PAPER}; a step in the proof of Proposition M.4",
+    claims=like_the_sigmoid(lambda s: 1 / (1 + exp(-s)), lambda s: log(1 + exp(s))),
+)

@@ -6,6 +6,7 @@ from operator import and_
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.glm import simulations as glm_simulations
+from attnproof.theorems.bai23.glm.fitting import sigmoid as admissible
 from attnproof.theorems.bai23.glm.good_event import enough_examples, level, near_the_link, w_hat, y_tilde
 from attnproof.theorems.bai23.glm.network import learner
 from attnproof.theorems.bai23.glm.rates import C, few_layers, repaired_excess_risk
@@ -13,7 +14,6 @@ from attnproof.theorems.bai23.glm.statistics import beta_star, estimator
 from attnproof.theorems.bai23.glm.tasks import v, w, y
 from attnproof.theorems.bai23.linear.tasks import clip
 from attnproof.theorems.bai23.prompts import N, d
-from attnproof.theorems.bai23.testing.solvers import sigmoid as admissible
 from attnproof.theorems.probability.gaussians import linear_moments
 from attnproof.theorems.probability.iterated import in_the_double_mean
 from attnproof.theorems.probability.sub_gaussian import bounded, normal, pointwise

@@ -12,8 +12,8 @@ from attnproof.theorems.bai23.glm.fitting import T, f, g, given, gradient, inexa
 from attnproof.theorems.bai23.prompts import Bw, Bx, R
 from attnproof.theorems.bai23.prompts import prompt as H
 from attnproof.theorems.convex.definitions import above_tangents
-from attnproof.theorems.convex.inexact_descent import w_star
 
+w_star = vectors("w_star", d)
 Lg, alpha, beta, eps, eps_g, B_g = positive("L_g alpha beta eps eps_g B_g")
 
 

@@ -84,12 +84,10 @@ def one_example(p: Script) -> None:
     },
 ).proved_by
 def label_moments(p: Script) -> None:
-    def signal(o: Term) -> Term:
-        return dot(v, gaussian(independent(o, 1), d))
 
     p.use(linear_moments.at(u=v, v=v))
     p.use(moments)
-    p.use(product.at(X=signal, Y=lambda o: gaussian(o), i=DESIGN, j=NOISE))
+    p.use(product.at(X=lambda o: dot(v, gaussian(independent(o, 1), d)), Y=lambda o: gaussian(o), i=DESIGN, j=NOISE))
     in_a_row(p, lambda g: dot(v, g) ** 2, 1)
     in_a_row(p, lambda g: dot(v, g) ** 4, 1)
     p.use(same_law.at(X=lambda o: gaussian(o) ** 2, n=NOISE))

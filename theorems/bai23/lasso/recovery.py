@@ -3,15 +3,14 @@
 from attnproof import *
 from attnproof.theorems.attention.proximal_maps import l1
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.prompts import N, d
+from attnproof.theorems.bai23.prompts import d, energy
+from attnproof.theorems.bai23.prompts import examples as H
 from attnproof.theorems.convex.definitions import for_shares, limiting_share
 
 lam, alpha, s, nu = positive("lam alpha s nu")
 w, w_star, w_lasso = vectors("w w_star w_lasso", d)
-H = Tokens(train=N, x=Vector(d), y=Scalar())
 
 loss = define("L", lambda v: mean(H.train, lambda j: (dot(v, j.x) - j.y) ** 2) / 2 + lam * l1(v))
-energy = define("Q", lambda v: mean(H.train, lambda j: dot(v, j.x) ** 2))
 noise = define("g", mean(H.train, lambda j: (j.y - dot(w_star, j.x)) * j.x))
 support = define("S", Min(1, ceil(abs(w_star))))  # 1 on the support and 0 off it
 optimal = {"Lasso solution": minimises(w_lasso, loss)}

@@ -6,20 +6,9 @@ from typing import Any
 from attnproof import *
 from attnproof.theorems.attention.proximal_maps import soft
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.lasso import model as lasso_model
 from attnproof.theorems.bai23.lasso.descent import B
-from attnproof.theorems.bai23.lasso.model import (
-    DESIGN,
-    e,
-    label_moments,
-    model,
-    one_example,
-    quiet,
-    small_noise,
-    typical,
-    v,
-    x,
-    y,
-)
+from attnproof.theorems.bai23.lasso.model import DESIGN, e, label_moments, model, one_example, quiet, typical, v, x, y
 from attnproof.theorems.bai23.lasso.network import T, last_iterate
 from attnproof.theorems.bai23.lasso.recovery import s, sparse_model, w_star
 from attnproof.theorems.bai23.lasso.restricted_convexity import standard, standard_design
@@ -86,12 +75,17 @@ rare = tuning.rare
     claims={"bound": expectation(lambda q: loss(prediction(q), q)) <= tau**2 + norm(v - w_star) ** 2 + tuning.tail},
 ).proved_by
 def linear_prediction(p: Script) -> None:
-    def unclipped(q: Term) -> Term:
-        return y(q, 1, w_star - v) ** 2
 
     p.use(one_example.at(i=1))
     p.use(any_prediction)
-    split_on(p, lambda q: loss(prediction(q), q), lambda q: ~typical(q, 1), unclipped, rare, 200 * By**4)
+    split_on(
+        p,
+        lambda q: loss(prediction(q), q),
+        lambda q: ~typical(q, 1),
+        lambda q: y(q, 1, w_star - v) ** 2,
+        rare,
+        200 * By**4,
+    )
     p.use(label_moments.at(v=w_star - v))
 
 
@@ -133,7 +127,7 @@ def good_event(p: Script) -> None:
     p.use(standard_design)
     p.use(largest_singular_value.at(n=N, r=N * beta, t=sqrt(N)))
     p.use(same_law.at(X=lambda o: indicator(not_curved(o)) + indicator(~smooth(o)), n=DESIGN))
-    p.use(small_noise.at(lam=lam, delta=delta / 2))
+    p.use(lasso_model.small_noise.at(lam=lam, delta=delta / 2))
     p.use(lambda j: one_example.at(i=j), over=N)
     p.have(forall(Outcomes, lambda o: implies(unflagged(o), bounded(o))), using=lambda o, j: [at(unflagged(o), j)])
     union_bound(p, N, lambda o, j: typical(o, j), rare)

@@ -6,13 +6,8 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.tasks import READING, K, assumption_A, clip, sigma, task
 from attnproof.theorems.bai23.prompts import By, N, d
-from attnproof.theorems.probability.covariance import (
-    concentrated,
-    covariance,
-    enough_for_covariance,
-    length,
-    mean_vector,
-)
+from attnproof.theorems.probability import covariance as covariances
+from attnproof.theorems.probability.covariance import concentrated, covariance, length, mean_vector
 from attnproof.theorems.probability.events import Variable, covered, in_the_mean, likely
 from attnproof.theorems.probability.measure import markov
 
@@ -68,7 +63,7 @@ def fixed_predictor(p: Script) -> None:
 
 
 distance = forall(Outcomes, lambda o: implies(task.E_cov(o), task.variance(w_LS(o) - w_star) <= 4 * norm(g(o)) ** 2))
-enough_examples = N >= enough_for_covariance(K, delta / 20)
+enough_examples = N >= covariances.enough_for_covariance(K, delta / 20)
 
 
 @Lemma(

@@ -6,14 +6,8 @@ from attnproof.theorems.bai23.lasso.recovery import H
 from attnproof.theorems.bai23.linear.bounded_ridge import residuals, sigma
 from attnproof.theorems.bai23.mixed_noise.ridge_posterior import completed_square, moment, w_hat
 from attnproof.theorems.bai23.prompts import N, d
-from attnproof.theorems.probability.gaussian_integral import (
-    bell,
-    gaussian_integral,
-    log_determinant,
-    positive_diagonal,
-    proportional,
-    triangular,
-)
+from attnproof.theorems.probability import gaussian_integral as integrals
+from attnproof.theorems.probability.gaussian_integral import bell, positive_diagonal, proportional, triangular
 
 x_query, U = vectors("x_query", d), matrices("U", d, d)
 
@@ -36,7 +30,7 @@ def fit(sigma: Term, w_hat: Term) -> Term:
 
 
 def evidence(sigma: Term, w_hat: Term, U: Term) -> Term:
-    return exp(d * log(sigma * sqrt(d)) - log_determinant(U)) * exp(fit(sigma, w_hat))
+    return exp(d * log(sigma * sqrt(d)) - integrals.log_determinant(U)) * exp(fit(sigma, w_hat))
 
 
 def factorises(sigma: Term, U: Term) -> Term:
@@ -86,7 +80,7 @@ def one_level(p: Script) -> None:
             X=lambda o: log_likelihood(o, sigma), Y=centred, c=fit(sigma, w_hat), G=lambda o: dot(x_query, w_star(o))
         )
     )
-    p.use(gaussian_integral.at(m=w_hat, v=x_query, s=sigma, tau=1 / sqrt(d)))
+    p.use(integrals.gaussian_integral.at(m=w_hat, v=x_query, s=sigma, tau=1 / sqrt(d)))
 
 
 K = sizes("K")

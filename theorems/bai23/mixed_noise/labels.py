@@ -8,17 +8,10 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.bounded_ridge import delta, sigma
 from attnproof.theorems.bai23.linear.gaussian_design import w_star, y_query
 from attnproof.theorems.bai23.linear.tasks import clip
+from attnproof.theorems.bai23.mixed_noise import risk as risks
 from attnproof.theorems.bai23.mixed_noise.events import B_star, R, sigma_max, t
 from attnproof.theorems.bai23.mixed_noise.fixed_task import M, clipped_loss
-from attnproof.theorems.bai23.mixed_noise.risk import (
-    bad_events,
-    enough_examples,
-    failures,
-    off_the_events,
-    penalty_of_failure,
-    risk,
-    y_hat,
-)
+from attnproof.theorems.bai23.mixed_noise.risk import bad_events, enough_examples, failures, off_the_events, risk, y_hat
 from attnproof.theorems.probability.events import in_the_mean
 from attnproof.theorems.probability.iterated import monotone_in_two
 
@@ -53,7 +46,7 @@ def clipped_labels(p: Script) -> None:
         )
 
     def upper(o: Term, r: Term, q: Term) -> Term:
-        return clipped(o, r, q) + penalty_of_failure(o, r, q)
+        return clipped(o, r, q) + risks.penalty_of_failure(o, r, q)
 
     small = p.have(forall(Reals, lambda a, b: implies((a <= B_star) & (b <= (a + sigma) * t), b <= R)))
     bounded = p.have(

@@ -101,12 +101,12 @@ def for_task(r: Term) -> dict[str, object]:
     points=[near_optimal.EXAMPLE | {"D": 1, "L": 1, "P": 1, "e": [1], "theta_star": [0]}],
 ).proved_by
 def comparator(p: Script) -> None:
-    def task_loss(r: Term) -> Term:
-        return expectation(lambda o, q: loss(r, o, q, theta_star))
 
     p.use(lambda r: near_optimal.accuracy.at(**for_task(r), y_hat=lambda o, q: y_hat(r, o, q)), over=Outcomes)
     p.use(lambda r: transfer.at(**for_task(r), y_hat=lambda o, q: output(r, o, q, theta_star)), over=Outcomes)
-    in_the_mean(p, task_loss, lambda r: task(r).loss(w_star(r)) + 5 * rate)
+    in_the_mean(
+        p, lambda r: expectation(lambda o, q: loss(r, o, q, theta_star)), lambda r: task(r).loss(w_star(r)) + 5 * rate
+    )
     p.use(three_copies.at(W=lambda r, o, q: loss(r, o, q, theta_star), i=1, j=2, k=3))
 
 

@@ -90,9 +90,6 @@ SIZES |= {"P": 1, "e": [0, 1, 0, 0, 0], "theta_star": [0]}
 def comparator(p: Script) -> None:
     """Task by task."""
 
-    def task_loss(r: Term) -> Term:
-        return expectation(lambda o, q: true_loss(r, o, q, theta_star))
-
     def bound(r: Term) -> Term:
         return (tau(r) ** 2 + 1_401_000 * rate) / 2
 
@@ -104,7 +101,7 @@ def comparator(p: Script) -> None:
         using=lambda r, o, q: [at(network.formula, r, o, q), at(unclipped, r, o, q)],
     )
     p.use(on_task, over=Outcomes)
-    in_the_mean(p, task_loss, bound)
+    in_the_mean(p, lambda r: expectation(lambda o, q: true_loss(r, o, q, theta_star)), bound)
 
 
 theta = vectors("theta", P)

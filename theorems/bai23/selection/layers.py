@@ -2,19 +2,12 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
+from attnproof.theorems.bai23.selection import weights as selector
 from attnproof.theorems.bai23.selection.heads import mix, printed_heads
 from attnproof.theorems.bai23.selection.norms import bound_the_matrices
 from attnproof.theorems.bai23.selection.split import LAYOUT, bounded_predictions, in_each_token, large_R, tokens
 from attnproof.theorems.bai23.selection.votes import regret_mlp, regret_units, voting
-from attnproof.theorems.bai23.selection.weights import (
-    in_simplex,
-    mixture,
-    nearly_best,
-    regrets,
-    selection_weights,
-    votes,
-    weights,
-)
+from attnproof.theorems.bai23.selection.weights import in_simplex, mixture, nearly_best, regrets, votes, weights
 
 K, (R, gamma) = sizes("K"), positive("R gamma")
 H = tokens(L=Vector(K, shared=True))
@@ -33,7 +26,7 @@ def selected(losses: Term, tolerance: Term) -> Term:
 
 def weights_are_valid(p: Script, losses: Term, tolerance: Term) -> Term:
     """Returns the fact on their support."""
-    lemma = selection_weights.at(L=losses, gamma=tolerance)
+    lemma = selector.selection_weights.at(L=losses, gamma=tolerance)
     p.use(lemma, "votes")
     p.use(lemma, "simplex")
     return p.use(lemma, "support")

@@ -5,27 +5,11 @@ from typing import Any
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.descent.gradient_step import C, M
+from attnproof.theorems.bai23.selection import losses as scoring
 from attnproof.theorems.bai23.selection.convex_risk import RISK, convex_risk, oracle, oracle_inequality, square_risk
 from attnproof.theorems.bai23.selection.heads import mix, mix_into_y, printed_heads
 from attnproof.theorems.bai23.selection.layers import READING, SMALL_R, UNBOUNDED, selected, weights_are_valid
-from attnproof.theorems.bai23.selection.losses import (
-    CONSTANT_LOSS,
-    L_hat,
-    L_square,
-    L_tilde,
-    approximable_to,
-    attended,
-    attended_squares,
-    evaluated,
-    evaluation_layer,
-    g,
-    key_norm,
-    loss,
-    query_norm,
-    square_layer,
-    squares,
-    value_norms,
-)
+from attnproof.theorems.bai23.selection.losses import CONSTANT_LOSS, L_hat, L_square, L_tilde, evaluated, g, loss
 from attnproof.theorems.bai23.selection.norms import bound_the_layers, bound_the_square_layers, layer_norms
 from attnproof.theorems.bai23.selection.split import LAYOUT, H, N, bounded_data, in_each_token, large_R, starred
 from attnproof.theorems.bai23.selection.votes import regret_mlp, regret_units, voting
@@ -57,8 +41,8 @@ def claims(p: Term, losses: Term, slot: str, deviations: int) -> dict[str, Any]:
 
 third = gamma / 3
 p_tilde = weights(L_tilde, third)
-approximable = approximable_to(third)
-first_layer = Stated(Layer(evaluation_layer, regret_mlp), {H.L: regrets(L_tilde)})
+approximable = scoring.approximable_to(third)
+first_layer = Stated(Layer(scoring.evaluation_layer, regret_mlp), {H.L: regrets(L_tilde)})
 
 
 def the_weights_select(p: Script) -> None:
@@ -68,7 +52,7 @@ def the_weights_select(p: Script) -> None:
     p.have(nearly_best(p_tilde, L_hat, gamma), using=lambda k, l: [at(support, k, l), at(close, k), at(close, l)])
     p.use(oracle.at(p=p_tilde, L=L_hat))
     p.use(evaluated.at(eps=third), "sum")
-    p.use(regret_units.at(L_found=attended, L=L_tilde))
+    p.use(regret_units.at(L_found=scoring.attended, L=L_tilde))
 
 
 ABSOLUTE_LOSS = {
@@ -111,10 +95,10 @@ validation = Theorem(
     notes=[REPAIR, "The printed sizes are kept."],
 ).proved_by
 def repaired_validation(p: Script) -> None:
-    setting = {"R": R, "gamma": third, "values": value_norms, "most": 2 * N * K * C / Nv}
+    setting = {"R": R, "gamma": third, "values": scoring.value_norms, "most": 2 * N * K * C / Nv}
     p.use(evaluated.at(eps=third), "matrices")
-    p.use(lambda m: layer_norms.at(scores=query_norm(m), **setting), "first", over=M)
-    bound_the_layers(p, [key_norm, term(1)], **setting)
+    p.use(lambda m: layer_norms.at(scores=scoring.query_norm(m), **setting), "first", over=M)
+    bound_the_layers(p, [scoring.key_norm, term(1)], **setting)
     the_weights_select(p)
 
 
@@ -142,13 +126,13 @@ repaired_informal = informal.repaired(
 p_square = weights(L_square, gamma)
 square_first_layer = Lemma(
     "bai23/thm-M.3/first-layer",
-    Layer(square_layer, regret_mlp),
+    Layer(scoring.square_layer, regret_mlp),
     on=starred,
     title="The evaluation layer for the square loss, completed by the first MLP of the selection",
     source=f"{PAPER}, the proof of Theorem M.3",
     given=bounded_data,
     maps={H.L: regrets(L_square)},
-    proof=lambda p: [p.use(squares), p.use(regret_units.at(L_found=attended_squares, L=L_square))],
+    proof=lambda p: [p.use(scoring.squares), p.use(regret_units.at(L_found=scoring.attended_squares, L=L_square))],
 )
 
 

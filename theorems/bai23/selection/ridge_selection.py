@@ -6,6 +6,7 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.prompts import Bw, Bx, R
 from attnproof.theorems.bai23.selection import ridge_candidates, ridge_hull
+from attnproof.theorems.bai23.selection import weights as selecting
 from attnproof.theorems.bai23.selection.heads import mix_into_y, printed_mix_into_y
 from attnproof.theorems.bai23.selection.layers import READING, weights_are_valid
 from attnproof.theorems.bai23.selection.norms import bound_the_square_layers, layer_norms
@@ -15,14 +16,7 @@ from attnproof.theorems.bai23.selection.ridge_candidates import prompt as H
 from attnproof.theorems.bai23.selection.ridge_hull import EXAMPLE, lipschitz, losses, near_the_hull, w_ridge, widening
 from attnproof.theorems.bai23.selection.split import LAYOUT, K, N, Nv, gamma
 from attnproof.theorems.bai23.selection.votes import voting
-from attnproof.theorems.bai23.selection.weights import (
-    in_simplex,
-    mixture,
-    nearly_best,
-    selection_weights,
-    smallest,
-    weights,
-)
+from attnproof.theorems.bai23.selection.weights import in_simplex, mixture, nearly_best, smallest, weights
 from attnproof.theorems.sums.ranges import up_to
 
 (alpha, beta), eps = nonnegative("alpha beta"), positive("eps")
@@ -69,7 +63,7 @@ class Selector:
         p.have(abs(H.y) <= R)
         for claim in selector_guarantee.claims:
             p.use(selector_guarantee.at(eps=self.accuracy, gamma=self.tolerance), claim)
-        p.use(selection_weights.at(L=self.losses, gamma=self.tolerance), "votes")
+        p.use(selecting.selection_weights.at(L=self.losses, gamma=self.tolerance), "votes")
         p.use(ridge_hull.mixed_predictions.at(p=self.p, w_hat=self.candidate))
 
     def proof(self, p: Script) -> None:

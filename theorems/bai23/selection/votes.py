@@ -68,10 +68,11 @@ def regret_units(p: Script) -> None:
     def excess(k: Term, l: Term) -> Term:
         return relu(L[k] - L[l])
 
-    def erased(k: Term, l: Term) -> Term:
-        return relu(L[k]) + excess(k, l)
-
-    p.use(row_sums.at(A=table(lambda k, l: unit(L, k, l)), B=table(excess), C=table(erased)))
+    p.use(
+        row_sums.at(
+            A=table(lambda k, l: unit(L, k, l)), B=table(excess), C=table(lambda k, l: relu(L[k]) + excess(k, l))
+        )
+    )
 
 
 voting = Lemma(

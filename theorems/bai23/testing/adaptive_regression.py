@@ -6,19 +6,9 @@ from attnproof.theorems.bai23.descent.gradient_step import C, M, a, c, e
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.glm.fitting import beta, eps, f, g
 from attnproof.theorems.bai23.prompts import R, d
+from attnproof.theorems.bai23.testing import binary_labels as binary
 from attnproof.theorems.bai23.testing import solvers
-from attnproof.theorems.bai23.testing.binary_labels import (
-    Psi_binary,
-    Psi_tents,
-    binary_labels,
-    half,
-    labels_avoid,
-    narrow,
-    statistic,
-    threshold,
-    threshold_heads,
-    type_check,
-)
+from attnproof.theorems.bai23.testing.binary_labels import Psi_binary, Psi_tents, half, labels_avoid, narrow, statistic
 from attnproof.theorems.bai23.testing.scratch import with_scratch
 from attnproof.theorems.bai23.testing.solvers import LINK, T, line, link, parameters, u_log, u_LS, units, w_log, w_LS
 
@@ -27,7 +17,7 @@ H = with_scratch(w=Vector(d, value=0), v=Vector(d, value=0), flag=Scalar(value=0
 
 
 def gate(width: Term) -> Term:
-    return threshold(Psi_tents(width))
+    return binary.threshold(Psi_tents(width))
 
 
 def mixture(width: Term, x: Term = H.query.x) -> Term:
@@ -38,8 +28,8 @@ def mixture(width: Term, x: Term = H.query.x) -> Term:
 adaptive = Proposition(
     "bai23/prop-M.4/network",
     Transformer(
-        Stated(type_check(H.flag), {H.flag: Psi_tents(eps_test)}),
-        Stated(Attention(threshold_heads(H.flag, H.flag), solvers.erase(H.flag)), {H.flag: gate(eps_test)}),
+        Stated(binary.type_check(H.flag), {H.flag: Psi_tents(eps_test)}),
+        Stated(Attention(binary.threshold_heads(H.flag, H.flag), solvers.erase(H.flag)), {H.flag: gate(eps_test)}),
         Parallel(solvers.least_squares_descent, solvers.link_descent(H.v)),
         Attention(
             heads(M, lambda m: Head(query=[a(m) * H.x, e(m) * H.one], key=[H.v, H.one], value={H.y: c(m) * H.flag})),
@@ -88,7 +78,7 @@ TANGENT = (  # the sigmoid's tangent at 0 as the link
     on=H,
     title="On binary labels, the mixture is the logistic prediction",
     source=f"{PAPER}; a step in the proof of Proposition M.4",
-    given=parameters | units | link | solvers.well_conditioned_link | {"binary labels": binary_labels},
+    given=parameters | units | link | solvers.well_conditioned_link | {"binary labels": binary.binary_labels},
     claims={"error": near_logistic(mixture(eps_test))},
     points=[TANGENT | {"N": 2, "x": [[1], [1]], "y": [0, 1], "alpha": 0.25, "beta": 1, "eps_g": 0.01, "eps_test": 0.1}],
     notes="It holds for every width of the test. A wide test overshoots 1, and the threshold caps it.",
@@ -108,7 +98,7 @@ closed_gate = Lemma(
     proof=lambda p: [p.use(statistic, "six ReLUs"), p.use(solvers.least_squares)],
 )
 
-classification = binary_labels & solvers.good_for_the_link
+classification = binary.binary_labels & solvers.good_for_the_link
 
 
 def regression(event: Term) -> Term:

@@ -53,10 +53,10 @@ UNIT = dict.fromkeys(("B_star", "lam_min", "lam_max"), 1) | {"d": 2, "S": [[1, 0
 def separation(p: Script) -> None:
     """The signal outweighs the noise."""
 
-    def stretched(a: Term) -> Term:
-        return norm(S.T @ a) ** 2 <= lam_max * norm(a) ** 2
-
-    stretch = p.have(forall(Vectors(d), stretched), using=lambda a: [norm(S @ (S.T @ a) - lam_max * a) >= 0])
+    stretch = p.have(
+        forall(Vectors(d), lambda a: norm(S.T @ a) ** 2 <= lam_max * norm(a) ** 2),
+        using=lambda a: [norm(S @ (S.T @ a) - lam_max * a) >= 0],
+    )
     found, t, noise = S.T @ m, S.T @ (S @ w_star), S.T @ (m - S @ w_star)
     p.have(norm(noise) <= 0.15 * signal, using=[at(stretch, m - S @ w_star)])
     p.have(norm(t) <= lam_max * norm(w_star), using=[at(stretch, S @ w_star), at(D["largest eigenvalue"], w_star)])

@@ -18,9 +18,9 @@ from attnproof.theorems.bai23.glm.fitting import G, alpha, beta, eps, eps_g, f, 
 from attnproof.theorems.bai23.lasso import fitting as lasso
 from attnproof.theorems.bai23.prompts import Bw, Bx, N, R, d
 from attnproof.theorems.bai23.prompts import prompt as H
-from attnproof.theorems.convex.definitions import Map, above_tangents, hessian_between
-from attnproof.theorems.convex.inexact_descent import hessian
+from attnproof.theorems.convex.definitions import above_tangents, hessian_between
 
+hessian = function("A", arguments=2, shape=(d, d))
 T = define("T", ceil(2 * kappa * log(Bx * Bw / (2 * eps))))
 w_LS, w_log = vectors("w_LS w_log", d)
 x_query = H.query.x
@@ -120,22 +120,8 @@ def least_squares(p: Script) -> None:
     p.have(abs(y_LS - dot(w_LS, x_query)) <= eps)
 
 
-def like_the_sigmoid(g: Map, G: Map) -> dict[str, Term]:
-    return {
-        "increasing link": forall(Reals, lambda s, t: G(s) + g(s) * (t - s) <= G(t)),
-        "Lipschitz link": forall(Reals, lambda s, t: abs(g(s) - g(t)) <= abs(s - t) / 4),
-    }
-
-
-sigmoid = Lemma(
-    "bai23/prop-M.4/sigmoid",
-    title="The sigmoid is an admissible link",
-    source=f"{PAPER}; a step in the proof of Proposition M.4",
-    claims=like_the_sigmoid(lambda s: 1 / (1 + exp(-s)), lambda s: log(1 + exp(s))),
-)
-
 units = {name: glm.given[name] for name in ("unit weights", "total weight")}
-link = like_the_sigmoid(g, G) | {
+link = glm.like_the_sigmoid(g, G) | {
     "approximant": forall(Reals, lambda s: implies(abs(s) <= R, abs(f(s) - g(s)) <= eps_g)),
     "approximation error": 2 * eps_g * (1 + Bx**2 / alpha) <= eps,
 }

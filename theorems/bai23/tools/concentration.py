@@ -2,18 +2,8 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.probability.chaining import (
-    ONE_POINT,
-    READING,
-    J,
-    X,
-    chaining,
-    process,
-    psi,
-    rare,
-    supermultiplicative,
-    varies_little,
-)
+from attnproof.theorems.probability import chaining as dudleys
+from attnproof.theorems.probability.chaining import ONE_POINT, READING, J, X, chaining, process, psi, rare
 from attnproof.theorems.samples import uniform_means
 from attnproof.theorems.samples.gaussian_tails import gaussian_correlation, gaussian_length, gaussian_singular_values
 from attnproof.theorems.samples.processes import SEPARABLE, gauge_of_a_sample_mean, supremum_of_a_process
@@ -48,14 +38,14 @@ second_moments = second_moments_are_bounded.restated(
 )
 ORLICZ = "psi(0) = 0, as for any Orlicz norm. The definition of that norm has a misplaced brace."
 
-as_printed = probability(lambda o: varies_little(o, X, 8 * (J + t))) <= 1 / psi(t / D)
+as_printed = probability(lambda o: dudleys.varies_little(o, X, 8 * (J + t))) <= 1 / psi(t / D)
 
 dudley = Theorem(
     "bai23/thm-F.1",
     title="Dudley's bound in an Orlicz norm",
     source=f"{PAPER}, Theorem F.1",
     given=process,
-    claims={"bound": implies(supermultiplicative(psi), as_printed)},
+    claims={"bound": implies(dudleys.supermultiplicative(psi), as_printed)},
     instances=ONE_POINT,
     unknown={
         "bound": "False, since the inequality in the event is reversed. For the zero process the event is certain, "

@@ -5,15 +5,8 @@ from attnproof.theorems.bai23 import PAPER, two_layer_network
 from attnproof.theorems.bai23.descent.inexact_descent import repaired_projected_descent
 from attnproof.theorems.bai23.prompts import eta
 from attnproof.theorems.bai23.two_layer_network import H, f4, gradient, only, pred, proj, risk, small_problem, u, v, z
-from attnproof.theorems.bai23.two_layer_network.descent import (
-    descent,
-    direction,
-    neural_descent,
-    printed,
-    projected,
-    projection,
-    w0,
-)
+from attnproof.theorems.bai23.two_layer_network import descent as descending
+from attnproof.theorems.bai23.two_layer_network.descent import descent, direction, printed, projection, w0
 from attnproof.theorems.bai23.two_layer_network.gradient_error import label_radius, w
 from attnproof.theorems.bai23.two_layer_network.step import HEADS, printed_setting
 from attnproof.theorems.convex.definitions import Map
@@ -49,7 +42,7 @@ def mean_step(w: Map) -> Term:
     return mean(L, lambda l: squared_step(w, l - 1))
 
 
-any_w = projected(projection, direction, w0)
+any_w = descending.projected(projection, direction, w0)
 any_risk = hypotheses(f, grad, projection, w0, 1 / eta)
 
 
@@ -112,8 +105,8 @@ def settles(p: Script) -> None:
 ON_THE_BOUNDARY = "The minimum may be on the boundary, and then no point of the domain need have a small gradient."
 stationary_point = Corollary(
     "bai23/cor-H.1",
-    neural_descent,
-    on=neural_descent.tokens,
+    descending.neural_descent,
+    on=descending.neural_descent.tokens,
     title="A transformer finds a stationary point of a non-convex risk",
     source=f"{PAPER}, Corollary H.1",
     given={"more than one step": L > 1} | printed_setting | hypotheses(risk, gradient, proj, printed.start, 2 / eta),
