@@ -75,7 +75,7 @@ light = total(M, lambda m: abs(line.jump(m))) <= 2 * B * L2
     instances=[{g: lambda s: L2 * s**2 / 2, h: 2 * B / (M + 1)}, {g: lambda s: s, h: 2 * B / (M + 1)}],
 ).proved_by
 def interpolation_error(p: Script) -> None:
-    """One piece at a time."""
+    """By induction on the pieces: beyond its last kink, the sum of ReLUs is the last chord."""
     last = p.induct(forall(Naturals, is_last_chord), using=lambda n, s: [at(is_last_chord(n), s)])
     piece = p.have(up_to(M, lambda n: close_between(line.knot(n), line.knot(n + 1), lambda s: line.chord(n, s))))
     p.have(close_up_to(term(0)))

@@ -117,7 +117,7 @@ READING = (
     notes=READING,
 ).proved_by
 def random_features_suffice(p: Script) -> None:
-    """Sample and take a union bound."""
+    """Hoeffding's inequality at each point of a net, a union bound, and Lipschitz continuity off the net."""
     t = eps / (3 * A)
 
     def good(o: Term, j: Term) -> Term:

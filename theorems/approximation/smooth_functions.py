@@ -98,7 +98,6 @@ lipschitz = forall(
     claims={"bounded": bounded, "Lipschitz": lipschitz},
 ).proved_by
 def one_unit_is_lipschitz(p: Script) -> None:
-    """By hoelders inequality."""
     hoelder = p.have(forall(Vectors(k), lambda v: abs(dot(w_0, v)) <= l1(w_0) * sup(v)))
     gate = p.have(forall(Reals, lambda s, t: abs(sign_0 * relu(s) - sign_0 * relu(t)) <= abs(s - t)))
     p.have(bounded, using=lambda z: [at(hoelder, z)])
@@ -178,7 +177,6 @@ claims = {
     claims={"bound": claims["count"] & (M >= 1) & (A <= C_k * C_ell)},
 ).proved_by
 def count_of_units(p: Script) -> None:
-    """Count the units."""
     r, base = C_ell / eps, 3 * C_Bach + 1
 
     def in_scalars(x: Term, y: Term, u: Term, m: Term) -> Term:
@@ -216,7 +214,6 @@ def is_typical(o: Term) -> Term:
     ],
 ).proved_by
 def relus_approximate_smooth_functions(p: Script) -> None:
-    """Sample the integral."""
     p.use(count_of_units.at(...))
     p.have(claims["no units"])
     add_up_the_weights(p)

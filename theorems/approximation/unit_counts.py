@@ -29,7 +29,6 @@ def at_least_two(p: Script, C_k: Term) -> Term:
     notes="The 5 leaves room for a network's other heads.",
 ).proved_by
 def order_of_units(p: Script) -> None:
-    """The order grows."""
 
     def in_scalars(C: Term, m: Term, r: Term, x: Term, y: Term) -> Term:
         known = (C >= 2) & (r >= 2) & (r**2 <= S) & (x >= 1) & (x <= y) & (m <= C * r**2 * x)

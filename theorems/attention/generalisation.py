@@ -5,10 +5,10 @@ from attnproof.theorems.attention import clipped_class
 from attnproof.theorems.attention.arbitrary_weights import B, R
 from attnproof.theorems.attention.clipped_class import NO_WEIGHTS, Lambda, for_pairs, prediction, size
 from attnproof.theorems.attention.lipschitz_network import L, lipschitz_constant
-from attnproof.theorems.probability.uniform import bounded_loss, slow_rate, theta_hat, theta_star
+from attnproof.theorems.probability.uniform import bounded_loss, slow_rate
 
 (B_y, xi), (n, P) = positive("B_y xi"), sizes("n P")
-y = random_variables("y")
+y, theta_hat, theta_star = random_variables("y"), random_variables("theta_hat", shape=P), vectors("theta_star", P)
 loss = define("ell", lambda o, theta: (y(o) - prediction(o, theta)) ** 2 / 2)
 test_loss = define("L_icl", lambda theta: expectation(lambda q: loss(q, theta)))
 training_loss = define("L_icl_hat", lambda o, theta: mean(n, lambda j: loss(independent(o, j), theta)))
@@ -48,7 +48,7 @@ READING = (
     notes=[clipped_class.COORDINATES, READING],
 ).proved_by
 def pretraining_generalises(p: Script) -> None:
-    """Cover the class."""
+    """The loss is bounded and Lipschitz in the weights, so one net of the class gives a uniform law."""
 
     def small(*values: Term) -> Term:
         return Max(*map(abs, values)) <= B_y

@@ -70,7 +70,7 @@ close = within(
     instances=[dict.fromkeys((q, k, v, q_hat, k_hat, v_hat), lambda m, j: zeros(D))],
 ).proved_by
 def heads_move_little(p: Script) -> None:
-    """Split each product evenly."""
+    """Each difference of products is split evenly between its factors, and the heads are summed."""
     product = p.have(forall(Reals, lambda s, t, x, y: implies((abs(s) <= x) & (abs(t) <= y), abs(s) * abs(t) <= x * y)))
     inner = p.have(
         forall(
@@ -169,7 +169,6 @@ def measured(p: Script, names: str, weights: Weights, tokens: Indexed, radius: T
     claims={"weights": in_weights, "input": in_input, "size": bounded},
 ).proved_by
 def attention_is_lipschitz(p: Script) -> None:
-    """Compare the heads."""
     b, s = (theta.score_norm), (theta.value_norm)
     first, second = measured(p, "q k v a c", theta, h, R), "q_hat k_hat v_hat a_hat c_hat"
 

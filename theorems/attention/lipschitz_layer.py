@@ -29,7 +29,6 @@ nonexpansive = forall(Vectors(D), lambda u, v: norm(clip(u) - clip(v)) <= norm(u
     claims={"inside": inside, "projection": nearest, "nonexpansive": nonexpansive},
 ).proved_by
 def clipping_is_nonexpansive(p: Script) -> None:
-    """The angle is obtuse."""
     p.have(inside)
     p.have(nearest)
     obtuse = p.have(
@@ -64,7 +63,6 @@ after_attention = apart(reach, lambda i: clip(theta.mlp(h(i))), lambda i: clip(t
     claims={"bound": after_attention},
 ).proved_by
 def clipped_mlp_moves_little(p: Script) -> None:
-    """Change the weights and then the input."""
     first = p.use(mlp_is_lipschitz.at(..., R=radius), "weights")
     second = p.use(mlp_is_lipschitz.at(..., W_1=theta_hat.W_1, W_2=theta_hat.W_2), "input")
     p.use(clipping_is_nonexpansive.at(...), "nonexpansive")

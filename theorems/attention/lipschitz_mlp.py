@@ -26,7 +26,7 @@ in_input = apart((1 + B**2) * delta, lambda i: theta.mlp(h(i)), lambda i: theta.
     notes=TOKEN_BY_TOKEN,
 ).proved_by
 def mlp_is_lipschitz(p: Script) -> None:
-    """Relu does not expand."""
+    """ReLU does not expand, so each matrix costs its operator norm."""
     W1, W2, W1_hat, W2_hat = theta.W_1, theta.W_2, theta_hat.W_1, theta_hat.W_2
     contracts = p.have(forall(Vectors(D_hidden), lambda u, v: norm(relu(u) - relu(v)) <= norm(u - v)))
     shrinks = p.have(forall(Vectors(D_hidden), lambda u: norm(relu(u)) <= norm(u)))

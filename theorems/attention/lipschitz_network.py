@@ -93,7 +93,7 @@ def at_the_output(bound: Term) -> Term:
     instances=still,
 ).proved_by
 def changes_add_up(p: Script) -> None:
-    """Each layer amplifies the gap."""
+    """Each layer multiplies the gap by at most a and adds its own change; induct on the depth."""
     (start, step), other_step = runs(h, z).args, runs(h_hat, z_hat).args[1]
     each = b * largest(L, c)
     p.have(apart(0, entering(h, 1), entering(h_hat, 1)), using=lambda i: [at(start, i), equal(h(1, i), h_hat(1, i))])

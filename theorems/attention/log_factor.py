@@ -17,7 +17,6 @@ m = positive("m")
     claims={"bound": log(Lambda) <= 9 * L * log(m)},
 ).proved_by
 def log_lipschitz_is_linear_in_depth(p: Script) -> None:
-    """Each layer costs seven powers."""
     k = m - 1
     p.have((B**2 <= k**2) & (B * R <= k**2) & (R**2 <= k**2))
     p.have(B_H(B, R) <= m**7, using=[1 + B**2 <= m**2, 1 + B**3 * R**2 <= m**5])
@@ -44,7 +43,6 @@ largest_scale = 2 + Max(B, R, 1 / (2 * B_y))
     claims={"bound": log(2 + B * Lambda / (2 * B_y)) <= 20 * L * log(largest_scale)},
 ).proved_by
 def log_of_the_covering_ratio(p: Script) -> None:
-    """Each factor is a power."""
     m = largest_scale
     p.use(log_lipschitz_is_linear_in_depth.at(..., m=m))
     rest = p.have(

@@ -91,7 +91,6 @@ def steps_term(s: Script) -> None:
     notes="The slides' term is valid and loose: the error stops growing with tau, and has a smaller power of n.",
 ).proved_by
 def data_term(s: Script) -> None:
-    """The feature error is less."""
 
     def squared(x: Term, t: Term, e: Term) -> Term:
         conditions = (t >= 0, t <= kappa, t <= tau, e >= 0, 9 * kappa * e <= 1)

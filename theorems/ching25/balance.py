@@ -141,7 +141,7 @@ def tasks_constant(C: Term) -> Term:
     points=[{"n": 3, "d": 1, "alpha": 1, "a": 1, "depth": 1, "Gamma": 9, "C": 1}],
 ).proved_by
 def tasks(s: Script) -> None:
-    """Three logarithms."""
+    """Three logarithms are each bounded by that of n."""
 
     def absorbed(l: Term, x: Term, entropy: Term) -> Term:
         return provided(

@@ -47,7 +47,7 @@ score = define("g", true.total(lambda j: nu(j) * true.z(j)))
     notes=[OURS, "Each label is a linear function theta of the features, plus a noise nu, plus a remainder."],
 ).proved_by
 def one_sample(p: Script) -> None:
-    """Compare with the polynomial."""
+    """The estimator is compared with the Taylor polynomial."""
     e = beta_star - theta
     p.have(
         forall(n, lambda j: remainder(j) ** 2 <= b**2 * dot(first, true.z(j)) ** 2),
@@ -224,7 +224,7 @@ squared_error = expectation(lambda s: (clip(y_hat(s)) - m(s)) ** 2)
     notes=[OURS, WINDOW],
 ).proved_by
 def near_the_estimator(p: Script) -> None:
-    """Split on the design."""
+    """Split on whether the local design is well conditioned."""
 
     def good(s: Term) -> Term:
         return window.good(task(s), examples(s))

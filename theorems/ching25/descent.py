@@ -188,7 +188,7 @@ def one_step_misses_little(p: Script) -> Term:
     ],
 ).proved_by
 def gd_error(p: Script) -> None:
-    """Errors settle."""
+    """The errors of the steps settle at a multiple of one step's."""
     grows = p.have(
         forall(
             Naturals, lambda t: (both_errors(t) <= 2 * B) & (rate * both_errors(t) + 9 * eps * B <= both_errors(t + 1))

@@ -133,7 +133,6 @@ def clipping(s: Script) -> None:
     notes=["This lemma is ours.", MONOMIALS],
 ).proved_by
 def constant_feature(s: Script) -> None:
-    """First monomial is one."""
     none = s.have(
         forall(p, lambda l: forall(d, lambda a: equal(E(l)[1, a] * (u[a] - 1), 0))),
         using=lambda l, a: [at(constant_first, l, a)],

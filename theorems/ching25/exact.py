@@ -40,7 +40,6 @@ STEP_ONE = f"{SLIDES}, step 1 of the exact construction"
     notes=OURS,
 ).proved_by
 def kernel_layer(s: Script) -> None:
-    """Own label."""
 
     def gain(i: Token) -> Term:
         score = kernel_score(i)
@@ -73,7 +72,7 @@ clipped = forall(d, lambda a: abs(G.u[a]) <= 1)
     notes=[OURS, "Head a subtracts (1 - u[a]) z[k] from each feature k that marks the coordinate a."],
 ).proved_by
 def factor_layer(s: Script) -> None:
-    """One head a coordinate."""
+    """One head multiplies each coordinate by its factor."""
 
     def score(i: Token, a: Term) -> Term:
         half: Term = (1 - i.u[a]) / 2

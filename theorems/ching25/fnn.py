@@ -93,7 +93,7 @@ close_label = forall(
     notes=[OURS, MONOMIALS],
 ).proved_by
 def feature_errors(s: Script) -> None:
-    """Factor by factor."""
+    """The error of a product grows factor by factor."""
 
     def invariant(l: Term) -> Term:
         Z, z = chained(u, l), weighted(u, l)

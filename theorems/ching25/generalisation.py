@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from attnproof import *
 from attnproof.theorems.attention import clipped_class
 from attnproof.theorems.attention.clipped_class import COORDINATES, Lambda, parameter_count, prediction, size
+from attnproof.theorems.attention.generalisation import theta_hat, theta_star
 from attnproof.theorems.attention.log_factor import largest_scale
 from attnproof.theorems.bai23.pretraining.generalisation import lipschitz_prediction, repaired_logarithm
 from attnproof.theorems.ching25 import SLIDES, oracle
@@ -13,7 +14,7 @@ from attnproof.theorems.ching25.exact import exact
 from attnproof.theorems.ching25.fnn import fnn
 from attnproof.theorems.ching25.oracle import READING, excess_at_most, excess_oracle, generalisation_error, regression
 from attnproof.theorems.ching25.parameters import tau
-from attnproof.theorems.probability.uniform import OfPoint, theta_hat, theta_star
+from attnproof.theorems.probability.uniform import OfPoint
 
 B, B_y, C = positive("B B_y C")
 D, D_hidden, M, L, Gamma, P, D_poly, N_fnn, L_fnn, k = sizes("D D_hidden M L Gamma P D_poly N_fnn L_fnn k")
@@ -44,7 +45,7 @@ training = {
     notes=[READING, COORDINATES, "B_y is the slides' M_y."],
 ).proved_by
 def transformers(s: Script) -> None:
-    """The entropy of the class."""
+    """The oracle inequality, with the entropy of the class."""
     tail, a = log(4 * Gamma), B * Lambda / (2 * B_y)
 
     def collects(entropy: Term, bound: Term) -> Term:

@@ -108,7 +108,7 @@ multiplies = forall(
     notes=OURS,
 ).proved_by
 def product_error(p: Script) -> None:
-    """Layer by layer."""
+    """By induction on the layers, each of which refines the product."""
 
     def invariant(m: Term) -> Term:
         return on_the_unit_interval(lambda x: splits(x, *folded(x, m), N ** (2 * m)))

@@ -7,6 +7,7 @@ from typing import Any
 from attnproof import *
 from attnproof.theorems.attention import clipped_class
 from attnproof.theorems.attention.clipped_class import NO_WEIGHTS, W_1, W_2, K, Q, V, e, parameter_count, prediction
+from attnproof.theorems.attention.generalisation import theta_hat, theta_star
 from attnproof.theorems.ching25 import SLIDES, balance
 from attnproof.theorems.ching25 import generalisation as pretraining
 from attnproof.theorems.ching25.approximation import repaired_exact_error, repaired_fnn_error
@@ -18,7 +19,6 @@ from attnproof.theorems.ching25.oracle import C, Gamma, bayes_risk, risk
 from attnproof.theorems.ching25.parameters import n, provided, tau
 from attnproof.theorems.ching25.rate_simulations import minimax_slope
 from attnproof.theorems.ching25.tasks import DESIGN, MODEL, SMOOTHNESS
-from attnproof.theorems.probability.uniform import theta_hat, theta_star
 
 B, R, B_y, a, alpha, c = positive("B R B_y a alpha c")
 D_poly, L_fnn, N_fnn, k, t = sizes("D_poly L_fnn N_fnn k t")

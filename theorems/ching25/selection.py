@@ -84,7 +84,7 @@ at_query = up_to_one(lambda a: equal(attended(a, T, v, v_query, gamma), ramp(a) 
     notes=OURS,
 ).proved_by
 def selection(p: Script) -> None:
-    """One term is left."""
+    """The scores vanish at all positions but one, so one term of the sum is left."""
 
     def picked(i: Term) -> Term:
         return total(n, lambda j: same(i, j) * v(j))

@@ -49,7 +49,7 @@ closes = gap(T) <= 2 * beta * norm(w_star) ** 2 / (T + 1) ** 2
     claims={"error": stays & closes},
 ).proved_by
 def accelerated_descent_rate(p: Script) -> None:
-    """The potential falls."""
+    """A potential that weighs the gap by t^2 never rises."""
     three_points(p)
     falls = p.have(
         forall(Naturals, lambda t: potential(t + 1, (t + 2) ** 2) <= potential(t, t * (t + 2))),

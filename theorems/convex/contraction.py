@@ -56,7 +56,7 @@ def the_minimiser_is_stationary(p: Script, cocoercive: Term) -> None:
     instances=[quadratic | {step: lambda u: u - inexact_descent.quadratic_gradient(u) / beta + drift}],
 ).proved_by
 def inexact_descent_contracts(p: Script) -> None:
-    """Each step contracts."""
+    """The gradient vanishes at the minimiser, and each exact step contracts towards it."""
     cocoercive = p.use(inexact_descent.gradient_is_cocoercive.at(..., alpha=0, L_f=beta))
     the_minimiser_is_stationary(p, cocoercive)
     p.have(

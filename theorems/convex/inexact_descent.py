@@ -50,7 +50,6 @@ cocoercive = within(between_the_bounds)
     instances=[quadratic],
 ).proved_by
 def gradient_is_cocoercive(p: Script) -> None:
-    """Both factors are semidefinite."""
 
     def change(u: Term, v: Term) -> Term:
         return hessian(u, v) @ (u - v)
@@ -139,7 +138,7 @@ drift = vectors("drift", d)
     ],
 ).proved_by
 def errors_add_up(p: Script) -> None:
-    """Steps do not expand."""
+    """The exact step fixes the minimiser and does not expand in the ball, so each step adds only its error."""
     cocoercive = p.use(gradient_is_cocoercive.at(..., alpha=0))
     the_minimiser_is_a_fixed_point(p, cocoercive)
     prox_contracts = p.use(prox_is_nonexpansive.at(...), "nonexpansive")

@@ -39,7 +39,7 @@ stays = up_to(L, lambda t: norm(w_hat(t)) <= R)
     instances=[quadratic | {inexact: lambda t, u: u - inexact_descent.quadratic_gradient(u) / Lf + drift}],
 ).proved_by
 def inexact_descent_rate(p: Script) -> None:
-    """Exact steps contract."""
+    """The exact steps contract, and the inexact ones stay within L eps of them."""
     cocoercive = p.use(inexact_descent.gradient_is_cocoercive.at(...))
     p.use(general, "fixed point")
     p.use(general, "gap")

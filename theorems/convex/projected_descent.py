@@ -47,6 +47,7 @@ def each_step_pays_for_itself(p: Script) -> None:
 
 
 def each_step_amplifies_the_gap(p: Script) -> None:
+    """Projection does not expand, so each step multiplies the gap by at most 1 + eta L_f."""
     p.have(
         forall(Vectors(d), lambda y, z: norm(P(y) - P(z)) <= norm(y - z)),
         using=lambda y, z: [at(projects, y, z), at(projects, z, y), norm(y - z - P(y) + P(z)) >= 0],

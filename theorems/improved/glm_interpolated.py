@@ -115,7 +115,6 @@ ON_THE_APPROXIMANT = ("unit weights", "total weight", "approximant", "approximat
     ],
 ).proved_by
 def glm_interpolated(p: Script) -> None:
-    """Three errors add up."""
     p.have(equal((M + 1) * line.spacing, 2 * B))
     pieces = interpolation.at(B=B, h=line.spacing, M=M)
     p.use(pieces, "weight")

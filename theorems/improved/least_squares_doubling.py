@@ -41,7 +41,6 @@ def cube_root(s: Script, value: Term) -> Term:
     claims={"count": J >= 0, "order": ordered, "divisors": divisors, "growth": moderate, "decay": decayed},
 ).proved_by
 def doublings(s: Script) -> None:
-    """Enough doublings."""
     s.have((slope > 0) & (rho <= first))
     s.have(slope / rho <= 3 / lam_max, using=[s.use(rate_bounds.at(kappa=kappa), "growth")])
     enough = s.have(forall(Reals, lambda n, k: implies(k >= log(Max(n, 1)) / log(2), (k >= 0) & (2**k >= n))))

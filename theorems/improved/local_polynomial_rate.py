@@ -30,7 +30,6 @@ shallow, small_share = 2**J <= reached, share**3 <= 6 * n * reached**2 / lam_max
     notes="So with tau = ceil(2 kappa log n), the depth is of order log kappa + log log n, and the norm of order n.",
 ).proved_by
 def sizes_at_the_rate(s: Script) -> None:
-    """The degree is logarithmic."""
 
     def needed(x: Term, k: Term, l: Term) -> Term:
         return provided(k >= 1, l >= 1, x <= 2 * l + 1, then=Max(sqrt(k) / 2 * (x + log(2)), 1) <= 2 * sqrt(k) * l)

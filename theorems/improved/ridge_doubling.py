@@ -126,7 +126,6 @@ def the_read_out_is_small(p: Script, moderate: Term) -> None:
     ],
 ).proved_by
 def ridge_doubling(p: Script) -> None:
-    """Doubling reaches the solution."""
     p.have((slope > 0) & (share > 0) & (first > 0) & (q <= first) & (first <= (1 + q**2) / 2))
     stationary = the_spectrum_fits(p)
     the_weights_are_in_range(p)

@@ -31,7 +31,6 @@ def energy(t: Operand) -> Term:
     instances=[{Z: lambda v: q * v}],
 ).proved_by
 def chebyshev_polynomials_are_small(p: Script) -> None:
-    """Energy falls geometrically."""
     p.have(first_step, using=lambda z: [at(self_adjoint, u, v) for u, v in ((z, U(1)), (z, E(0)), (Z(z), U(0)))])
     p.have(recurrence, using=lambda t, z: [at(self_adjoint, z, v) for v in (U(t + 2), E(t + 1), U(t))])
     falls = p.have(
@@ -81,7 +80,7 @@ moderate = forall(Naturals, lambda t: (omega(t) >= 1) & (omega(t) <= 2))
     instances=[{Z: lambda v: q * v, grad: lambda v: (1 - 2 * q / (1 + q**2)) / eta * (v - w_star)}],
 ).proved_by
 def chebyshev_iteration_rate(p: Script) -> None:
-    """Scaled errors follow the recurrence."""
+    """The scaled errors follow Chebyshev's recurrence, whose solutions are small."""
 
     def c(t: Operand) -> Term:
         return scale(q, t)

@@ -115,7 +115,7 @@ SOURCE = "Standard; the scaled Newton-Schulz iteration"
     ],
 ).proved_by
 def doubling_keeps_invariants(p: Script) -> None:
-    """The degree doubles."""
+    """The new polynomial is 2 F^2 - r^2, which is symmetric and at most r^2 on the spectrum."""
     P, M, F, doubled = old.P, old.M, polynomial(s, old), polynomial(s.doubled(), new)
 
     def squared(v: Term) -> Term:
@@ -203,7 +203,7 @@ accurate = forall(
     instances=[{P: lambda t, v: zeros(d), M: lambda t, v: v, f0: q, z: lambda t: (1 - q) ** 2 / (2 * c) * w_star}],
 ).proved_by
 def doubling_solves_the_system(p: Script) -> None:
-    """Every step keeps the invariants."""
+    """Every step keeps the invariants, and the last one bounds the error."""
 
     def step_at(t: Term) -> Any:
         P_next, M_next, z_next = state(t + 1)

@@ -65,7 +65,7 @@ floor_of_A, before, after = at_least(mu, A), inverts(S, A), inverts(T, A + outer
     points=[{"d": 1, "mu": 1, "lam": 0, "A": [[1]], "S": [[1]], "T": [[0.5]], "z": [1]}],
 ).proved_by
 def trace_after_one_row(p: Script) -> None:
-    """Sherman morrison."""
+    """The Sherman-Morrison formula, read through bilinear forms."""
     a, b = S @ z, T @ z
     rest = b - (1 - dot(b, z)) * a
     each = p.have(
@@ -99,7 +99,6 @@ def trace_after_one_row(p: Script) -> None:
     points=[{"d": 1, "mu": 1, "lam": 0, "A": [[1]], "S": [[1]]}],
 ).proved_by
 def trace_of_an_inverse(p: Script) -> None:
-    """Each diagonal entry."""
 
     def entry(e: Term) -> Term:
         return dot(e, S @ e)
@@ -143,7 +142,7 @@ def traces_are_close(inverse: Indexed, mu: Term) -> Term:
     points=[{"d": 1, "N_v": 1, "x": [[0]], "mu": 1, "lam": 0, "A": [[1]], "Sigma_inv": lambda n: identity(d)}],
 ).proved_by
 def trace_after_many_rows(p: Script) -> None:
-    """One example at a time."""
+    """Add one row at a time; the smallest eigenvalue never falls."""
     floors = p.have(
         forall(Naturals, lambda n: at_least(mu, with_rows(A, row, n))),
         using=lambda n, v: [total(n, lambda j: dot(v, row(j)) ** 2) >= 0],

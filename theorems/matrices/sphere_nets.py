@@ -60,7 +60,6 @@ def from_the_nearest_point(
     points=[TWO_POINTS | {"x": [1]}],
 ).proved_by
 def length_from_a_net(p: Script) -> None:
-    """The length."""
     along = from_the_nearest_point(
         p,
         lambda u: dot(u, x),
@@ -84,7 +83,7 @@ def length_from_a_net(p: Script) -> None:
     points=[TWO_POINTS | {"A": [[1]]}],
 ).proved_by
 def form_from_a_net(p: Script) -> None:
-    """The quadratic form."""
+    """The form moves little between a unit vector and the nearest point of the net."""
     inner = p.have(forall(Vectors(d), lambda y, z: abs(dot(y, A @ z)) <= norm(A) * norm(y) * norm(z)))
     moves = p.have(
         on_the_sphere(lambda u: forall(n, lambda k: abs(form(u) - form(v(k))) <= 2 * norm(A) * norm(u - v(k)))),

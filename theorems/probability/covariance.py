@@ -90,7 +90,6 @@ def enough_for_covariance(K: Term, delta: Term) -> Term:
     points=[{"d": 1, "n": 300, "K": 1, "delta": 1}],
 ).proved_by
 def covariance(p: Script) -> None:
-    """Bernstein on a net."""
 
     t = d * log(9) + log(2 / delta)
     width = K**2 * (2 * sqrt(t / n) + t / n)

@@ -54,7 +54,6 @@ shifted = forall(Outcomes, lambda o: equal(X(o), c + Y(o)))
     },
 ).proved_by
 def proportional(p: Script) -> None:
-    """From both sides."""
 
     def weighted_by(weight: Variable) -> None:
         def first(o: Term) -> Term:

@@ -136,7 +136,6 @@ def projection(o: Term, j: Term) -> Term:
     },
 ).proved_by
 def maximum(p: Script) -> None:
-    """One tail for each."""
     each = 2 * exp(-(t**2) / (2 * s**2))
 
     def not_below(o: Term) -> Term:

@@ -156,7 +156,7 @@ def miss(o: Term) -> Term:
     },
 ).proved_by
 def weighted_mean(p: Script) -> None:
-    """Bernstein in each direction."""
+    """Bernstein's inequality in each direction of a net."""
 
     def unit(v: Term) -> Term:
         return equal(norm(v), 1)

@@ -77,7 +77,7 @@ def optimism(o: Term, v: Term, weight: Operand) -> Term:
     instances=LENGTH,
 ).proved_by
 def chosen_point(p: Script) -> None:
-    """Move to the net."""
+    """Move the chosen point to the nearest point of a net, and take a union bound."""
 
     def near(u: Term, v: Term) -> Term:
         return (size(u) <= r) & (size(v) <= r) & (size(u - v) <= eps)
@@ -138,7 +138,7 @@ def slow_rate(P: Operand, r: Operand, Lip: Operand, b: Operand, n: Operand, xi: 
     instances=LENGTH,
 ).proved_by
 def bounded_loss(p: Script) -> None:
-    """Hoeffding on the net."""
+    """Hoeffding's inequality at each point of a net."""
     spacing = b / (Lip * sqrt(n))
     count = P * log(1 + 2 * r * Lip * sqrt(n) / b)
     width = b * sqrt(2 * (count + log(4 / xi)) / n) / 2
@@ -213,7 +213,7 @@ bounded = for_each_outcome(lambda o, v: abs(f(o, v)) <= b)
     instances=LENGTH,
 ).proved_by
 def curved_loss(p: Script) -> None:
-    """Bernstein on the net."""
+    """Bernstein's inequality at each point of a net."""
     count = P * log(1 + 2 * r * Lip * n / b)
     width = (8 * c + 4 * b / 3) * (count + log(2 * n)) / n
     each = 2 * exp(-n * width / (8 * c + 4 * b / 3))

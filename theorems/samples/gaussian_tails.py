@@ -62,7 +62,6 @@ def correlated(o: Term, q: Term) -> Term:
     claims={"bound": probability(correlated) <= chance + exp(-N / 2)},
 ).proved_by
 def gaussian_correlation(p: Script) -> None:
-    """Condition on the noise."""
 
     def loud(o: Term) -> Term:
         return norm(gaussian(o, N)) >= sqrt(N) + sqrt(N)

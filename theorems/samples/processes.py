@@ -42,7 +42,6 @@ exp_is_convex = forall(Reals, lambda a, b, c: implies(2 * c <= a + b, 2 * exp(c)
     },
 ).proved_by
 def gauge_of_a_sample_mean(p: Script) -> None:
-    """The exponent is convex."""
 
     def products(a: Term, b: Term, c: Term) -> Term:
         grows = (exp(a) <= exp(c)) & ((exp(a) - 1) * (exp(b) - 1) <= exp(c) - 1)
@@ -128,7 +127,7 @@ def the_truncated_metric_has_few_cells(p: Script, grows: Term) -> None:
     points=[UNIT | {"k": 1}],
 ).proved_by
 def supremum_of_a_process(p: Script) -> None:
-    """Chain once."""
+    """One chain in the truncated metric bounds the increments, and Markov's inequality one point."""
     integral = 2 * B_0 * expectation(lambda o: (1 + norm(gaussian(o, 2)) ** 2 / 2) * s)
 
     def steady(o: Term) -> Term:

@@ -64,7 +64,7 @@ def small(o: Term) -> Term:
     claims={"bound": probability(small) >= 1 - exp(-N / 4)},
 ).proved_by
 def second_moments_are_bounded(p: Script) -> None:
-    """A net of spacing one quarter."""
+    """A tail bound in each direction of a net of spacing 1/4."""
 
     def huge(o: Term) -> Term:
         return form(o, top(o)) - 8 * K**2 >= 0

@@ -62,6 +62,8 @@ def case(id: str, id_of_mean: str, name: str, order: int, premise: Callable[...,
         return [2 * w <= u + v, 2 * w**order <= u**order + v**order, at(exp_is_convex, u**order, v**order, w**order)]
 
     def an_increment_has_two_bounds(p: Script) -> Term:
+        """An increment is at most the distance times B_1, and at most 2 B_0."""
+
         def wide(a: Term, b: Term, K: Term) -> Term:
             return K > 2 * B_0
 

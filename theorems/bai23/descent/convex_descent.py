@@ -275,7 +275,6 @@ proximal_descent = Theorem(
     notes=[REPAIR, "Each step's error is eta (eps B_x + eps_prox), and the MLP's range has the margin eta eps B_x."],
 ).proved_by
 def repaired_proximal_descent(p: Script) -> None:
-    """Both errors add up."""
     close, contracts = p.use(close_gradient), p.use(proximal_map, "nonexpansive")
     each_step = eta * (eps * Bx + eps_prox)
     p.have(

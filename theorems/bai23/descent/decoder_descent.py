@@ -80,7 +80,7 @@ def accurate(moved: Term, grad: Term) -> Term:
     instances=[square_loss],
 ).proved_by
 def examples_only(p: Script) -> None:
-    """Covariate tokens are gated."""
+    """The gate closes on the tokens that hold a covariate alone."""
     averaged = p.have(
         forall(
             Vectors(d),
@@ -220,7 +220,6 @@ unshifted = Decoder(lambda i: i, lambda i, one: i, scale=(2 * n + 1) / n)
     ],
 ).proved_by
 def last_token(p: Script) -> None:
-    """The scale cancels the normaliser."""
 
     def near(rate: Term, v: Term, z: Term, goal: Term) -> Term:
         return norm(v - rate * z - goal) <= eps * eta * Bx

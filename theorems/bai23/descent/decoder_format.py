@@ -117,7 +117,7 @@ def for_entries(body: Callable[[Term, Term], Term]) -> Term:
     points=[EXAMPLE | {"W": weight}],
 ).proved_by
 def copying(p: Script) -> None:
-    """One term is left."""
+    """The scores vanish at all positions but one, so one term of the sum is left."""
 
     def select(i: Term, place: Term, k: Term) -> Term:
         return total(i, lambda j: spike(j - place) * x(j)[k])

@@ -64,7 +64,7 @@ FLAT = LARGE | {"g_prime": lambda s: 1}
     points=[FLAT],
 ).proved_by
 def lower_bound(p: Script) -> None:
-    """Chain a lipschitz floor."""
+    """The Hessian's form is at least a Lipschitz function of the weights, whose mean concentrates by chaining."""
     share = level / C_1
     width = 28 * B_xv * Kx * bernstein_width(share * N, N)
 
@@ -125,7 +125,6 @@ part_a = probability(E_w) >= 1 - 2 * exp(-N / C_1)
     points=[FLAT],
 ).proved_by
 def spectrum(p: Script) -> None:
-    """Bound the covariance."""
 
     def near(o: Term) -> Term:
         return concentrated(lambda q: x(q) / Kx, N, o, 0.5)
@@ -163,7 +162,7 @@ iota = define("iota", log(2 + Lg * Kx * Bw / Ky))
     instances=tasks.identity_link("g"),
 ).proved_by
 def gradients(p: Script) -> None:
-    """Chain the gradient."""
+    """Chaining bounds the gradient's deviation uniformly in the weights."""
     t, share = d * entropy(Lg, 2 * Ky) + log(4 / delta), (d * iota + log(1 / delta)) / N
     width, printed = 14 * Ky * Kx * bernstein_width(t, N), 126 * Kx * Ky * Max(sqrt(share), share)
     p.have((entropy(Lg, 2 * Ky) > 0) & (log(1 / delta) >= 0) & (iota >= log(2)))

@@ -61,7 +61,6 @@ ONES = dict.fromkeys(("d", "B_w", "B_mu", "mu_g", "mu_x", "L_g", "C_g"), 1)
     instances=identity_link("g_prime"),
 ).proved_by
 def population_hessian(p: Script) -> None:
-    """Steep in the centre."""
     e = v / norm(v)
     steep = p.have(
         forall(Reals, lambda s, t: mu_g * indicator(abs(s) <= B_mu / 2) * t**2 <= slope(s) * t**2),
@@ -94,7 +93,6 @@ def rise(u: Term, w: Term, q: Term) -> Term:
     instances=identity_link("g", "g_prime"),
 ).proved_by
 def population_convexity(p: Script) -> None:
-    """Integrate the population hessian."""
 
     def along(r: Term, q: Term) -> Term:
         return curvature(between(w, u, r), u - w, q)
@@ -134,7 +132,7 @@ def averaged(o: Term, u: Term, w: Term) -> Term:
     instances=identity_link("g_prime"),
 ).proved_by
 def segment(p: Script) -> None:
-    """Integrate the sample hessian."""
+    """Bounds on the sample Hessian pass to its mean over a segment."""
 
     def along(r: Term) -> Term:
         return hessian(o, between(w, u, r), v)
@@ -184,7 +182,7 @@ def strongly_convex(o: Term) -> Term:
     instances=identity_link("g", "g_prime"),
 ).proved_by
 def conditioning(p: Script) -> None:
-    """The gradient changes by the mean hessian."""
+    """Between two points, the gradient changes by the mean Hessian on their segment."""
 
     def changes(u: Term, w: Term, z: Term) -> Term:
         return equal(dot(z, gradient(o, u) - gradient(o, w)), dot(z, averaged(o, u, w) @ (u - w)))

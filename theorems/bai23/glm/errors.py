@@ -44,7 +44,7 @@ small_statistical_error = expectation(lambda o, q: statistical(o, q) ** 2) <= V 
     points=[HUGE],
 ).proved_by
 def statistical_error(p: Script) -> None:
-    """The score has little variance."""
+    """On the good event the error is bounded by the mean score, which has little variance."""
 
     def error(o: Term) -> Term:
         return norm(w_GLM(o) - beta_star)
@@ -134,7 +134,7 @@ small_numerical_error = expectation(lambda o, q: numerical(o, q) ** 2) <= W / N*
     notes=FLAG,
 ).proved_by
 def numerical_error(p: Script) -> None:
-    """The projection limits the damage."""
+    """The network is accurate outside a rare event, and there the projection bounds the error."""
 
     def gap(o: Term, q: Term) -> Term:
         return norm(w_hat(o, q) - w_GLM(o))

@@ -93,7 +93,7 @@ NORM = 2 + R + C + 2 * (C + 2) / beta
     ],
 ).proved_by
 def repaired_generalised_linear(p: Script) -> None:
-    """Three errors add up."""
+    """The errors of the approximant, of the descent and of the read-out add up."""
 
     def miss(u: Term, j: Token) -> Term:
         return (f(dot(u, j.x)) - g(dot(u, j.x))) * j.x

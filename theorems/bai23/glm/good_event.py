@@ -80,7 +80,6 @@ HUGE = EXAMPLE | {"N": 10**12}
     points=[HUGE],
 ).proved_by
 def rarely_missed(p: Script) -> None:
-    """A union of four events."""
 
     def interior(o: Term) -> Term:
         return implies(E_w(o), E_r(o))

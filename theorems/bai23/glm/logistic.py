@@ -92,7 +92,7 @@ def central(q: Term) -> Term:
     points=[{"d": 1, "B_star": 1, "w": [0], "v": [1]}],
 ).proved_by
 def spread(p: Script) -> None:
-    """Fourth moments bound the tail."""
+    """A fourth moment bounds what the tail can carry."""
 
     def below(a: Term, b: Term) -> Term:
         return a**2 - (a**4 + (b / Bw) ** 4) / 18
@@ -129,6 +129,8 @@ def fitted_KL(o: Term, q: Term) -> Term:
 
 
 def check_assumption_B(p: Script) -> None:
+    """Each part of the assumption is checked for Gaussian covariates and the sigmoid."""
+
     def gap(o: Term, q: Term) -> Term:
         return softplus_gap(true_score(q), dot(w_hat(o, q), x(q)))
 

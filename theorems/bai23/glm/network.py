@@ -9,7 +9,7 @@ from attnproof.theorems.bai23.descent.convex_descent import on_the_ball
 from attnproof.theorems.bai23.descent.gradient_step import M
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.glm.fitting import T, f, g, given, gradient, inexact, network, risk, w_hat
-from attnproof.theorems.bai23.prompts import Bw, Bx, R
+from attnproof.theorems.bai23.prompts import Bw, Bx, R, d
 from attnproof.theorems.bai23.prompts import prompt as H
 from attnproof.theorems.convex.definitions import above_tangents
 
@@ -58,7 +58,7 @@ EXAMPLE = (  # least squares, as the link is the identity
     "only B_w/2. That is enough because the steps contract, with a limit on eps_g that is ours.",
 ).proved_by
 def learner(p: Script) -> None:
-    """Inexact steps contract."""
+    """The inexact steps contract, so the iterates stay in the ball and converge."""
 
     def miss(u: Term, j: Token) -> Term:
         return (f(dot(u, j.x)) - g(dot(u, j.x))) * j.x

@@ -39,7 +39,7 @@ small_divergence = expectation(bregman) <= 2 * Lg * (V + W) * d / N
     instances=identity_link("g", "G"),
 ).proved_by
 def linear_read_out(p: Script) -> None:
-    """The loss lies below a parabola."""
+    """The loss lies below a parabola around the best predictor."""
 
     def squares(o: Term, q: Term) -> Term:
         return statistical(o, q) ** 2 + numerical(o, q) ** 2

@@ -138,7 +138,6 @@ part_c = probability(lambda o: implies(E_w(o), E_r(o))) >= 1 - exp(-N / C_2)
     notes=MINIMISERS,
 ).proved_by
 def bounded_solution(p: Script) -> None:
-    """Bernstein at the best predictor."""
     level = 5 * N / C_2
     reach = 4 * Kx * Ky * bernstein_width(level, N)
 
@@ -188,7 +187,7 @@ def fits(o: Term, w: Term) -> Term:
     instances=identity_link("g", "G", "g_prime"),
 ).proved_by
 def one_predictor(p: Script) -> None:
-    """Strong convexity bounds the rise."""
+    """Strong convexity turns the rise in the loss into a distance."""
     step, up = w - beta_star, expectation(lambda q: rise(w, beta_star, q))
     centred = score_has_mean_zero(p)
     p.use(population_convexity.at(u=w, w=beta_star))

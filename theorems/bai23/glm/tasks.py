@@ -137,7 +137,7 @@ box = forall(Outcomes, lambda q: forall(d, lambda k: abs(w_random(q)[k]) <= Bw))
     "g(0) from Assumption B, which the statement does not list; so the link's values are sub-Gaussian here.",
 ).proved_by
 def loss_moment(p: Script) -> None:
-    """Bound the loss by two squares."""
+    """The loss is at most a sum of two squares, whose moments are bounded."""
 
     def score(q: Term) -> Term:
         return dot(w_random(q), x(q))
@@ -227,7 +227,7 @@ def spread(p: Script) -> None:
     notes="The infimum is stated as a bound for each w and v.",
 ).proved_by
 def truncation(p: Script) -> None:
-    """The tail carries little."""
+    """The tail beyond the truncation carries little of the expectation."""
 
     def tail(q: Term) -> Term:
         return exp(dot(v, x(q)) ** 2 / Kx**2)

@@ -42,7 +42,6 @@ error = norm(w_lasso - w_star)
     notes="The constant 10 is too large to give the radius B_w of Theorem L.2.",
 ).proved_by
 def solution(p: Script) -> None:
-    """The cone is narrow."""
 
     def known(n: Term, l: Term, S: Term, Q: Term) -> Term:
         """For the error's l2 norm n, its l1 norm l, the part S of that on the support, and its energy Q."""
@@ -78,7 +77,7 @@ def gap_controls_distance(G: Term, n: Term) -> Term:
     notes="The curvature that is left is 3 alpha/8, where the paper prints 2 alpha/3.",
 ).proved_by
 def error_bound(p: Script) -> None:
-    """Curvature near the solution."""
+    """The loss is curved near the solution, so a small gap means a small distance."""
 
     def cone(n: Term, l: Term, e: Term, G: Term) -> Term:
         return (l >= 0) & (l <= 4 * sqrt(s) * n + 8 * sqrt(s) * e + 2 * G / lam)
@@ -147,7 +146,6 @@ bounded = forall(Naturals, lambda t: norm(w_PGD(t)) <= 2 * norm(w_lasso))
     points=[DATA | {"beta": 1, "B_star": 1}],
 ).proved_by
 def iterates(p: Script) -> None:
-    """The start is not far."""
     p.have(dot(recovery.noise, w_lasso) <= lam * l1(w_lasso))
     p.have(dot(w_star, Sigma @ w_star) <= beta * norm(w_star) ** 2)
     p.have(beta * norm(w_star) ** 2 <= beta * B**2)
@@ -171,7 +169,7 @@ def iterates(p: Script) -> None:
     points=[EXAMPLE | {"beta": 1, "B_star": 1, "T_0": 113, "m": 0, "T": 1}],
 ).proved_by
 def three_phases(p: Script) -> None:
-    """Distances contract."""
+    """In each of three phases, the distance to the solution contracts."""
     for claim in ("start", "step", "rate"):
         p.use(iterates, claim)
     near = p.use(lambda v: error_bound.at(w=v), over=Vectors(d))
@@ -255,7 +253,6 @@ enough_steps = define(
     ],
 ).proved_by
 def sharper_convergence(p: Script) -> None:
-    """The phases fit."""
     slow = ceil(100 * beta * B**2 / nu + 13 * kappa)
     linear = ceil(5 * kappa * Max(0, log(4 * kappa * beta * B**2 / eps)))
     hard = eps <= beta * B**2 / 2

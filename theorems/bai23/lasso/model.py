@@ -52,7 +52,7 @@ def in_a_row(p: Script, value: Variable, j: Operand) -> None:
     notes="The noise has the level tau, which is at most the level sigma that the network is made for.",
 ).proved_by
 def one_example(p: Script) -> None:
-    """Three tails."""
+    """A union of three Gaussian tails."""
 
     def long(g: Term) -> Term:
         return norm(g) >= sqrt(d) + t
@@ -114,7 +114,7 @@ def quiet(o: Term, lam: Term = lam) -> Term:
     notes="The printed event has its inequality reversed, an evident typo.",
 ).proved_by
 def small_noise(p: Script) -> None:
-    """By columns."""
+    """The correlation with the noise is bounded column by column."""
     level = sqrt(8 * N * tau**2 * log(2 * d / delta))
 
     def correlations(o: Term, X: Term, k: Term) -> Term:

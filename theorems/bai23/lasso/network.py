@@ -50,7 +50,6 @@ def steps(alpha: Operand, beta: Term, nu: Term, lam: Term) -> Term:
     "and Theorem C.3 takes nu of the order of sigma^2.",
 ).proved_by
 def last_iterate(p: Script) -> None:
-    """Through the lasso solution."""
     w_hat, eps, unit = w_PGD(T), nu * eps_N / 4, s * lam**2 / alpha**2
     apart = norm(w_hat - w_lasso)
     iterates_stay_in_the_ball(p)

@@ -151,7 +151,7 @@ estimation = Proposition(
     notes="The terms in the gap are divided by alpha. The constant 120 stands.",
 ).proved_by
 def repaired_estimation(p: Script) -> None:
-    """Curvature absorbs the l1 norm."""
+    """The restricted curvature absorbs the l1 norm of the error."""
     the_solution_is_close(p)
     error = w - w_star
     arithmetic = p.have(

@@ -45,7 +45,7 @@ def standard(o: Term, tolerance: Operand) -> Term:
     claims={"bound": probability(lambda o: ~standard(o, ell)) <= 2 * exp(-N / 32)},
 ).proved_by
 def standard_design(p: Script) -> None:
-    """At the identity."""
+    """The general bound on restricted curvature, at the identity covariance."""
     one = identity(d)
 
     def row(o: Term, j: Term) -> Term:

@@ -37,7 +37,7 @@ def loss(prediction: Term, q: Term) -> Term:
     notes="The paper prints B_y^2 for B_y^4, an evident typo.",
 ).proved_by
 def any_prediction(p: Script) -> None:
-    """Fourth powers."""
+    """The rare event is paid for with fourth moments."""
 
     def signal(q: Term) -> Term:
         return dot(w_star, x(q, 1))
@@ -115,7 +115,7 @@ confidence = {"confidence": delta <= 1, "logarithm": ell >= log(4 * d / delta), 
     notes="The paper bounds the chances of the events where it means those of their complements.",
 ).proved_by
 def good_event(p: Script) -> None:
-    """Four events."""
+    """A union bound over four events."""
 
     def not_curved(o: Term) -> Term:
         return ~standard(o, ell)
@@ -196,7 +196,6 @@ sparse = {"sparse": sparse_model["sparse"], "sparsity": s >= 1}
     ],
 ).proved_by
 def any_tuning(p: Script) -> None:
-    """On the good event."""
 
     def in_bounds(o: Term) -> Term:
         return forall(N, lambda j: norm(x(o, j)) <= Bx) & forall(N, lambda j: abs(y(o, j)) <= By)

@@ -39,7 +39,6 @@ events = good_events(B_star, gamma)
     notes="The proof compares the ridge loss at the solution and at the truth, in place of the paper's SVD.",
 ).proved_by
 def any_ridge(p: Script) -> None:
-    """Compare with the truth."""
     length, truth, error = norm(w_ridge), norm(w_star), w_ridge - w_star
     p.have(residuals(w_ridge) + d * gamma * length**2 <= 4 * N * sigma**2 + d * gamma * truth**2)
     p.have(residuals(w_ridge) >= 0)

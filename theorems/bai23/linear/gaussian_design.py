@@ -96,7 +96,7 @@ def failures(o: Term, q: Term) -> Term:
     "The sample size is 8 log(1/delta); the printed 8 exp(12/delta) is read as a logarithm.",
 ).proved_by
 def good_events(p: Script) -> None:
-    """Each event is likely."""
+    """Each event is likely by its own tail bound."""
 
     def fails(name: str) -> Event:
         return lambda o: ~EVENTS[name][1](o)
@@ -195,7 +195,7 @@ def query_moments(p: Script) -> None:
     claims={"bound": expectation(lambda o, q: y_query(o, q) ** 4) <= 72 + 24 * sigma**4},
 ).proved_by
 def label_moment(p: Script) -> None:
-    """Signal and noise."""
+    """The label's moment splits into those of the signal and the noise."""
 
     def signal(o: Term, q: Term) -> Term:
         return dot(w_star(o), x_query(q))

@@ -46,7 +46,6 @@ def clipped_risk(w: Term) -> Term:
     notes=READING,
 ).proved_by
 def fixed_predictor(p: Script) -> None:
-    """The residual is orthogonal."""
     v = task.S @ (w - w_star)
     p.have(equal(total(d, lambda k: v[k] * expectation(lambda q: task.score(q)[k])), 0))
     p.have(equal(task.loss(w), best + norm(v) ** 2 / 2))
@@ -93,7 +92,6 @@ def conditioning(p: Script) -> None:
     notes=READING,
 ).proved_by
 def estimation(p: Script) -> None:
-    """The score bounds the error."""
 
     def error(o: Term) -> Term:
         return w_LS(o) - w_star
@@ -139,7 +137,7 @@ least_squares = Proposition(
     ],
 ).proved_by
 def repaired_least_squares(p: Script) -> None:
-    """Split on the covariance."""
+    """Split on whether the sample covariance is well conditioned."""
 
     def bound(o: Term) -> Term:
         return best + 2 * norm(g(o)) ** 2 + 2 * R**2 * indicator(~task.E_cov(o))

@@ -85,7 +85,6 @@ ONE_TASK = [EXAMPLE | {"S": [[1]], "w_star": [0]}]
     points=ONE_TASK,
 ).proved_by
 def accuracy(p: Script) -> None:
-    """The good event meets the theorem."""
     p.use(repaired_least_squares.at(R=By, delta=delta), "b")
     p.have(forall(Outcomes, lambda o: implies(task.E_cov(o), spectrum(o))))
     p.have(
@@ -237,7 +236,6 @@ weight = 100 * c**3 * sqrt(kappa * d)
     "in the logarithm, as (28) has; the corollary's O(kappa log(N/sigma)) leaves it out.",
 ).proved_by
 def canonical_sizes(p: Script) -> None:
-    """Each factor is canonical."""
     scale = 4 * c**3 * kappa * N / sigma
     radius_R, root = Max(Bx * Bw, By, 1), c**3 * sqrt(kappa * d)
     p.have(built["norm"] <= 4 * radius_R + 4 / lam_max)

@@ -199,7 +199,7 @@ bayes_risk = define("BayesRisk", expectation(lambda o, q: (bayes(o, q) - y_query
     claims={"bound": risk(R) <= bayes_risk + excess(R)},
 ).proved_by
 def any_accuracy(p: Script) -> None:
-    """Three small terms."""
+    """The excess risk is a sum of three small terms."""
 
     def squared(o: Term) -> Term:
         return expectation(lambda q: query_error(o, q) ** 2)

@@ -65,7 +65,6 @@ ONE = {"d": 1, "N": 1, "x": [[3]], "y": [25], "x_query": [1]}
     points=[ONE | {"sigma": 4, "w_hat": [3], "U": [[5]]}],
 ).proved_by
 def one_level(p: Script) -> None:
-    """Integrate the completed square."""
 
     def centred(o: Term) -> Term:
         return bell(o, U, w_hat, sigma, 1 / sqrt(d))

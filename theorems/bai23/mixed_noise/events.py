@@ -64,7 +64,6 @@ def fresh_failures(w_star: Term, r: Term, q: Term) -> Term:
     claims={"bound": expectation(lambda r, q: fresh_failures(w_star, r, q)) <= 6 * delta},
 ).proved_by
 def fresh_events(p: Script) -> None:
-    """Two tails for each example."""
     scale = norm(w_star) + sigma
 
     def long(o: Term) -> Term:
@@ -137,7 +136,6 @@ labels, short_solutions = forall(Nt, lambda j: abs(drawn(j)) <= By), forall(K, l
     notes="The true weights are g/sqrt(d), and the noise is sigma e.",
 ).proved_by
 def bounded_training(p: Script) -> None:
-    """Each penalty is large enough."""
     p.have(norm(g / sqrt(d)) <= truth, using=[norm(g) ** 2 <= d * truth**2])
     p.have(sigma**2 * norm(e) ** 2 <= 4 * Nt * sigma**2)
     signs = p.have(forall(K, lambda l: level(l) ** 2 > 0))

@@ -174,7 +174,7 @@ after_training = oracle_bound(eta) + expectation(lambda r, q: clipping_cost(labe
     notes="The outcome r is the validation sample, and q is the query. bad counts the good events that fail.",
 ).proved_by
 def selected_risk(p: Script) -> None:
-    """Integrate the query and the validation sample."""
+    """Integrate the bound for one prompt over the query and the validation sample."""
 
     def accurate(r: Term) -> Term:
         return valid(r) & (Delta(r) <= 0.5)

@@ -112,7 +112,7 @@ cost = train_risk <= bayes_risk + 16 * (sigma**2 + 1) * Nv / N
     ],
 ).proved_by
 def held_out(p: Script) -> None:
-    """By the smallest eigenvalue."""
+    """Split on the smallest eigenvalue of the training sample's covariance."""
 
     def examples(o: Term, r: Term, mu: Term) -> Any:
         sample = {"A": gram(o), "x": lambda j: x_val(r, j), "Sigma_inv": lambda n: inverse(o, r, n)}

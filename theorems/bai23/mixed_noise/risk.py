@@ -87,6 +87,8 @@ parameters = radii(B_star, Bx) | {
 
 
 def meet_the_hypotheses(p: Script) -> None:
+    """On the good events, the prompt meets the network's hypotheses."""
+
     def sample(o: Term) -> dict[str, Any]:
         g, e = gaussian(independent(o, PRIOR), d), gaussian(independent(o, NOISE), Nt)
         return {"g": g, "e": e, "x": lambda j: x(o, j), "w_ridge": lambda l: w_ridge(o, l)}
@@ -152,7 +154,6 @@ rare = expectation(penalty_of_failure) <= off_the_events(R, M, delta)
     claims={"bound": rare},
 ).proved_by
 def bad_events(p: Script) -> None:
-    """Add the chances."""
     truth, rows = gaussian_design.B_star, sqrt(d) + sqrt(2 * log(Nt / delta))
 
     def same_event(name: str) -> None:

@@ -60,7 +60,7 @@ POINT = {"d": 1, "K": 1, "N_t": 98_000, "N_v": 2000, "sigma_min": 1, "sigma_max"
     points=[POINT],
 ).proved_by
 def large_sample(p: Script) -> None:
-    """A large sample."""
+    """Each condition follows once the sample is large."""
     p.have(log(2 * K) >= 0.69)
     p.have(gamma * N >= 99)
     p.have((N >= 1000) & (6 * Nv <= N))
@@ -96,7 +96,6 @@ def large_sample(p: Script) -> None:
     points=[POINT | {"sigma": 1}],
 ).proved_by
 def balance(p: Script) -> None:
-    """Each term is of order gamma."""
     p.use(large_sample)
     unit = sigma_max**2 * gamma
     p.have(log(2 * K) / Nv <= gamma**2, using=[gamma**3 * N <= gamma**2 * Nv])
@@ -151,7 +150,7 @@ small = {
     points=[POINT],
 ).proved_by
 def polynomial(p: Script) -> None:
-    """Powers of the scale."""
+    """Each parameter is bounded by a power of one scale."""
     p.use(large_sample)
     product = p.have(
         forall(Reals, lambda a, b, s, t: implies((a >= 0) & (a <= b) & (s <= t) & (t >= 0), a * s <= b * t))
@@ -186,7 +185,6 @@ chosen = risk.any_parameters.at(delta=delta, R=radius, M=M, **tuned)
     points=[POINT],
 ).proved_by
 def admissible(p: Script) -> None:
-    """One by one."""
     p.use(large_sample)
     p.use(polynomial)
     fine = p.have(

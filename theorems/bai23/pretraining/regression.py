@@ -4,6 +4,7 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.attention.clipped_class import e
+from attnproof.theorems.attention.generalisation import theta_hat, theta_star
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear import near_optimal
 from attnproof.theorems.bai23.linear.near_optimal import enough_examples, good, kappa, on_prompt, rate, transfer
@@ -14,7 +15,6 @@ from attnproof.theorems.bai23.pretraining.regression_order import SIZES, archite
 from attnproof.theorems.bai23.prompts import By, N, d
 from attnproof.theorems.probability.events import covered, in_the_mean
 from attnproof.theorems.probability.independence import three_copies
-from attnproof.theorems.probability.uniform import theta_hat, theta_star
 
 (D, D_hidden, L, n), (c, C, xi) = sizes("D D_hidden L n"), positive("c C xi")
 k, order = positive("k"), 6000 * c**2 * regression_order.pretraining_rate(kappa)

@@ -52,7 +52,7 @@ small_class = {
     points=[dict.fromkeys(("kappa", "c", "B_y", "L", "P", "d", "B", "R", "xi", "n"), 1) | {"s": 4, "ell": 2}],
 ).proved_by
 def order(p: Script) -> None:
-    """Count the logarithms."""
+    """Each logarithm in the bound is at most a multiple of one."""
     m = s**4
     entropy, size = log(1 + 2 * B * (2 * By * Lambda) * sqrt(n) / (2 * By**2)), kappa_**2 * d**2 * ell**3
     product = p.have(

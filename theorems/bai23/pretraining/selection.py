@@ -9,6 +9,7 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.attention.clipped_class import e, parameter_count
+from attnproof.theorems.attention.generalisation import theta_hat, theta_star
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.gaussian_design import w_star, x, x_query
 from attnproof.theorems.bai23.linear.tasks import clip
@@ -28,7 +29,6 @@ from attnproof.theorems.bai23.selection.split import K, N, Nt, Nv, gamma
 from attnproof.theorems.probability.events import in_the_mean
 from attnproof.theorems.probability.four_copies import four_copies, quarters
 from attnproof.theorems.probability.measure import monotone
-from attnproof.theorems.probability.uniform import theta_hat, theta_star
 
 (B, C, c, xi), (D, D_hidden, M, L, n, P) = positive("B C c xi"), sizes("D D_hidden M L n P")
 mixed_bayes_risk = real("BayesRisk_pi")

@@ -67,7 +67,6 @@ coordinates = Lemma(
     notes="So the bound has the order sigma_max^2 sqrt((K^3 d^2/sigma_min^4 + log(1/xi))/n), up to logarithms.",
 ).proved_by
 def selection_order(p: Script) -> None:
-    """The class is small."""
     p.use(large_sample)
     p.have(
         m >= 4 * radius**2,

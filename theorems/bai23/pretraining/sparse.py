@@ -7,7 +7,7 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.attention.clipped_class import NO_WEIGHTS, e, parameter_count
-from attnproof.theorems.attention.generalisation import gap_in_coordinates
+from attnproof.theorems.attention.generalisation import gap_in_coordinates, theta_hat, theta_star
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.lasso.descent import B as B_star
 from attnproof.theorems.bai23.lasso.model import delta, sigma, x, y
@@ -22,7 +22,6 @@ from attnproof.theorems.bai23.prompts import N, d
 from attnproof.theorems.probability.events import covered, in_the_mean
 from attnproof.theorems.probability.independence import three_copies
 from attnproof.theorems.probability.iterated import in_the_double_mean
-from attnproof.theorems.probability.uniform import theta_hat, theta_star
 
 B, R, xi, C, k, sigma_min = positive("B R xi C k sigma_min")
 D, D_hidden, M, L, n, P = sizes("D D_hidden M L n P")
@@ -88,7 +87,6 @@ SIZES |= {"P": 1, "e": [0, 1, 0, 0, 0], "theta_star": [0]}
     points=[SIZES],
 ).proved_by
 def comparator(p: Script) -> None:
-    """Task by task."""
 
     def bound(r: Term) -> Term:
         return (tau(r) ** 2 + 1_401_000 * rate) / 2
@@ -232,7 +230,6 @@ pretrained_sparse = Theorem(
     ],
 ).proved_by
 def repaired_pretrained_sparse(p: Script) -> None:
-    """Add the three bounds."""
 
     def generalises(o: Term) -> Term:
         return on_instances(theta_hat(o)) <= on_instances(theta_star) + gap

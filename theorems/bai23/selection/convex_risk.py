@@ -37,7 +37,7 @@ def oracle_inequality(p: Term, losses: Term, deviations: int) -> Term:
     notes=RISK,
 ).proved_by
 def oracle(script: Script) -> None:
-    """Compare with each."""
+    """The mixture is compared with each candidate in turn."""
     mixed, slack = mixture(p, g), 2 * deviation(L) + gamma
 
     def tangent(k: Term) -> Term:

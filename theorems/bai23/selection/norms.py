@@ -68,7 +68,7 @@ mixing_norms = implies(R >= 1, mixing_norm <= 3 * K * R + 2)
     claims={"regrets": regret_norms, "votes": vote_norms, "mixing": mixing_norms, "squares": square_norms},
 ).proved_by
 def matrix_norms(p: Script) -> None:
-    """Bound each matrix."""
+    """Each matrix is bounded by the lengths of its rows or columns."""
     both = p.have(forall(Reals, lambda x: implies((x >= 0) & (x <= sqrt(K)), with_rows(x, x))))
     for matrix in (reads, writes):
         p.use(short_rows.at(A=matrix))

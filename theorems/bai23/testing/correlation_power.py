@@ -51,7 +51,6 @@ UNIT = dict.fromkeys(("B_star", "lam_min", "lam_max"), 1) | {"d": 2, "S": [[1, 0
     "neither does the factor 1.1 that the printed case 2 leaves out.",
 ).proved_by
 def separation(p: Script) -> None:
-    """The signal outweighs the noise."""
 
     stretch = p.have(
         forall(Vectors(d), lambda a: norm(S.T @ a) ** 2 <= lam_max * norm(a) ** 2),
@@ -179,7 +178,6 @@ def abstains(o: Term) -> Term:
     ],
 ).proved_by
 def confident_probability(p: Script) -> None:
-    """The network follows its test."""
 
     def follows(part: str, value: int, event: Event) -> None:
         p.use(power, part)

@@ -90,7 +90,6 @@ def test_fails(o: Term, width: Term) -> Term:
     notes="The test has the width r. The printed chain has two equations where only inequalities hold.",
 ).proved_by
 def power(p: Script) -> None:
-    """Hoeffding on the tents."""
 
     def score(q: Term) -> Term:
         return tent(q, r)

@@ -105,7 +105,6 @@ def shared_steps(p: Script) -> tuple[Term, Term]:
     claims={"error": abs(y_LS - dot(w_LS, x_query)) <= eps},
 ).proved_by
 def least_squares(p: Script) -> None:
-    """Least squares converges."""
     scores, _ = shared_steps(p)
     p.have(
         on_the_ball(lambda u: norm(least_squares_step(u) - (u - lasso.gradient(u) / beta)) <= 0),
@@ -157,7 +156,7 @@ LINK = [
     notes=LINK,
 ).proved_by
 def logistic(p: Script) -> None:
-    """Link converges."""
+    """Inexact descent on the logistic loss contracts towards its minimiser."""
     score, best, floor = dot(u_log(T), x_query), dot(x_query, w_log), 2 * eps_g * Bx / alpha
     p.have(
         above_tangents(glm.risk, glm.gradient),

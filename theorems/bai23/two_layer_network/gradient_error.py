@@ -62,6 +62,8 @@ miss = [lambda *z, f=f, own=own: own(*z) - f.target(*z) for f, own in zip(APPROX
 
 
 def errors_add_up(p: Script) -> None:
+    """Each approximant's error enters the gradient once, and they add up."""
+
     def everywhere(body: Callable[[Token, Term], Term]) -> Term:
         return forall(H.train, lambda j: forall(K, lambda k: body(j, k)))
 

@@ -72,7 +72,7 @@ def miss(l: Term) -> Term:
     ],
 ).proved_by
 def settles(p: Script) -> None:
-    """As inexact descent."""
+    """The layers run inexact projected descent, whose steps are small on average."""
 
     def moved(t: Term, y: Term) -> Term:
         return y - eta * (grad(y) + miss(t + 1))
@@ -159,7 +159,6 @@ near = two_layer_network.accuracy(two_layer_network.share(eps / 4), label_radius
     points=[two_layer_network.DATA | two_layer_network.WEIGHTS | only("M r eps c_4 a_41 a_42 a_43", small_problem(2))],
 ).proved_by
 def prediction_error(p: Script) -> None:
-    """Neurons add up."""
 
     def arguments(k: Term) -> tuple[Term, Term]:
         return u(w, k), z(w, k, H.query.x)

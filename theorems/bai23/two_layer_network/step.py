@@ -76,7 +76,6 @@ masked = for_heads(lambda k, l, m: [f.score(m, *each) <= R for f, each in at_the
     points=[DATA | two_layer_network.WEIGHTS | {name: value for name, value in UNITS.items() if name[0] in "Ma"}],
 ).proved_by
 def gates(p: Script) -> None:
-    """Scores stay low."""
     inner = p.have(forall(K, lambda k: abs(z(w, k, H.query.x)) <= R))
     products = p.have(two_layer_network.for_pairs(lambda k, l: abs(u(w, k) * u(w, l)) <= R))
     each = p.have(forall(Reals, lambda a, z: implies(abs(z) <= R, a * z <= abs(a) * R)))
@@ -148,7 +147,7 @@ small_keys = sqrt((2 * R**2 + 1 + sqrt(4 * R**4 + 1)) / 2) <= 2 * R  # on the ro
     ],
 ).proved_by
 def norms(p: Script) -> None:
-    """Norms add up."""
+    """The norms of the layers' matrices add up."""
     p.have(two_layer_network.for_pairs(lambda k, l: weighted(f3, outer(e(k), e(l))) <= Cr))
     for group, count in groups:
         p.have(group <= count * Cr)
