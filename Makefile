@@ -2,13 +2,26 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: check test lint soundness lowest
+.PHONY: check quick test pages lint soundness lowest
 
 check: .venv/.core  ## Check the catalogue.
 	$(BIN)/attnproof check
 
 test: .venv/.extras  ## Run the tests.
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder
+
+# The kernel, the language and the proof steps, without the catalogue or the planted faults.
+QUICK := tests/syntax tests/kernel/test_rules.py tests/kernel/test_definedness.py tests/kernel/test_judge.py \
+	tests/checking/test_proof_language.py tests/checking/test_results.py tests/networks/test_identity.py \
+	tests/networks/test_translation.py tests/api/test_user_files.py tests/project/test_seams.py
+
+quick: .venv/.extras  ## Run the tests that end within a minute.
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(QUICK)
+
+pages: .venv/.core  ## Write the lock and the generated pages, after a change to the catalogue.
+	$(BIN)/attnproof lock --prune
+	$(BIN)/attnproof errata > docs/errata.md
+	$(BIN)/attnproof index approximation/ attention/ convex/ matrices/ probability/ samples/ sums/ > docs/library.md
 
 soundness: .venv/.core  ## Mutate every result in the catalogue.
 	$(BIN)/attnproof mutate

@@ -292,6 +292,17 @@ def errata(targets: Targets = None) -> None:
 
 
 @app.command()
+def index(targets: Targets = None) -> None:
+    """Print, in Markdown, each result's statement and the line that imports it."""
+    from attnproof.reports.display.index import page
+
+    from .checking import runner
+
+    found = runner.check(*(targets or []), progress=_progress)
+    _finish(page(found.results), False, status=found.status)
+
+
+@app.command()
 def lock(
     targets: Targets = None,
     file: LockFile = Path("attnproof.lock"),

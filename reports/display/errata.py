@@ -17,7 +17,7 @@ _SECTIONS = {
 }
 
 
-def _cell(text: str) -> str:
+def escaped(text: str) -> str:
     return re.sub(r"([\\`*|<>\[\]&]|(?<!\w)_|_(?!\w))", r"\\\1", " ".join(text.split()))
 
 
@@ -33,7 +33,7 @@ def _rows(reports: Sequence[ResultReport], kind: str) -> Iterator[list[str]]:
         repair = repairs.get(report.result)
         fix = "" if repair is None else f"{repair.verdict.capitalize()}. {' '.join(repair.result.notes)}"
         for place, (reason, names) in enumerate(reasons.items()):
-            yield [f"`{report.id}`", *map(_cell, (", ".join(names), reason, "As above" if place and fix else fix))]
+            yield [f"`{report.id}`", *map(escaped, (", ".join(names), reason, "As above" if place and fix else fix))]
 
 
 def page(reports: Sequence[ResultReport]) -> str:
@@ -41,7 +41,7 @@ def page(reports: Sequence[ResultReport]) -> str:
     repairs = {report.result.repairs: report.verdict for report in reports}
     checked = {report.result for report in reports}
     verdicts = [
-        [f"`{report.id}`", _cell(report.result.title), report.verdict, repairs.get(report.result, "")]
+        [f"`{report.id}`", escaped(report.result.title), report.verdict, repairs.get(report.result, "")]
         for report in reports
         if report.result.repairs not in checked
     ]

@@ -252,7 +252,7 @@ def aligned(rows: Sequence[Sequence[str]], right: bool = False) -> Iterator[str]
         yield "  ".join(cells).rstrip()
 
 
-def _import_line(result: Result) -> str:
+def import_line(result: Result) -> str:
     variables = vars(sys.modules[result.module]) if is_catalogue(result.module) else {}
     return next((f"from {result.module} import {name}" for name, value in variables.items() if value is result), "")
 
@@ -284,7 +284,7 @@ def detail_lines(report: ResultReport) -> Iterator[Line]:
     result, text = report.result, printer(report.result)
     defined_things(text.names, *result.terms())  # so that what is only in a definition is named before it is printed
     yield _heading(report)
-    yield from _indented(filter(None, (result.source, result.location, _import_line(result), *result.notes)), 2)
+    yield from _indented(filter(None, (result.source, result.location, import_line(result), *result.notes)), 2)
     yield from _indented([f"Idea: {result.idea}"] * bool(result.idea), 2)
     claims = list(_claim_lines(text, report, full=True))
     closing = {

@@ -28,6 +28,10 @@ def spare_parts(derivation: Derivation, claims: Sequence[str]) -> Iterator[Spare
     return _Trimmer(derivation, claims).parts()
 
 
+def _asks_no_more(new: Proof, old: Proof) -> bool:
+    return new.premises <= old.premises and new.hypotheses <= old.hypotheses
+
+
 class _Trimmer:
     def __init__(self, derivation: Derivation, claims: Sequence[str]) -> None:
         self._derivation, self._script, self._claims = derivation, derivation.script, claims
@@ -56,11 +60,11 @@ class _Trimmer:
         return [*self._script.given.facts, *earlier]
 
     def _again(self, step: Step, skipped: frozenset[Place], without: int = -1, more: float = 0) -> Proof | None:
-        """It must not need a premise that it did without."""
+        """It must not need a premise or a hypothesis that it did without: a result that uses this one may lack it."""
         proof = None
         with work_limit((SLACK * step.work + ALLOWANCE + more) / 1e6):
             proof = self._script.again(step, self._facts(step.number, without), skipped)
-        return proof if proof and step.proof and proof.premises <= step.proof.premises else None
+        return proof if proof and step.proof and _asks_no_more(proof, step.proof) else None
 
     def _hints(self, step: Step) -> Iterator[Spare]:
         lemmas = {earlier.formula: earlier.work for earlier in self._script.steps[: step.number]}
@@ -100,8 +104,9 @@ class _Trimmer:
         found, before = None, self._derivation
         with work_limit((SLACK * before.work_on_claims + ALLOWANCE + dropped.work) / 1e6):
             found = self._ends(other)
-        premises = {premise for proof in self._ends(before) or () for premise in proof.premises}
-        return found if found is not None and all(proof.premises <= premises for proof in found) else None
+        earlier = self._ends(before) or ()
+        fits = found is not None and len(found) == len(earlier) and all(map(_asks_no_more, found, earlier))
+        return found if fits else None
 
     def _ends(self, derivation: Derivation) -> list[Proof] | None:
         """The proofs of the claims, and that every claim is defined."""

@@ -43,6 +43,13 @@ def test_the_errata_page_is_current(cli, root):
     assert cli("errata").out == (root / "docs" / "errata.md").read_text("utf-8")
 
 
+def test_the_library_has_its_index_and_explicit_parameters(cli, root):
+    libraries = ["approximation/", "attention/", "convex/", "matrices/", "probability/", "samples/", "sums/"]
+    assert cli("index", *libraries).out == (root / "docs" / "library.md").read_text("utf-8")
+    by_spelling = [each.id for each in attnproof.check(*libraries) if not each.result.explicit]
+    assert all(id.startswith("probability/") for id in by_spelling)
+
+
 @needs_tex
 @pytest.mark.tex
 def test_the_appendix_compiles_within_its_margins(cli, tmp_path):

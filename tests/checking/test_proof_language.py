@@ -159,3 +159,38 @@ class TestUnused:
     def test_a_failing_proof_is_named_and_not_trimmed(self):
         found = attnproof.unused(Lemma("l", claims={"c": x <= x + 1}, proof=lambda p: p.have(x > 0)))
         assert found.passed_over == ["l"] and not found.parts
+
+
+class TestRestating:
+    general = Lemma("general", given=[x >= 1], claims={"square": x**2 >= x, "cube": x**3 >= x}, explicit=True)
+
+    def test_a_restatement_rests_on_its_lemma(self):
+        [claim] = attnproof.check(self.general.restated("numbered", claims={"1": "cube"}))[0].claims
+        assert claim.verdict == "proved" and claim.statement is (x**3 >= x)
+
+    def test_it_is_judged_as_it_is_stated(self):
+        assert attnproof.check(self.general.restated("numbered", given=[x >= 0])).verdict == "refuted"
+
+    def test_a_lemma_repairs_what_was_printed(self):
+        printed = self.general.restated("printed", given=[], proof=None, errata={"square": "no", "cube": "no"})
+        repair = printed.repaired(by=self.general)
+        assert (repair.id, repair.repairs) == ("printed/repaired", printed) and attnproof.check(printed, repair).ok
+
+    def test_a_premise_passes_through(self):
+        lemma = Lemma("cited", claims={"c": f(x) >= 0}, premises=[cited("known", f(x) >= 0, "a book")])
+        assert attnproof.check(lemma.restated("numbered")).verdict == "conditional"
+
+    def test_a_claim_that_the_lemma_lacks_is_refused(self):
+        with pytest.raises(InputError, match="no 'fourth'"):
+            self.general.restated("numbered", claims={"1": "fourth"})
+
+
+def test_a_library_lemma_serves_in_another_dimension_and_notation():
+    from attnproof.theorems.convex.gradient_descent import gradient_descent_rate
+
+    start, curvature = vectors("start", 2 * n), positive("curvature")
+    z = sequence("z", start, lambda t, z: z - z / (curvature + 1))
+    values = {"L": lambda v: norm(v) ** 2 / 2, "grad": lambda v: v, "alpha": 1, "beta": curvature + 1}
+    rate = gradient_descent_rate.at(**values, w_0=start, w_star=zeros(2 * n))
+    claim = forall(Naturals, lambda t: norm(z(t)) ** 2 <= exp(-t / (curvature + 1)) * norm(start) ** 2)
+    assert is_proved(checked(claim, lambda p: p.use(rate, "distance")))

@@ -53,6 +53,7 @@ from attnproof.symbolic.sampling.floats import Floats
 from attnproof.symbolic.syntax.language import index
 from attnproof.symbolic.syntax.printing import plain_name, source
 from attnproof.symbolic.syntax.statements import StatementParser
+from attnproof.symbolic.kernel.logic.operators import OPERATORS
 from attnproof.symbolic.syntax.tidy import tidy
 
 SEEDS = 500
@@ -73,17 +74,10 @@ def assert_same_value(first, second, point):
     )
 
 
-def operators_of_the_kernel():
-    """`make` takes an operator only if its rule for shapes names it, alone or through a set."""
-    patterns = (node for node in ast.walk(ast.parse(inspect.getsource(terms._shape))) if type(node) is ast.MatchValue)
-    sets = (each for each in vars(terms).values() if type(each) is frozenset)
-    return {pattern.value.value for pattern in patterns}.union(*sets)
-
-
 def test_every_operator_is_generated():
     roots = [Cases(seed).anything() for seed in range(SEEDS)]
     parts = list(subterms(*roots))
-    assert {part.op for part in parts} == operators_of_the_kernel()
+    assert {part.op for part in parts} == OPERATORS.keys()
     assert {part.data for part in parts if part.op == "num"} >= set(COLLIDING)
     clashing = [root for root in roots if any(v.data in root.free for part in subterms(root) for v in part.bound)]
     dependent = [

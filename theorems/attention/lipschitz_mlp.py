@@ -43,7 +43,7 @@ def mlp_is_lipschitz(p: Script) -> None:
             at(second_hat, relu(W1 @ u) - relu(W1_hat @ u)),
         ],
     )
-    p.have(in_weights, using=lambda i: [at(moves, h(i))])
+    p.have(in_weights, using=lambda i: [at(moves, h(i)), at(within(R, h), i)])
     stretches = p.have(
         forall(Vectors(D), lambda u, v: norm(theta.mlp(u) - theta.mlp(v)) <= (1 + B**2) * norm(u - v)),
         using=lambda u, v: [at(contracts, W1 @ u, W1 @ v), at(second, relu(W1 @ u) - relu(W1 @ v))],

@@ -3,11 +3,18 @@
 from collections.abc import Mapping
 
 from attnproof import *
-from attnproof.theorems.bai23.descent.ridge import Sigma, beta, eps, lam, ridge, w_ridge
+from attnproof.theorems.bai23.descent.ridge import Sigma, beta, eps, kappa, lam, ridge, w_ridge
 from attnproof.theorems.bai23.prompts import Bw, Bx, N, d
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.layout import tokens
-from attnproof.theorems.improved.ridge_spectrum import degree, q, slope, the_spectrum_fits
+from attnproof.theorems.improved.ridge_spectrum import (
+    degree,
+    high_degree_suffices,
+    q,
+    rate_bounds,
+    slope,
+    the_spectrum_fits,
+)
 from attnproof.theorems.improved.solvers import doubling, doubling_weights
 from attnproof.theorems.matrices.doubling import State, invariants, schedule
 from attnproof.theorems.sums.ranges import up_to
@@ -76,7 +83,7 @@ def z(t: Term) -> Term:
 
 
 def the_weights_are_in_range(p: Script) -> None:
-    p.have(slope / q <= 3 / (beta + lam))
+    p.use(rate_bounds.at(kappa=kappa), "growth")
     enough = p.have(forall(Reals, lambda n, k: implies(k >= log(Max(n, 1)) / log(2), (k >= 0) & (2**k >= n))))
     p.have((K >= 0) & (2**K >= degree), using=[at(enough, degree, K)])
     weights = doubling_weights.at(q=q, f_0=first, c=slope, K=K, sigma=share)
@@ -86,7 +93,7 @@ def the_weights_are_in_range(p: Script) -> None:
     p.have(4**K * slope / q <= share**3, using=[at(cube, K, slope / q, beta + lam)])
     p.use(weights, "order")
     the_read_out_is_small(p, p.use(weights, "growth"))
-    p.have(last.r <= eps / (Bx * Bw))
+    p.have(last.r <= eps / (Bx * Bw), using=[p.use(weights, "decay"), high_degree_suffices(p, 2**K)])
 
 
 def the_read_out_is_small(p: Script, moderate: Term) -> None:

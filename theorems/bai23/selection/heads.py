@@ -83,7 +83,7 @@ def printed_total(p: Script) -> None:
     every = p.have(
         forall(Naturals, lambda n: implies(n <= K, equal(masked(n), first(n)))), using=lambda n: [at(late, K - n, n)]
     )
-    p.have(printed_sum, using=[at(every, K)])
+    p.have(printed_sum, using=[*add_the_pairs(p, masked, every), at(every, K)])
 
 
 repaired_total = printed_total.variant(
