@@ -14,8 +14,52 @@ from attnproof.symbolic.networks.composition import Parallel, Repeat, Stated, Tr
 from attnproof.symbolic.networks.layers import MLP, Attention, Head, Layer, heads
 from attnproof.symbolic.networks.tokens import Constant, Position, Rows, Scalar, SlotKind, Token, Tokens, Vector
 from attnproof.symbolic.syntax.functions import ceil, cos, exp, floor, log, relu, sin, sqrt, tanh
-from attnproof.symbolic.syntax.language import Function, Matrices, Max, Min, Naturals, PositiveIntegers, Reals, Vectors, define, dot, eigenvalues_at_least, eigenvalues_at_most, family, forall, function, identity, largest, matrices, mean, minimises, naturals, nonnegative, norm, ones, outer, pi, positive, real, sequence, sizes, stack, total, vector, vectors, zeros
-from attnproof.symbolic.syntax.probability import Outcomes, expectation, gaussian, independent, indicator, probability, random_variables
+from attnproof.symbolic.syntax.language import (
+    Function,
+    Matrices,
+    Max,
+    Min,
+    Naturals,
+    PositiveIntegers,
+    Reals,
+    Vectors,
+    define,
+    dot,
+    eigenvalues_at_least,
+    eigenvalues_at_most,
+    family,
+    forall,
+    function,
+    identity,
+    largest,
+    matrices,
+    mean,
+    minimises,
+    naturals,
+    nonnegative,
+    norm,
+    ones,
+    outer,
+    pi,
+    positive,
+    real,
+    sequence,
+    sizes,
+    stack,
+    total,
+    vector,
+    vectors,
+    zeros,
+)
+from attnproof.symbolic.syntax.probability import (
+    Outcomes,
+    expectation,
+    gaussian,
+    independent,
+    indicator,
+    probability,
+    random_variables,
+)
 
 from .checking.batches import simulate
 from .checking.runner import Report, check

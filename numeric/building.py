@@ -18,7 +18,15 @@ from attnproof.symbolic.kernel.networks import concrete
 from attnproof.symbolic.kernel.networks.blocks import Family, Matrix
 from attnproof.symbolic.kernel.networks.layout import POSITION
 from attnproof.symbolic.kernel.networks.measures import depth, head_count
-from attnproof.symbolic.kernel.networks.network import LayerWeights, Loop, Network, Part, layers_of, weight_terms, whole_layers
+from attnproof.symbolic.kernel.networks.network import (
+    LayerWeights,
+    Loop,
+    Network,
+    Part,
+    layers_of,
+    weight_terms,
+    whole_layers,
+)
 from attnproof.symbolic.kernel.networks.sublayers import AttentionWeights, PerceptronWeights, SubLayer
 from attnproof.symbolic.networks.tokens import Input
 from attnproof.symbolic.syntax.printing import plain_name

@@ -27,7 +27,18 @@ from attnproof.symbolic.kernel.evaluate import Evaluator, Point, holds, precisio
 from attnproof.symbolic.kernel.logic.chance import is_random
 from attnproof.symbolic.kernel.logic.operators import FOLDS
 from attnproof.symbolic.kernel.logic.substitution import substitute, with_args
-from attnproof.symbolic.kernel.logic.terms import FALSE, Domain, Symbol, Term, equal, free_symbols, subterms, term, use, variable
+from attnproof.symbolic.kernel.logic.terms import (
+    FALSE,
+    Domain,
+    Symbol,
+    Term,
+    equal,
+    free_symbols,
+    subterms,
+    term,
+    use,
+    variable,
+)
 from attnproof.symbolic.sampling.explorer import Explorer
 from attnproof.symbolic.sampling.floats import to_float
 from attnproof.symbolic.sampling.limits import conjuncts

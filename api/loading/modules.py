@@ -22,7 +22,16 @@ from attnproof.symbolic.kernel.errors import InputError, InternalError, OutOfTim
 from attnproof.symbolic.networks.layers import LocatedError
 from attnproof.symbolic.syntax.location import describe, is_toolkit
 
-from .discovery import CHANGES_PATH, PassedOver, absolute_imports, late_imports, not_run, python_files, search_path, sighting
+from .discovery import (
+    CHANGES_PATH,
+    PassedOver,
+    absolute_imports,
+    late_imports,
+    not_run,
+    python_files,
+    search_path,
+    sighting,
+)
 from .holdings import Watch, held
 
 _serial = itertools.count()

@@ -33,4 +33,6 @@ def _entry(report: ResultReport) -> Entry:
 
 def page(reports: Sequence[ResultReport]) -> str:
     groups = groupby(map(_entry, reports), lambda entry: entry.id.rpartition("/")[0].partition("/")[0])
-    return render("index.md.j2", groups=[(escaped(name) or "Results", list(entries)) for name, entries in groups]).rstrip()
+    return render(
+        "index.md.j2", groups=[(escaped(name) or "Results", list(entries)) for name, entries in groups]
+    ).rstrip()

@@ -17,7 +17,17 @@ from attnproof.symbolic.syntax.location import is_catalogue
 from attnproof.symbolic.syntax.naming import any_use, printed_things
 from attnproof.symbolic.syntax.printing import Text
 
-from .parts import changed_cells, defined_things, definition, failing_indices, gate_place, is_unnamed, providers, quantifiers, witness_point
+from .parts import (
+    changed_cells,
+    defined_things,
+    definition,
+    failing_indices,
+    gate_place,
+    is_unnamed,
+    providers,
+    quantifiers,
+    witness_point,
+)
 from .values import hidden_gap, point_text, printable, side_value
 
 MOST_CHARACTERS = 800

@@ -13,7 +13,15 @@ from attnproof.symbolic.kernel.logic.terms import ONE, ZERO, Domain, Shape, Term
 from attnproof.symbolic.syntax.functions import ELEMENTARY, FORMS
 from attnproof.symbolic.syntax.language import index
 from attnproof.symbolic.syntax.naming import locals_of
-from attnproof.symbolic.syntax.printing import Level, Piece, Readable, is_gaussian_vector, is_negative, last_axis_is_whole, plain_name
+from attnproof.symbolic.syntax.printing import (
+    Level,
+    Piece,
+    Readable,
+    is_gaussian_vector,
+    is_negative,
+    last_axis_is_whole,
+    plain_name,
+)
 
 from .lines import AT_COMMA, AT_CONNECTIVE, AT_FACTOR, AT_RELATION, AT_SIGN, CLOSE, OPEN, compact, unbroken
 from .notation import Notation

@@ -8,7 +8,13 @@ from attnproof.symbolic.kernel.logic.terms import ONE, ZERO, Term, add, is_zero,
 from attnproof.symbolic.kernel.networks.blocks import Block, Family, Matrix
 from attnproof.symbolic.kernel.networks.layout import POSITION, Layout
 from attnproof.symbolic.kernel.networks.measures import operator_norm
-from attnproof.symbolic.kernel.networks.sublayers import Architecture, AttentionWeights, HeadWeights, PerceptronWeights, SubLayer
+from attnproof.symbolic.kernel.networks.sublayers import (
+    Architecture,
+    AttentionWeights,
+    HeadWeights,
+    PerceptronWeights,
+    SubLayer,
+)
 from attnproof.symbolic.networks.tokens import placeholder
 from attnproof.symbolic.syntax.printing import Level
 from attnproof.symbolic.syntax.tidy import readable, tidy

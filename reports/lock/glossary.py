@@ -10,7 +10,17 @@ from contextlib import suppress
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.logic.chance import COPY, GAUSS
 from attnproof.symbolic.kernel.logic.substitution import meaning, with_args
-from attnproof.symbolic.kernel.logic.terms import Domain, Lambda, Symbol, Term, free_symbols, make, subterms, use, variable
+from attnproof.symbolic.kernel.logic.terms import (
+    Domain,
+    Lambda,
+    Symbol,
+    Term,
+    free_symbols,
+    make,
+    subterms,
+    use,
+    variable,
+)
 from attnproof.symbolic.syntax.printing import Level, Piece, Source, plain_name, with_plain_binders
 from attnproof.symbolic.syntax.statements import RESERVED, declaration
 

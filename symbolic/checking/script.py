@@ -17,7 +17,7 @@ from ..kernel.verdicts import speaks_of_network
 from ..networks.instances import Instance
 from ..prover.inference import both, cut, restate
 from ..syntax.language import Ranged, Space, as_formula, forall, parameter_names
-from ..syntax.location import here
+from ..syntax.location import here, is_toolkit
 from ..tactics.context import Context, Hints, Trail
 from ..tactics.quantifiers import at_points
 from .calculation import conclusion, end_to_end, links_of
@@ -42,7 +42,9 @@ def by_induction(context: Context, goal: Term, hints: Hints | None = None) -> Pr
 
 def carried_over(context: Context, proof: Proof, instance: Instance[Result]) -> Proof | None:
     """Another result's proof at these values, with each of its hypotheses proved here."""
-    changed = {s: v for s, v in instance.bindings.items() if not (isinstance(v, Term) and v.is_variable and v.data == s)}
+    changed = {
+        s: v for s, v in instance.bindings.items() if not (isinstance(v, Term) and v.is_variable and v.data == s)
+    }
     ours = rules.instantiate(proof, changed)  # a premise lets a symbol that it fixes stand for itself
     own = {hypothesis for fact in context.facts for hypothesis in fact.hypotheses}
     for hypothesis in sorted(ours.hypotheses - own, key=lambda formula: formula.key):
@@ -209,6 +211,10 @@ class Script:
         proof = self._ways[step.number](Context(facts), named)
         return None if any(hint is not None for hint in named.missed.values()) else proof
 
+    def _place(self) -> str:
+        is_ours = is_toolkit(getattr(self._result.proof, "__module__", None) or "")  # as `restated` writes one
+        return self._result.location if is_ours else here()
+
     def _formula(self, formula: Any) -> Term:
         tokens = self._result.tokens
         return tokens.about_every_token(as_formula(formula)) if tokens else as_formula(formula)
@@ -223,7 +229,7 @@ class Script:
         links: Sequence[tuple[Term, str]] = (),
     ) -> Term:
         """`way` may fill `notes` and `links` as it runs."""
-        context, proof, source = Context(self.context.facts, Trail()), None, here()
+        context, proof, source = Context(self.context.facts, Trail()), None, self._place()
         named = NamedFacts(self._formula, {step.formula for step in self.steps if step.proof is None})
         before = spent()
         with work_limit(self.seconds):

@@ -25,7 +25,10 @@ class Spare(NamedTuple):
 
 def spare_parts(derivation: Derivation, claims: Sequence[str]) -> Iterator[Spare]:
     """For a proof whose steps were all shown. All that are not needed can be left out together."""
-    return _Trimmer(derivation, claims).parts()
+    quick = _Trimmer(derivation, claims, retries_all=False)
+    parts = list(quick.parts())
+    # A fact can lead the search to a proof that does not rest on it.
+    return iter(parts) if quick.still_holds() else _Trimmer(derivation, claims, retries_all=True).parts()
 
 
 def _asks_no_more(new: Proof, old: Proof) -> bool:
@@ -33,8 +36,9 @@ def _asks_no_more(new: Proof, old: Proof) -> bool:
 
 
 class _Trimmer:
-    def __init__(self, derivation: Derivation, claims: Sequence[str]) -> None:
+    def __init__(self, derivation: Derivation, claims: Sequence[str], retries_all: bool) -> None:
         self._derivation, self._script, self._claims = derivation, derivation.script, claims
+        self._retries_all = retries_all
         self._kept = {step.number: step for step in self._script.steps}
         self._shown = {step.proof: step.number for step in self._script.steps}
         self._proofs = {step.number: step.proof for step in self._script.steps}
@@ -48,6 +52,15 @@ class _Trimmer:
             else:
                 ends = others
                 yield Spare(step, None, False)
+
+    def still_holds(self) -> bool:
+        """Whether the proof goes through as the author would now write it."""
+        dropped = [step for step in self._script.steps if step.number not in self._kept]
+        more = sum(step.work for step in dropped)
+        later = (step for n, step in self._kept.items() if dropped and n > dropped[0].number)
+        if not all(self._again(step, self._skipped[step.number], more=more + step.work) for step in later):
+            return False
+        return not dropped or self._claims_from(self._facts(len(self._script.steps)), -1, more) is not None
 
     def _is_named(self, step: Step) -> bool:
         hints = ((s.number, place, fact) for s in self._kept.values() for place, (fact, _) in s.hints.items())
@@ -88,7 +101,7 @@ class _Trimmer:
                 return None
         found: Sequence[Proof] | None = ends
         if any(self._rests_on(step, end) for end in ends) or self._bounds_a_size(step.formula):
-            found = self._claims_from(self._facts(len(self._script.steps), step.number), step)
+            found = self._claims_from(self._facts(len(self._script.steps), step.number), step.number, step.work)
         if found is not None:
             del self._kept[step.number]
             self._proofs |= redone
@@ -97,12 +110,12 @@ class _Trimmer:
     def _bounds_a_size(self, formula: Term) -> bool:
         return self._derivation.result.construction is not None and not formula.height
 
-    def _claims_from(self, facts: Sequence[Proof], dropped: Step) -> Sequence[Proof] | None:
+    def _claims_from(self, facts: Sequence[Proof], without: int, more: float) -> Sequence[Proof] | None:
         script, other = copy.copy(self._script), Derivation(self._derivation.result)
-        script.context, script.steps = Context(facts), [s for s in self._kept.values() if s is not dropped]
+        script.context, script.steps = Context(facts), [s for n, s in self._kept.items() if n != without]
         vars(other).update(script=script, points=self._derivation.points, example=self._derivation.example)
         found, before = None, self._derivation
-        with work_limit((SLACK * before.work_on_claims + ALLOWANCE + dropped.work) / 1e6):
+        with work_limit((SLACK * before.work_on_claims + ALLOWANCE + more) / 1e6):
             found = self._ends(other)
         earlier = self._ends(before) or ()
         fits = found is not None and len(found) == len(earlier) and all(map(_asks_no_more, found, earlier))
@@ -122,6 +135,8 @@ class _Trimmer:
 
     def _rests_on(self, step: Step, proof: Proof | None) -> bool:
         """Directly, and not through another step."""
+        if self._retries_all:
+            return True
         pending, seen = [] if proof is None else [proof], set[Proof]()
         while pending:
             if (each := pending.pop()) is step.proof:

@@ -11,11 +11,23 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import count, starmap
 from types import EllipsisType, FunctionType
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, overload
 
 from ..kernel.errors import InputError
 from ..kernel.logic.substitution import expand, substitute, with_args
-from ..kernel.logic.terms import Domain, Lambda, Operand, Symbol, Term, conjunction, equal, free_symbols, subterms, term, variable
+from ..kernel.logic.terms import (
+    Domain,
+    Lambda,
+    Operand,
+    Symbol,
+    Term,
+    conjunction,
+    equal,
+    free_symbols,
+    subterms,
+    term,
+    variable,
+)
 from ..kernel.networks.blocks import Matrix
 from ..kernel.networks.layout import State
 from ..kernel.networks.measures import SIZES
@@ -51,6 +63,7 @@ Formulas = Term | Guarantee | Sequence[Term | Guarantee] | Mapping[str, Term | G
 
 MADE = "__attnproof_results__"  # in a module: every result that it has constructed, however it keeps them
 _serials = count()
+Lender = TypeVar("Lender", bound="Result")
 
 
 @dataclass(frozen=True)
@@ -378,9 +391,13 @@ class Result:
                 raise InputError(
                     f"{symbol.name} is an integer, and {value!r} is not one by its form; wrap it in ceil()"
                 )
-        if left := [plain_name(symbol) for symbol in self.symbols if symbol not in given and self.explicit and not rest]:
-            raise InputError(f"{self.id} takes no symbol by its name: give {', '.join(f'{n}=' for n in left)} in .at(), "
-                "or write .at(..., x=y) to keep the others as they are written")
+        if left := [
+            plain_name(symbol) for symbol in self.symbols if symbol not in given and self.explicit and not rest
+        ]:
+            raise InputError(
+                f"{self.id} takes no symbol by its name: give {', '.join(f'{n}=' for n in left)} in .at(), "
+                "or write .at(..., x=y) to keep the others as they are written"
+            )
         terms = [substitute(part, sizes) for part in self.terms()] if any(map(callable, given.values())) else []
         return Instance(self, dict(interpreted(symbol, value, terms) for symbol, value in given.items()))
 
@@ -395,9 +412,13 @@ class Result:
         changed._inherited = {"proof", "idea"} - changes.keys()
         return changed
 
+    @overload
+    def repaired(self, by: None = None, **changes: Any) -> Self: ...
+    @overload
+    def repaired(self, by: Lender, **changes: Any) -> Lender: ...
     def repaired(self, by: Result | None = None, **changes: Any) -> Result:
         """The result `<id>/repaired`. It reuses every part that is not changed, or restates the lemma `by`."""
-        own = {"id": f"{self.id}/repaired", "errata": None, "unknown": None}
+        own: dict[str, Any] = {"id": f"{self.id}/repaired", "errata": None, "unknown": None}
         if by is None:
             repair: Result = self.variant(**(own | {"points": (), "simulations": ()} | changes))
         else:
@@ -412,7 +433,7 @@ class Result:
         """
 
         def takes_each_claim(p: Any) -> None:
-            for name in self.claims:
+            for name in taken:
                 p.use(self.at(...), name)
 
         def named(claim: Any) -> Any:
@@ -420,7 +441,10 @@ class Result:
                 raise InputError(f"{self.id} has no '{claim}' in its claims=")
             return self._arguments["claims"][claim] if isinstance(claim, str) else claim
 
+        taken = list(self.claims)
         if isinstance(changes.get("claims"), Mapping):
+            if all(isinstance(claim, str) for claim in changes["claims"].values()):
+                taken = list(dict.fromkeys(changes["claims"].values()))
             changes["claims"] = {name: named(claim) for name, claim in changes["claims"].items()}
         # A claim about a network cannot be taken, so it is proved again.
         proof = {"proof": takes_each_claim, "premises": ()} if self.network is None else {}

@@ -11,7 +11,22 @@ from typing import Any, NamedTuple, NoReturn
 from ..kernel.errors import InputError
 from ..kernel.logic.operators import Sign
 from ..kernel.logic.substitution import apply, fresh_index, substitute
-from ..kernel.logic.terms import ONE, ZERO, Lambda, Operand, Shape, Symbol, Term, conjunction, fill, is_zero, member, term, use, variable
+from ..kernel.logic.terms import (
+    ONE,
+    ZERO,
+    Lambda,
+    Operand,
+    Shape,
+    Symbol,
+    Term,
+    conjunction,
+    fill,
+    is_zero,
+    member,
+    term,
+    use,
+    variable,
+)
 from ..kernel.networks.layout import Layout, Slot, State, TokenClass, generic_state
 from ..syntax.language import Max, Min, bind, checked_name, forall, index, norm
 

@@ -10,7 +10,27 @@ from typing import Any, Protocol, runtime_checkable
 from ..kernel.errors import InputError
 from ..kernel.logic.definedness import conditions
 from ..kernel.logic.substitution import fresh_index, fresh_indices, renamed, substitute, unfold
-from ..kernel.logic.terms import ONE, ZERO, Domain, Lambda, Operand, Shape, Symbol, Term, add, conjunction, fill, fresh, implies, make, subterms, term, universal, use, variable
+from ..kernel.logic.terms import (
+    ONE,
+    ZERO,
+    Domain,
+    Lambda,
+    Operand,
+    Shape,
+    Symbol,
+    Term,
+    add,
+    conjunction,
+    fill,
+    fresh,
+    implies,
+    make,
+    subterms,
+    term,
+    universal,
+    use,
+    variable,
+)
 from .functions import relu
 
 pi = make("pi")

@@ -28,7 +28,17 @@ from .magnitudes import magnitude
 from .matching import are_alike, required
 from .propositional import by_logic, linearly
 from .quantifiers import arguments_in, closed_subterms, is_array_equation, is_universal, matching, specialised
-from .relevant import bounds_on, bounds_through, from_squares, in_squares, lengths_in, rewritings, symmetrised, triangles_among, unconditional
+from .relevant import (
+    bounds_on,
+    bounds_through,
+    from_squares,
+    in_squares,
+    lengths_in,
+    rewritings,
+    symmetrised,
+    triangles_among,
+    unconditional,
+)
 from .scalars import ScalarGoal, is_scalar_formula
 from .termwise import counts, kinks, term_at
 

@@ -6,8 +6,7 @@ import sys
 import threading
 import time
 from dataclasses import dataclass, replace
-from functools import cache as remembered
-from functools import partial
+from functools import cache as remembered, partial
 
 import numpy as np
 import pytest

@@ -11,12 +11,11 @@ import attnproof as ap
 from attnproof import Max, Min, estimate, exp, gaussian, independent, indicator, mean, norm, probability, sqrt, vector
 from attnproof.theorems.attention import clipped_class
 from attnproof.theorems.bai23.pretraining.generalisation import repaired_generalisation
-from attnproof.theorems.samples import processes as bai_chaining
-from attnproof.theorems.samples import gaussian_tails, second_moments
-from attnproof.theorems.samples.uniform_means import sub_exponential, sub_gaussian
 from attnproof.theorems.ching25 import oracle
 from attnproof.theorems.ching25.generalisation import exact_sizes, fnn_sizes
 from attnproof.theorems.probability import chaining, concentration, gaussians, independence, measure, uniform
+from attnproof.theorems.samples import gaussian_tails, processes as bai_chaining, second_moments
+from attnproof.theorems.samples.uniform_means import sub_exponential, sub_gaussian
 
 
 def unit(o):

@@ -43,7 +43,8 @@ def test_masked_draws_are_not_counted_as_if_they_were_there():
 
 def test_a_named_lock_is_tested_where_no_theorem_file_is_left(cli, pytester, write):
     own = write("gone.py", "from attnproof import *\nLemma('gone', claims={'c': positive('a') > 0})")
-    assert cli("lock", own, "--file", lock := pytester.path / "own.lock").status == 0
+    lock = pytester.path / "own.lock"
+    assert cli("lock", own, "--file", lock).status == 0
     own.unlink()
     pytester.makepyfile(test_other="def test_one(): assert True")
     pytester.runpytest_subprocess(pytester.path, f"--attnproof-lock={lock}").assert_outcomes(passed=1, failed=1)

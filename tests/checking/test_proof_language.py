@@ -5,11 +5,11 @@ from fractions import Fraction
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import attnproof
 from attnproof import *
+from attnproof.symbolic.syntax.printing import text
 
 x, y, z = real("x y z")
 d, n, K = sizes("d n K")
@@ -156,6 +156,24 @@ class TestUnused:
         lemma = Lemma("l", given=[hidden], claims={"c": f(0) <= -(x**2)}, proof=steps, instances=[{f: lambda t: -9}])
         assert [part.hint for part in attnproof.unused(lemma).parts] == [1]
 
+    def test_a_step_that_only_leads_the_search_is_kept(self):
+        W, V = matrices("W", d, d), family("V", K, shape=(d, d))
+        zero = forall(K, lambda m: equal(W @ V(m), zeros(d, d)))
+        inner = lambda m: mean(n, lambda j: f(m + j) * ((W @ V(m)) @ family("h", n, shape=d)(j)))  # noqa: E731
+        steps = [forall(K, lambda m: equal(inner(m), zeros(d))), equal(total(K, inner), zeros(d))]
+
+        def lemma(kept):
+            def proof(p):
+                if 0 in kept:
+                    p.have(steps[0])
+                if 1 in kept:
+                    p.have(steps[1])
+
+            return Lemma("l", given=[zero], claims={"c": steps[1]}, proof=proof, instances=[{W: zeros(d, d), f: abs}])
+
+        spare = {part.formula for part in attnproof.unused(lemma({0, 1})).parts}
+        assert is_proved(attnproof.check(lemma({k for k in (0, 1) if text(steps[k]) not in spare}))[0])
+
     def test_a_failing_proof_is_named_and_not_trimmed(self):
         found = attnproof.unused(Lemma("l", claims={"c": x <= x + 1}, proof=lambda p: p.have(x > 0)))
         assert found.passed_over == ["l"] and not found.parts
@@ -167,6 +185,14 @@ class TestRestating:
     def test_a_restatement_rests_on_its_lemma(self):
         [claim] = attnproof.check(self.general.restated("numbered", claims={"1": "cube"}))[0].claims
         assert claim.verdict == "proved" and claim.statement is (x**3 >= x)
+
+    def test_its_failed_step_is_shown_at_the_restatement(self):
+        wider = self.general.restated("numbered", given=[x >= 0])
+        assert {failure.source for failure in attnproof.check(wider)[0].failed_steps} == {wider.location}
+
+    def test_a_claim_that_is_left_out_is_not_taken(self):
+        mixed = Lemma("mixed", claims={"true": x**2 >= 0, "false": x >= 0}, errata={"false": "no"})
+        assert is_proved(attnproof.check(mixed.restated("half", claims={"1": "true"}, errata=None))[0])
 
     def test_it_is_judged_as_it_is_stated(self):
         assert attnproof.check(self.general.restated("numbered", given=[x >= 0])).verdict == "refuted"

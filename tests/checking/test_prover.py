@@ -5,8 +5,7 @@ from itertools import permutations
 
 import pytest
 import sympy
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from support.strategies import SCALARS, points, relations
 
 import attnproof as ap

@@ -4,7 +4,52 @@ from fractions import Fraction
 
 import pytest
 
-from attnproof import MLP, Attention, Constant, Head, Lemma, Min, Naturals, Position, PositiveIntegers, Proposition, Reals, Repeat, Scalar, Tokens, Transformer, Vector, Vectors, ceil, check, dot, equal, exp, family, floor, forall, function, identity, indicator, log, matrices, mean, naturals, norm, ones, outer, positive, real, relu, sequence, sizes, sqrt, term, total, vectors
+from attnproof import (
+    MLP,
+    Attention,
+    Constant,
+    Head,
+    Lemma,
+    Min,
+    Naturals,
+    Position,
+    PositiveIntegers,
+    Proposition,
+    Reals,
+    Repeat,
+    Scalar,
+    Tokens,
+    Transformer,
+    Vector,
+    Vectors,
+    ceil,
+    check,
+    dot,
+    equal,
+    exp,
+    family,
+    floor,
+    forall,
+    function,
+    identity,
+    indicator,
+    log,
+    matrices,
+    mean,
+    naturals,
+    norm,
+    ones,
+    outer,
+    positive,
+    real,
+    relu,
+    sequence,
+    sizes,
+    sqrt,
+    term,
+    total,
+    vectors,
+)
 from attnproof.symbolic.kernel.errors import OutOfTime
 from attnproof.symbolic.kernel.evaluate import holds
 from attnproof.symbolic.kernel.networks import concrete

@@ -14,7 +14,20 @@ from attnproof.symbolic.kernel.errors import InputError, InternalError, RuleErro
 from attnproof.symbolic.kernel.evaluate import holds
 from attnproof.symbolic.kernel.logic.definedness import Condition, conditions
 from attnproof.symbolic.kernel.logic.substitution import apply
-from attnproof.symbolic.kernel.logic.terms import FALSE, ONE, TRUE, ZERO, Domain, Lambda, equal, make, term, universal, use, variable
+from attnproof.symbolic.kernel.logic.terms import (
+    FALSE,
+    ONE,
+    TRUE,
+    ZERO,
+    Domain,
+    Lambda,
+    equal,
+    make,
+    term,
+    universal,
+    use,
+    variable,
+)
 from attnproof.symbolic.kernel.networks.activations import SOFTMAX
 from attnproof.symbolic.kernel.networks.blocks import Block, Family, Matrix
 from attnproof.symbolic.kernel.networks.layout import Layout, Slot, TokenClass, cell_symbol

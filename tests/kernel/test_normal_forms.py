@@ -1,7 +1,5 @@
 """Normal forms keep values, and identify what the linearity of sums identifies."""
 
-import ast
-import inspect
 import itertools
 from contextlib import suppress
 from fractions import Fraction
@@ -9,8 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from flint import arb
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from hypothesis import assume, given, strategies as st
 from support import oracle
 from support.strategies import (
     COLLIDING,
@@ -47,13 +44,13 @@ from attnproof.symbolic.kernel.balls import Undecided
 from attnproof.symbolic.kernel.evaluate import Evaluator, holds, leaves, precision
 from attnproof.symbolic.kernel.logic import terms
 from attnproof.symbolic.kernel.logic.normal import canonical, same
+from attnproof.symbolic.kernel.logic.operators import OPERATORS
 from attnproof.symbolic.kernel.logic.substitution import expand, substitute
 from attnproof.symbolic.kernel.logic.terms import ZERO, Lambda, make, subterms
 from attnproof.symbolic.sampling.floats import Floats
 from attnproof.symbolic.syntax.language import index
 from attnproof.symbolic.syntax.printing import plain_name, source
 from attnproof.symbolic.syntax.statements import StatementParser
-from attnproof.symbolic.kernel.logic.operators import OPERATORS
 from attnproof.symbolic.syntax.tidy import tidy
 
 SEEDS = 500

@@ -24,7 +24,19 @@ from attnproof.symbolic.kernel.logic.normal import canonical
 from attnproof.symbolic.kernel.logic.smt import Query
 from attnproof.symbolic.kernel.logic.solver import METHODS, Answer
 from attnproof.symbolic.kernel.logic.substitution import substitute
-from attnproof.symbolic.kernel.logic.terms import FALSE, ONE, ZERO, Lambda, conjunction, equal, implies, make, number, universal, use
+from attnproof.symbolic.kernel.logic.terms import (
+    FALSE,
+    ONE,
+    ZERO,
+    Lambda,
+    conjunction,
+    equal,
+    implies,
+    make,
+    number,
+    universal,
+    use,
+)
 from attnproof.symbolic.kernel.rules import NotShown, Premise, Proof, assume
 from attnproof.symbolic.prover.inference import both
 from attnproof.symbolic.syntax.functions import ceil, exp, floor, log, sin, sqrt

@@ -9,8 +9,7 @@ import torch
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
-from attnproof.experiments import designs as figures
-from attnproof.experiments import experiment as experimenting
+from attnproof.experiments import designs as figures, experiment as experimenting
 from attnproof.numeric.training import baselines
 from attnproof.numeric.training.tasks import Task
 from attnproof.numeric.training.trainer import BLOCK, Recipe, Trainer

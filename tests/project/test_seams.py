@@ -11,7 +11,23 @@ import pytest
 import sympy
 
 import attnproof
-from attnproof import *
+from attnproof import (
+    Attention,
+    Head,
+    Scalar,
+    Term,
+    Theorem,
+    Tokens,
+    Vector,
+    build,
+    dot,
+    mean,
+    real,
+    relu,
+    sizes,
+    tanh,
+    term,
+)
 from attnproof.reports.latex.page import Page
 from attnproof.reports.latex.settings import Settings
 from attnproof.symbolic.kernel.evaluate import holds
@@ -23,7 +39,6 @@ from attnproof.symbolic.kernel.networks.activations import Activation
 from attnproof.symbolic.sampling.floats import Floats
 from attnproof.symbolic.syntax.functions import FORMS
 from attnproof.symbolic.syntax.printing import source, text
-from attnproof.symbolic.syntax.statements import StatementParser
 from attnproof.symbolic.syntax.sympy_terms import to_sympy
 
 LIBRARIES = ("probability", "convex", "matrices", "sums", "approximation", "samples", "attention")
@@ -32,7 +47,9 @@ POINT = {x.data: Fraction(7, 5), y.data: Fraction(3, 4)}
 
 
 def in_floats(value, shift=0.0):
-    return float(np.ravel(Floats({s: np.array([float(v) + shift * (s == x.data)]) for s, v in POINT.items()}).value(value))[0])
+    return float(
+        np.ravel(Floats({s: np.array([float(v) + shift * (s == x.data)]) for s, v in POINT.items()}).value(value))[0]
+    )
 
 
 def sample(op):
@@ -50,7 +67,9 @@ def test_every_back_end_gives_an_operator_the_same_value(op):
     assert holds(abs(whole - exact) <= term(1) / 10**9, POINT) is True
     assert math.isclose(in_floats(canonical(whole)), value)
     converted = to_sympy(whole)
-    assert math.isclose(converted.subs({s: sympy.Rational(POINT[real(s.name).data]) for s in converted.free_symbols}), value)
+    assert math.isclose(
+        converted.subs({s: sympy.Rational(POINT[real(s.name).data]) for s in converted.free_symbols}), value
+    )
     if OPERATORS[op].slope:
         assert math.isclose(in_floats(derivative(whole, x)), (in_floats(whole, 1e-7) - value) / 1e-7, rel_tol=1e-4)
 
@@ -99,4 +118,6 @@ def test_no_paper_imports_a_scalar_parameter_from_a_library(root):
         if isinstance(node, ast.ImportFrom) and set(node.module.split(".")[2:3]) & set(LIBRARIES)
         for name in node.names
     ]
-    assert imported and not [each for each in imported if isinstance(each, Term) and each.is_variable and not each.shape]
+    assert imported and not [
+        each for each in imported if isinstance(each, Term) and each.is_variable and not each.shape
+    ]

@@ -3,12 +3,10 @@
 from dataclasses import dataclass, replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import attnproof as ap
-from attnproof.reports.lock import changes
-from attnproof.reports.lock import serial as files
+from attnproof.reports.lock import changes, serial as files
 from attnproof.reports.lock.entries import entry
 from attnproof.symbolic.checking.records import ClaimReport, ResultReport
 

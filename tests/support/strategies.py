@@ -10,13 +10,14 @@ from contextlib import suppress
 from fractions import Fraction
 from random import Random
 
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
+from hypothesis import Phase, given, settings, strategies as st
 
 from attnproof.symbolic.kernel.errors import TooLarge
 from attnproof.symbolic.kernel.logic.terms import Domain, Lambda, fresh, make, number, universal, use, variable
-from attnproof.symbolic.syntax import functions
-from attnproof.symbolic.syntax import language as ap  # the whole API is too slow to import for each planted fault
+from attnproof.symbolic.syntax import (
+    functions,
+    language as ap,  # the whole API is too slow to import for each planted fault
+)
 from support.oracle import OutOfRange
 
 a, b = ap.real("a b")
@@ -174,7 +175,7 @@ class Cases(Random):
     def count(self, scope=()):
         return self.pick(
             N, N, N, lambda: self.index(scope), lambda: self.index(scope),
-            lambda: self.pick(m, z, n - 1, z + 1, functions.floor(a), functions.ceil(r), number(0), number(-1), number(5)),
+            lambda: self.pick(m, z, n - 1, z + 1, functions.floor(a), functions.ceil(r), *map(number, (0, -1, 5))),
         )  # fmt: skip
 
     def leaf(self, shape=(), scope=()):

@@ -1,8 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from attnproof import InputError, prove
 from attnproof.symbolic.kernel.logic.normal import same

@@ -6,8 +6,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
+from hypothesis import assume, given, settings, strategies as st
 from support import readers
 from support.readers import CONNECTIVES, SAMPLES, array_samples, compared
 from support.strategies import array_scalars, points, scalars

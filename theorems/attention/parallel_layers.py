@@ -55,6 +55,7 @@ def unseen(p: Script, own: AnyLayer, other: AnyLayer, weight: Weights) -> None:
         return weight(m, j) * ((own.W @ other.V(m)) @ H.token[j].h)
 
     nothing = zeros(own.width)
+    p.have(forall(other.M, lambda m: equal(mean(N, lambda j: seen(m, j)), nothing)))
     p.have(equal(total(other.M, lambda m: mean(N, lambda j: seen(m, j))), nothing))
     p.have(equal(own.W @ other.attention(weight), nothing))
 

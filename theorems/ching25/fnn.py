@@ -3,8 +3,7 @@
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.ching25 import SLIDES, layers
-from attnproof.theorems.ching25 import product as products
+from attnproof.theorems.ching25 import SLIDES, layers, product as products
 from attnproof.theorems.ching25.descent import LeastSquares, entrywise, feature_error, kappa, optimisation_error
 from attnproof.theorems.ching25.estimator import (
     MONOMIALS,

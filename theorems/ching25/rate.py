@@ -8,8 +8,7 @@ from attnproof import *
 from attnproof.theorems.attention import clipped_class
 from attnproof.theorems.attention.clipped_class import NO_WEIGHTS, W_1, W_2, K, Q, V, e, parameter_count, prediction
 from attnproof.theorems.attention.generalisation import theta_hat, theta_star
-from attnproof.theorems.ching25 import SLIDES, balance
-from attnproof.theorems.ching25 import generalisation as pretraining
+from attnproof.theorems.ching25 import SLIDES, balance, generalisation as pretraining
 from attnproof.theorems.ching25.approximation import repaired_exact_error, repaired_fnn_error
 from attnproof.theorems.ching25.balance import enough_steps, enough_tasks, minimax, products, tasks, tasks_constant
 from attnproof.theorems.ching25.descent import kappa

@@ -41,7 +41,12 @@ def each_step_pays_for_itself(p: Script) -> None:
 
     so_far = p.induct(
         up_to(L, lambda t: implies(eta <= 1 / Lf, paid(t))),
-        using=lambda t: [norm(errors(t + 1)) ** 2 <= eps**2, norm(step(t)) + norm(step(t) - 2 * errors(t + 1)) >= 0],
+        using=lambda t: [
+            at(projects, z_hat(t), z_hat(t + 1)),
+            at(smooth, z_hat(t + 1), z_hat(t)),
+            norm(errors(t + 1)) ** 2 <= eps**2,
+            norm(step(t)) + norm(step(t) - 2 * errors(t + 1)) >= 0,
+        ],
     )
     p.have(stationary_on_average(step), using=[at(so_far, L)])
 

@@ -6,8 +6,7 @@ from attnproof.theorems.bai23.descent.convex_descent import on_the_ball
 from attnproof.theorems.bai23.descent.gradient_step import gradient_head
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.glm.fitting import B, G, g, generalised_linear, given, gradient, kappa, lipschitz, risk
-from attnproof.theorems.bai23.prompts import Bw, Bx, d
-from attnproof.theorems.bai23.prompts import prompt as H
+from attnproof.theorems.bai23.prompts import Bw, Bx, d, prompt as H
 from attnproof.theorems.convex.definitions import Map
 from attnproof.theorems.improved.heads import training_mean
 from attnproof.theorems.improved.solvers import interpolation, stable_descent

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from attnproof import *
-from attnproof.theorems.bai23.prompts import N
-from attnproof.theorems.bai23.prompts import prompt as H
+from attnproof.theorems.bai23.prompts import N, prompt as H
 
 
 def training_mean(

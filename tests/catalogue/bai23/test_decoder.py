@@ -6,9 +6,9 @@ from sklearn.linear_model import Lasso
 
 import attnproof
 from attnproof import MLP, Head, Layer, Transformer, relu
+from attnproof.theorems.attention import parallel_layers
 from attnproof.theorems.bai23.descent import decoder_descent, decoder_format
 from attnproof.theorems.bai23.lasso import descent as sparse_descent
-from attnproof.theorems.attention import parallel_layers
 
 SQUARE_LOSS = {"M": 2, "C": 4, "a": [0.5, -0.5], "b": [-0.5, 0.5], "c": [2, -2], "e": [0, 0]}
 

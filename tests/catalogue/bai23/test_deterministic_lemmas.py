@@ -11,9 +11,9 @@ from sklearn.linear_model import Ridge
 
 import attnproof
 from attnproof import Lemma, equal, norm
+from attnproof.theorems.approximation import smooth_functions
 from attnproof.theorems.bai23.linear import bounded_ridge
 from attnproof.theorems.bai23.mixed_noise import ridge_posterior
-from attnproof.theorems.approximation import smooth_functions
 from attnproof.theorems.matrices import sphere_nets
 
 

@@ -10,12 +10,9 @@ from sklearn.linear_model import LogisticRegression
 
 import attnproof as ap
 from attnproof import estimate, exp, gaussian, indicator
-from attnproof.theorems.bai23.glm import chaining as glm_chaining
-from attnproof.theorems.bai23.glm import simulations as glm_simulations
-from attnproof.theorems.bai23.glm import tasks as glm_tasks
+from attnproof.theorems.bai23.glm import chaining as glm_chaining, simulations as glm_simulations, tasks as glm_tasks
 from attnproof.theorems.bai23.prompts import N, d
-from attnproof.theorems.bai23.testing import correlation_power, label_laws
-from attnproof.theorems.bai23.testing import simulations as testing_simulations
+from attnproof.theorems.bai23.testing import correlation_power, label_laws, simulations as testing_simulations
 from attnproof.theorems.probability import segments, sub_gaussian
 
 

@@ -9,10 +9,12 @@ from sklearn.linear_model import Ridge
 
 import attnproof as ap
 from attnproof import estimate, gaussian, independent, vector
-from attnproof.theorems.bai23.mixed_noise import fixed_task as selected_risk
+from attnproof.theorems.bai23.mixed_noise import (
+    fixed_task as selected_risk,
+    simulations as mixed_noise_simulations,
+    validation_error,
+)
 from attnproof.theorems.matrices import inverse_traces
-from attnproof.theorems.bai23.mixed_noise import validation_error
-from attnproof.theorems.bai23.mixed_noise import simulations as mixed_noise_simulations
 from attnproof.theorems.probability import four_copies, sub_gamma
 
 NOISY = {"d": 2, "u": [1, 2], "s": 2, "i": 1, "j": 2}  # of variance 9

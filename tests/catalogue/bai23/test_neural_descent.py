@@ -7,8 +7,7 @@ import pytest
 
 import attnproof
 from attnproof import exp, sum_of_relus
-from attnproof.theorems.bai23.two_layer_network import approximants, box
-from attnproof.theorems.bai23.two_layer_network import step as neural_step
+from attnproof.theorems.bai23.two_layer_network import approximants, box, step as neural_step
 
 torch = pytest.importorskip("torch")
 

@@ -6,15 +6,14 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from scipy.special import expit
 from sklearn.linear_model import Lasso, LogisticRegression
 
 import attnproof
 from attnproof import exp, sum_of_relus
-from attnproof.theorems.convex import definitions as convexity, projected_descent, proximal_descent
 from attnproof.theorems.bai23.lasso import recovery as sparse_recovery
+from attnproof.theorems.convex import definitions as convexity, projected_descent, proximal_descent
 
 LASSO = {"d": 6, "N": 30, "lam": 0.05, "beta": 0.5, "Bx": 1, "By": 1, "Bw": 2, "eps": 1e-3}
 

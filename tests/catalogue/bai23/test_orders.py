@@ -6,13 +6,13 @@ import sympy
 
 import attnproof
 from attnproof import log
+from attnproof.theorems.approximation import smooth_functions, unit_counts as approximant_sizes
 from attnproof.theorems.bai23 import two_layer_network
 from attnproof.theorems.bai23.descent import decoder_descent
 from attnproof.theorems.bai23.glm import orders as glm
 from attnproof.theorems.bai23.glm.fitting import NORM, beta, eps
 from attnproof.theorems.bai23.prompts import R
 from attnproof.theorems.bai23.testing import adaptive_orders as adaptive
-from attnproof.theorems.approximation import unit_counts as approximant_sizes, smooth_functions
 from attnproof.theorems.bai23.two_layer_network import orders as neural
 
 SQUARE_LOSS = {"M": 2, "c": [2, -2], "a": [0.5, -0.5], "b": [-0.5, 0.5], "e": [0, 0], "C": 4}

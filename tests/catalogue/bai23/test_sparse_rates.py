@@ -10,11 +10,13 @@ from sklearn.linear_model import Lasso
 
 import attnproof as ap
 from attnproof import estimate, exp, expectation, probability
-from attnproof.theorems.bai23.lasso import model as sparse_model
-from attnproof.theorems.bai23.lasso import regression as sparse_regression
-from attnproof.theorems.bai23.lasso import restricted_convexity
-from attnproof.theorems.bai23.lasso import risk as sparse_risk
-from attnproof.theorems.bai23.lasso import tuning as sparse_tuning
+from attnproof.theorems.bai23.lasso import (
+    model as sparse_model,
+    regression as sparse_regression,
+    restricted_convexity,
+    risk as sparse_risk,
+    tuning as sparse_tuning,
+)
 from attnproof.theorems.bai23.lasso.simulations import excess_rate, excess_risk, network
 from attnproof.theorems.bai23.prompts import N
 from attnproof.theorems.probability import gaussian_entries

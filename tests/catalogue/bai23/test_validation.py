@@ -6,10 +6,12 @@ from sklearn.linear_model import Ridge
 
 import attnproof
 from attnproof import MLP, Attention, Head, heads, ones, relu
-from attnproof.theorems.bai23.selection import convex_risk as selection_risk
-from attnproof.theorems.bai23.selection import losses as validation_losses
-from attnproof.theorems.bai23.selection import ridge_candidates
-from attnproof.theorems.bai23.selection import votes as selection_votes
+from attnproof.theorems.bai23.selection import (
+    convex_risk as selection_risk,
+    losses as validation_losses,
+    ridge_candidates,
+    votes as selection_votes,
+)
 from attnproof.theorems.bai23.selection.split import H, K, N, Nv, gamma, in_each_token
 from attnproof.theorems.bai23.selection.weights import L
 

@@ -8,8 +8,7 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.descent.convex_analysis import accumulation, proximal_map
 from attnproof.theorems.bai23.descent.gradient_step import C, M, a, approximable, b, c, e, eps, f, gradient_layer, slope
 from attnproof.theorems.bai23.descent.ridge import Sigma, read_out
-from attnproof.theorems.bai23.prompts import Bw, Bx, R, d, eta
-from attnproof.theorems.bai23.prompts import prompt as H
+from attnproof.theorems.bai23.prompts import Bw, Bx, R, d, eta, prompt as H
 from attnproof.theorems.convex.definitions import Map, hessian_between, no_penalty, unchanged
 from attnproof.theorems.convex.proximal_map import regulariser
 from attnproof.theorems.sums.ranges import up_to

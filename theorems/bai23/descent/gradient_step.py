@@ -2,8 +2,7 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.prompts import Bx, N, R, eta
-from attnproof.theorems.bai23.prompts import with_iterate as H
+from attnproof.theorems.bai23.prompts import Bx, N, R, eta, with_iterate as H
 
 M = sizes("M")
 eps, C = positive("eps"), nonnegative("C")

@@ -2,8 +2,7 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.convex import inexact_descent
-from attnproof.theorems.convex import projected_descent as projected
+from attnproof.theorems.convex import inexact_descent, projected_descent as projected
 from attnproof.theorems.convex.definitions import Map, no_penalty, unchanged
 from attnproof.theorems.convex.inexact_descent import convex, descent, f, grad, quadratic, step_size, w_star, within
 from attnproof.theorems.convex.proximal_map import h, prox, regulariser, weight_decay

@@ -4,8 +4,7 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.descent.convex_analysis import convergence
 from attnproof.theorems.bai23.descent.gradient_step import gradient_head
-from attnproof.theorems.bai23.prompts import Bw, Bx, R, d, eta, prompt
-from attnproof.theorems.bai23.prompts import with_iterate as H
+from attnproof.theorems.bai23.prompts import Bw, Bx, R, d, eta, prompt, with_iterate as H
 
 lam, alpha, beta = nonnegative("lam alpha beta")
 eps = positive("eps")

@@ -6,8 +6,7 @@ from attnproof.theorems.bai23.descent.convex_analysis import inexact_convergence
 from attnproof.theorems.bai23.descent.convex_descent import on_the_ball
 from attnproof.theorems.bai23.descent.gradient_step import C, M, a, c, e, gradient_head
 from attnproof.theorems.bai23.descent.ridge import Sigma
-from attnproof.theorems.bai23.prompts import Bw, Bx, R, d
-from attnproof.theorems.bai23.prompts import prompt as H
+from attnproof.theorems.bai23.prompts import Bw, Bx, R, d, prompt as H
 from attnproof.theorems.convex.definitions import Map, hessian_between, unchanged
 from attnproof.theorems.sums.ranges import up_to
 

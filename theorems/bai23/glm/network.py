@@ -9,8 +9,7 @@ from attnproof.theorems.bai23.descent.convex_descent import on_the_ball
 from attnproof.theorems.bai23.descent.gradient_step import M
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.glm.fitting import T, f, g, given, gradient, inexact, network, risk, w_hat
-from attnproof.theorems.bai23.prompts import Bw, Bx, R, d
-from attnproof.theorems.bai23.prompts import prompt as H
+from attnproof.theorems.bai23.prompts import Bw, Bx, R, d, prompt as H
 from attnproof.theorems.convex.definitions import above_tangents
 
 w_star = vectors("w_star", d)

@@ -5,8 +5,17 @@ from attnproof.theorems.approximation.unit_counts import C_1, at_least_two, five
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.descent.gradient_step import C
 from attnproof.theorems.bai23.descent.ridge import Sigma
-from attnproof.theorems.bai23.glm.fitting import NORM, B, Lg, T, alpha, beta, eps, kappa
-from attnproof.theorems.bai23.glm.fitting import repaired_generalised_linear as learner
+from attnproof.theorems.bai23.glm.fitting import (
+    NORM,
+    B,
+    Lg,
+    T,
+    alpha,
+    beta,
+    eps,
+    kappa,
+    repaired_generalised_linear as learner,
+)
 from attnproof.theorems.bai23.prompts import Bw, Bx, R
 from attnproof.theorems.bai23.tools.approximation import FROM_BACH, few_units
 

@@ -7,8 +7,8 @@ from attnproof.theorems.bai23.descent.convex_analysis import proximal_convergenc
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.lasso import recovery
 from attnproof.theorems.bai23.lasso.fitting import beta, eps, gradient, risk
-from attnproof.theorems.bai23.lasso.recovery import H, curved, energy, loss, mu, optimal, w, w_lasso, w_star
-from attnproof.theorems.bai23.prompts import d
+from attnproof.theorems.bai23.lasso.recovery import curved, loss, mu, optimal, w, w_lasso, w_star
+from attnproof.theorems.bai23.prompts import d, energy, examples as H
 from attnproof.theorems.convex.definitions import above_tangents, below_chords, below_parabolas, is_prox
 
 alpha, lam, nu, s, B = positive("alpha lam nu s B_star")

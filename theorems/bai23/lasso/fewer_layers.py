@@ -7,10 +7,8 @@ from attnproof.theorems.bai23.descent.ridge import Sigma, read_out
 from attnproof.theorems.bai23.lasso import descent
 from attnproof.theorems.bai23.lasso.descent import EXAMPLE, READING, C, eps_N, error, gap, kappa, w_PGD
 from attnproof.theorems.bai23.lasso.fitting import beta, eps, lasso_step
-from attnproof.theorems.bai23.lasso.recovery import H as data
-from attnproof.theorems.bai23.lasso.recovery import alpha, energy, lam, mu, nu, s, w_lasso
-from attnproof.theorems.bai23.prompts import Bx, By, d
-from attnproof.theorems.bai23.prompts import prompt as H
+from attnproof.theorems.bai23.lasso.recovery import alpha, lam, mu, nu, s, w_lasso
+from attnproof.theorems.bai23.prompts import Bx, By, d, energy, examples as data, prompt as H
 
 B, any_C = positive("B_star C")
 Bw = define("B_w", 2 * B + sqrt(nu / alpha))

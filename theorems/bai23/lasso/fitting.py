@@ -5,8 +5,7 @@ from attnproof.theorems.attention.proximal_maps import l1, soft, soft_threshold
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.descent.convex_analysis import proximal_guarantee
 from attnproof.theorems.bai23.descent.ridge import Sigma, read_out, square_loss_heads
-from attnproof.theorems.bai23.prompts import Bw, R, d, eta, prompt
-from attnproof.theorems.bai23.prompts import with_iterate as H
+from attnproof.theorems.bai23.prompts import Bw, R, d, eta, prompt, with_iterate as H
 
 lam = nonnegative("lam")
 beta, eps = positive("beta eps")

@@ -4,12 +4,10 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.lasso import descent
 from attnproof.theorems.bai23.lasso.descent import EXAMPLE, C, F, eps_N, error, error_bound, gap, solution, w_PGD
-from attnproof.theorems.bai23.lasso.fewer_layers import Bw as radius
-from attnproof.theorems.bai23.lasso.fewer_layers import iterates_stay_in_the_ball
-from attnproof.theorems.bai23.lasso.fitting import beta, proximal_descent, w
-from attnproof.theorems.bai23.lasso.fitting import lam as penalty
-from attnproof.theorems.bai23.lasso.recovery import H, alpha, lam, nu, s, w_lasso, w_star
-from attnproof.theorems.bai23.prompts import Bw, R, d, prompt
+from attnproof.theorems.bai23.lasso.fewer_layers import Bw as radius, iterates_stay_in_the_ball
+from attnproof.theorems.bai23.lasso.fitting import beta, lam as penalty, proximal_descent, w
+from attnproof.theorems.bai23.lasso.recovery import alpha, lam, nu, s, w_lasso, w_star
+from attnproof.theorems.bai23.prompts import Bw, R, d, examples as H, prompt
 
 B = positive("B_star")
 T = sizes("T")

@@ -3,8 +3,7 @@
 from attnproof import *
 from attnproof.theorems.attention.proximal_maps import l1
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.prompts import d, energy
-from attnproof.theorems.bai23.prompts import examples as H
+from attnproof.theorems.bai23.prompts import d, energy, examples as H
 from attnproof.theorems.convex.definitions import for_shares, limiting_share
 
 lam, alpha, s, nu = positive("lam alpha s nu")

@@ -2,8 +2,7 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.lasso.descent import B
-from attnproof.theorems.bai23.lasso.descent import C as steps_constant
+from attnproof.theorems.bai23.lasso.descent import B, C as steps_constant
 from attnproof.theorems.bai23.lasso.model import delta, model, sigma, tau, y
 from attnproof.theorems.bai23.lasso.network import any_depth
 from attnproof.theorems.bai23.lasso.recovery import s

@@ -2,8 +2,7 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.prompts import N, d, energy
-from attnproof.theorems.bai23.prompts import examples as H
+from attnproof.theorems.bai23.prompts import N, d, energy, examples as H
 
 sigma, gamma, delta, B_star = positive("sigma gamma delta B_star")
 w_star, w_ridge = vectors("w_star w_ridge", d)

@@ -5,8 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23 import prompts as setting
+from attnproof.theorems.bai23 import PAPER, prompts as setting
 from attnproof.theorems.bai23.descent import ridge
 from attnproof.theorems.bai23.linear import gaussian_design
 from attnproof.theorems.bai23.linear.bounded_ridge import alpha, delta, sigma

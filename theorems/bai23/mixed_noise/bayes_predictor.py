@@ -2,10 +2,9 @@
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.lasso.recovery import H
 from attnproof.theorems.bai23.linear.bounded_ridge import residuals, sigma
 from attnproof.theorems.bai23.mixed_noise.ridge_posterior import completed_square, moment, w_hat
-from attnproof.theorems.bai23.prompts import N, d
+from attnproof.theorems.bai23.prompts import N, d, examples as H
 from attnproof.theorems.probability import gaussian_integral as integrals
 from attnproof.theorems.probability.gaussian_integral import bell, positive_diagonal, proportional, triangular
 

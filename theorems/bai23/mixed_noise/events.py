@@ -1,8 +1,7 @@
 """The good events in the proof of Theorem N.1: they are likely, and on them the ridge selector's hypotheses hold."""
 
 from attnproof import *
-from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23 import prompts as setting
+from attnproof.theorems.bai23 import PAPER, prompts as setting
 from attnproof.theorems.bai23.linear import gaussian_design
 from attnproof.theorems.bai23.linear.bounded_ridge import any_ridge, delta, sigma, w_star
 from attnproof.theorems.bai23.linear.gaussian_design import DESIGN, NOISE, PRIOR, good_events, x, x_query

@@ -3,8 +3,7 @@
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.bounded_ridge import residuals, sigma, solves_ridge
-from attnproof.theorems.bai23.prompts import N, d, energy
-from attnproof.theorems.bai23.prompts import examples as H
+from attnproof.theorems.bai23.prompts import N, d, energy, examples as H
 
 w_hat = vectors("w_hat", d)
 Sigma_hat = define("Sigma_hat", lambda w: total(H.train, lambda j: dot(w, j.x) * j.x) + d * sigma**2 * w)

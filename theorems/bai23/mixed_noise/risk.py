@@ -8,8 +8,7 @@ from attnproof.theorems.bai23.linear import gaussian_design
 from attnproof.theorems.bai23.linear.bounded_ridge import delta, sigma
 from attnproof.theorems.bai23.linear.gaussian_design import NOISE, PRIOR, label_moment, w_star, x, x_query, y_query
 from attnproof.theorems.bai23.linear.tasks import clip
-from attnproof.theorems.bai23.mixed_noise import events
-from attnproof.theorems.bai23.mixed_noise import held_out as validating
+from attnproof.theorems.bai23.mixed_noise import events, held_out as validating
 from attnproof.theorems.bai23.mixed_noise.events import B_star, Bx, all_tame, alpha, level, radii, t, training
 from attnproof.theorems.bai23.mixed_noise.fixed_task import M, in_range, k, miss, selected_risk
 from attnproof.theorems.bai23.mixed_noise.held_out import bayes_risk, held_out, penalty, training_loss, x_val, y, y_val

@@ -4,8 +4,15 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.prompts import Bx, By, R, d
 from attnproof.theorems.bai23.selection import ridge_selection
-from attnproof.theorems.bai23.selection.ridge_candidates import alpha, beta, eps, finite, penalties, solver_values
-from attnproof.theorems.bai23.selection.ridge_candidates import prompt as H
+from attnproof.theorems.bai23.selection.ridge_candidates import (
+    alpha,
+    beta,
+    eps,
+    finite,
+    penalties,
+    prompt as H,
+    solver_values,
+)
 from attnproof.theorems.bai23.selection.ridge_hull import lipschitz, losses, w_ridge, widening
 from attnproof.theorems.bai23.selection.ridge_selection import TWO_PENALTIES, Selector, gamma_prime, given, selector
 from attnproof.theorems.bai23.selection.split import gamma

@@ -1,9 +1,11 @@
 """Section O: a clipped transformer is Lipschitz in its weights."""
 
 from attnproof import *
-from attnproof.theorems.attention import lipschitz_attention as attention
-from attnproof.theorems.attention import lipschitz_layer as layer
-from attnproof.theorems.attention import lipschitz_network as network
+from attnproof.theorems.attention import (
+    lipschitz_attention as attention,
+    lipschitz_layer as layer,
+    lipschitz_network as network,
+)
 from attnproof.theorems.attention.lipschitz_attention import heads_move_little, projections_are_short
 from attnproof.theorems.attention.lipschitz_layer import B_Theta, clipping_is_nonexpansive, in_input, layer_is_lipschitz
 from attnproof.theorems.attention.lipschitz_mlp import TOKEN_BY_TOKEN, mlp_is_lipschitz

@@ -18,8 +18,7 @@ from attnproof.theorems.bai23.mixed_noise.events import level, noise_levels, sig
 from attnproof.theorems.bai23.mixed_noise.held_out import x_val, y, y_val
 from attnproof.theorems.bai23.mixed_noise.labels import clipped_labels
 from attnproof.theorems.bai23.mixed_noise.near_bayes import MIXED, cube_root, drawn, excess, level_bayes_risk, tight
-from attnproof.theorems.bai23.mixed_noise.tuning import M as moment
-from attnproof.theorems.bai23.mixed_noise.tuning import admissible, balance, balanced, delta, radius
+from attnproof.theorems.bai23.mixed_noise.tuning import M as moment, admissible, balance, balanced, delta, radius
 from attnproof.theorems.bai23.mixed_noise.validation_error import label
 from attnproof.theorems.bai23.pretraining.generalisation import COMPARATOR, pretraining_of, repaired_generalisation
 from attnproof.theorems.bai23.pretraining.regression import NO_HEADS, row

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.selection.split import K, Nt, Nv, R, bounded_predictions, within_R
-from attnproof.theorems.bai23.selection.split import with_losses as H
+from attnproof.theorems.bai23.selection.split import K, Nt, Nv, R, bounded_predictions, with_losses as H, within_R
 from attnproof.theorems.bai23.selection.weights import Indexed, enough_votes, first, mixture, shares, sharing, u
 
 STEP_3 = f"{PAPER}, step 3 in the proof of Proposition M.2"

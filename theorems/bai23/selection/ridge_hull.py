@@ -5,8 +5,7 @@ from typing import Any
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.prompts import Bw, Bx, By, d
-from attnproof.theorems.bai23.selection.ridge_candidates import PROOF, eps
-from attnproof.theorems.bai23.selection.ridge_candidates import prompt as H
+from attnproof.theorems.bai23.selection.ridge_candidates import PROOF, eps, prompt as H
 from attnproof.theorems.bai23.selection.split import K, gamma
 from attnproof.theorems.bai23.selection.weights import Indexed, L, in_simplex, mixture, nearly_best
 

@@ -5,14 +5,19 @@ from typing import Any
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.prompts import Bw, Bx, R
-from attnproof.theorems.bai23.selection import ridge_candidates, ridge_hull
-from attnproof.theorems.bai23.selection import weights as selecting
+from attnproof.theorems.bai23.selection import ridge_candidates, ridge_hull, weights as selecting
 from attnproof.theorems.bai23.selection.heads import mix_into_y, printed_mix_into_y
 from attnproof.theorems.bai23.selection.layers import READING, weights_are_valid
 from attnproof.theorems.bai23.selection.norms import bound_the_square_layers, layer_norms
 from attnproof.theorems.bai23.selection.post_validation import square_first_layer
-from attnproof.theorems.bai23.selection.ridge_candidates import all_values, lam, one_candidate, solver_values, step_size
-from attnproof.theorems.bai23.selection.ridge_candidates import prompt as H
+from attnproof.theorems.bai23.selection.ridge_candidates import (
+    all_values,
+    lam,
+    one_candidate,
+    prompt as H,
+    solver_values,
+    step_size,
+)
 from attnproof.theorems.bai23.selection.ridge_hull import EXAMPLE, lipschitz, losses, near_the_hull, w_ridge, widening
 from attnproof.theorems.bai23.selection.split import LAYOUT, K, N, Nv, gamma
 from attnproof.theorems.bai23.selection.votes import voting

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
-from attnproof.theorems.bai23.selection.split import K, gamma
-from attnproof.theorems.bai23.selection.split import with_losses as H
+from attnproof.theorems.bai23.selection.split import K, gamma, with_losses as H
 from attnproof.theorems.bai23.selection.weights import L, regrets, votes
 
 Entries = Callable[[Term, Term], Term]

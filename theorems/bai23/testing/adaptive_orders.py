@@ -6,8 +6,7 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.descent.gradient_step import C
 from attnproof.theorems.bai23.glm.fitting import alpha, beta, eps
 from attnproof.theorems.bai23.prompts import Bx, R
-from attnproof.theorems.bai23.testing.adaptive_regression import norm_bound
-from attnproof.theorems.bai23.testing.adaptive_regression import repaired_adaptive_regression as adaptive
+from attnproof.theorems.bai23.testing.adaptive_regression import norm_bound, repaired_adaptive_regression as adaptive
 from attnproof.theorems.bai23.testing.binary_labels import eps_test
 from attnproof.theorems.bai23.tools.approximation import FROM_BACH, few_units
 

@@ -6,8 +6,7 @@ from attnproof.theorems.bai23.descent.gradient_step import C, M, a, c, e
 from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.glm.fitting import beta, eps, f, g
 from attnproof.theorems.bai23.prompts import R, d
-from attnproof.theorems.bai23.testing import binary_labels as binary
-from attnproof.theorems.bai23.testing import solvers
+from attnproof.theorems.bai23.testing import binary_labels as binary, solvers
 from attnproof.theorems.bai23.testing.binary_labels import Psi_binary, Psi_tents, half, labels_avoid, narrow, statistic
 from attnproof.theorems.bai23.testing.scratch import with_scratch
 from attnproof.theorems.bai23.testing.solvers import LINK, T, line, link, parameters, u_log, u_LS, units, w_log, w_LS

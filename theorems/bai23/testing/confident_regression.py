@@ -5,8 +5,15 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.glm.fitting import beta, eps
 from attnproof.theorems.bai23.prompts import Bx, By, R, d
 from attnproof.theorems.bai23.testing import solvers
-from attnproof.theorems.bai23.testing.correlation import C, Psi_lin, correlate, ramp_heads, signal, statistic
-from attnproof.theorems.bai23.testing.correlation import compact as H
+from attnproof.theorems.bai23.testing.correlation import (
+    C,
+    Psi_lin,
+    compact as H,
+    correlate,
+    ramp_heads,
+    signal,
+    statistic,
+)
 from attnproof.theorems.bai23.testing.solvers import T, depth, erase, least_squares, parameters, u_LS, w_LS, y_LS
 
 confident = Proposition(

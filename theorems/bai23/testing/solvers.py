@@ -16,8 +16,7 @@ from attnproof.theorems.bai23.descent.ridge import Sigma
 from attnproof.theorems.bai23.glm import fitting as glm
 from attnproof.theorems.bai23.glm.fitting import G, alpha, beta, eps, eps_g, f, g, kappa
 from attnproof.theorems.bai23.lasso import fitting as lasso
-from attnproof.theorems.bai23.prompts import Bw, Bx, N, R, d
-from attnproof.theorems.bai23.prompts import prompt as H
+from attnproof.theorems.bai23.prompts import Bw, Bx, N, R, d, prompt as H
 from attnproof.theorems.convex.definitions import above_tangents, hessian_between
 
 hessian = function("A", arguments=2, shape=(d, d))

@@ -4,8 +4,20 @@ from attnproof import *
 from attnproof.theorems.bai23 import PAPER, two_layer_network
 from attnproof.theorems.bai23.descent.inexact_descent import repaired_projected_descent
 from attnproof.theorems.bai23.prompts import eta
-from attnproof.theorems.bai23.two_layer_network import H, f4, gradient, only, pred, proj, risk, small_problem, u, v, z
-from attnproof.theorems.bai23.two_layer_network import descent as descending
+from attnproof.theorems.bai23.two_layer_network import (
+    H,
+    descent as descending,
+    f4,
+    gradient,
+    only,
+    pred,
+    proj,
+    risk,
+    small_problem,
+    u,
+    v,
+    z,
+)
 from attnproof.theorems.bai23.two_layer_network.descent import descent, direction, printed, projection, w0
 from attnproof.theorems.bai23.two_layer_network.gradient_error import label_radius, w
 from attnproof.theorems.bai23.two_layer_network.step import HEADS, printed_setting
