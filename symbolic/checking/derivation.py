@@ -66,7 +66,8 @@ def _prove(goal: Term, facts: Sequence[Proof], efforts: tuple[Effort, ...] = EFF
     if proof is None:
         with work_limit(SECONDS_PER_STEP):
             proof = Context(facts, efforts=efforts).prove(goal)
-        earlier += [proof] if proof is not None and not proof.premises and goal is not FALSE else []
+        # What took one author's steps must not be at hand for a result that lacks them.
+        earlier += [proof] if proof and goal is not FALSE and all(fact.rule == "assume" for fact in facts) else []
     return proof
 
 
@@ -154,16 +155,21 @@ class Derivation:
         for need in problem.conditions:
             goal = problem.with_sizes(need.formula)
             if goal not in self._conditions:
-                self._conditions[goal] = without_guards(goal, self._unguarded, self.hypotheses) or _prove(
-                    goal, self._facts
-                )
-                if self._conditions[goal] is None and (
-                    self.result.proof or self.result.premises
-                ):  # as that an iterate is not 0
-                    self._conditions[goal] = _prove(goal, self.script.context.facts)
+                self._conditions[goal] = next(filter(None, self._ways_to_define(goal)), None)
             proof = self._conditions[goal]
             (left.append(need) if proof is None else proofs.append(proof))
         return proofs, left
+
+    def _ways_to_define(self, goal: Term) -> Iterator[Proof | None]:
+        if (lemma := self.result.restates) is not None:
+            theirs = derivation_of(lemma)
+            with unmetered():
+                shown = [p for claim in lemma.claims.values() for p in theirs.open_conditions(claim.formula)[0]]
+            yield from (p for p in shown if p.statement is goal and p.hypotheses <= set(self.usable) and not p.premises)
+        yield without_guards(goal, self._unguarded, self.hypotheses)
+        yield _prove(goal, self._facts)
+        if self.result.proof or self.result.premises:  # as that an iterate is not 0
+            yield _prove(goal, self.script.context.facts)
 
     def _unguarded(self, goal: Term, ranges: tuple[Term, ...]) -> Proof | None:
         if (goal, ranges) not in self._bare:

@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import count, starmap
 from types import EllipsisType, FunctionType
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar, overload
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 from ..kernel.errors import InputError
 from ..kernel.logic.substitution import expand, substitute, with_args
@@ -63,7 +63,6 @@ Formulas = Term | Guarantee | Sequence[Term | Guarantee] | Mapping[str, Term | G
 
 MADE = "__attnproof_results__"  # in a module: every result that it has constructed, however it keeps them
 _serials = count()
-Lender = TypeVar("Lender", bound="Result")
 
 
 @dataclass(frozen=True)
@@ -208,6 +207,7 @@ class Result:
         self.errata, self.unknown = dict(errata or {}), dict(unknown or {})
         self.simulations = list(simulations)
         self.repairs: Result | None = None
+        self.restates: Result | None = None
         self._inherited: set[str] = set()  # of its proof and its idea, those that came from another result
         self._identity = next(_serials)
 
@@ -409,20 +409,16 @@ class Result:
         self.serves = True
         own: dict[str, Any] = {"idea": ""} if "proof" in changes else {}
         changed = type(self)(**(self._arguments | own | changes))
-        changed._inherited = {"proof", "idea"} - changes.keys()
+        changed._inherited, changed.restates = {"proof", "idea"} - changes.keys(), self.restates
         return changed
 
-    @overload
-    def repaired(self, by: None = None, **changes: Any) -> Self: ...
-    @overload
-    def repaired(self, by: Lender, **changes: Any) -> Lender: ...
-    def repaired(self, by: Result | None = None, **changes: Any) -> Result:
+    def repaired(self, by: Result | None = None, **changes: Any) -> Self:
         """The result `<id>/repaired`. It reuses every part that is not changed, or restates the lemma `by`."""
         own: dict[str, Any] = {"id": f"{self.id}/repaired", "errata": None, "unknown": None}
         if by is None:
-            repair: Result = self.variant(**(own | {"points": (), "simulations": ()} | changes))
+            repair = self.variant(**(own | {"points": (), "simulations": ()} | changes))
         else:
-            repair = by.restated(**(own | {"title": self.title, "source": self.source} | changes))
+            repair = cast(Self, by.restated(**(own | {"title": self.title, "source": self.source} | changes)))
         repair.repairs, self.serves = self, True
         return repair
 
@@ -448,7 +444,9 @@ class Result:
             changes["claims"] = {name: named(claim) for name, claim in changes["claims"].items()}
         # A claim about a network cannot be taken, so it is proved again.
         proof = {"proof": takes_each_claim, "premises": ()} if self.network is None else {}
-        return self.variant(**({"id": id, "explicit": False, "simulations": ()} | proof | changes))
+        again = self.variant(**({"id": id, "explicit": False, "simulations": ()} | proof | changes))
+        again.restates = self
+        return again
 
     def mutated(self, alter: Alter | None = None, **fields: Any) -> Self:
         """A copy with other weights, hypotheses or claims, and none of the proofs."""

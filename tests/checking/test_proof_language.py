@@ -194,6 +194,12 @@ class TestRestating:
         mixed = Lemma("mixed", claims={"true": x**2 >= 0, "false": x >= 0}, errata={"false": "no"})
         assert is_proved(attnproof.check(mixed.restated("half", claims={"1": "true"}, errata=None))[0])
 
+    def test_it_is_defined_by_the_steps_of_its_lemma(self):
+        hidden = forall(Reals, lambda t: f(0) >= 2 * x * t - t**2)
+        lemma = Lemma("root", given=[hidden], claims={"c": sqrt(f(0)) >= 0}, instances=[{f: lambda t: x**2}])
+        lemma.proved_by(lambda p: p.have(f(0) >= 0, using=[at(hidden, x)]))
+        assert is_proved(attnproof.check(lemma.restated("numbered"))[0])
+
     def test_it_is_judged_as_it_is_stated(self):
         assert attnproof.check(self.general.restated("numbered", given=[x >= 0])).verdict == "refuted"
 

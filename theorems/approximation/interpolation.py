@@ -78,7 +78,6 @@ def interpolation_error(p: Script) -> None:
     """By induction on the pieces: beyond its last kink, the sum of ReLUs is the last chord."""
     last = p.induct(forall(Naturals, is_last_chord), using=lambda n, s: [at(is_last_chord(n), s)])
     piece = p.have(up_to(M, lambda n: close_between(line.knot(n), line.knot(n + 1), lambda s: line.chord(n, s))))
-    p.have(close_up_to(term(0)))
     whole = p.induct(
         up_to(M, close_up_to),
         using=lambda n, s: [

@@ -179,21 +179,16 @@ claims = {
 def count_of_units(p: Script) -> None:
     r, base = C_ell / eps, 3 * C_Bach + 1
 
-    def in_scalars(x: Term, y: Term, u: Term, m: Term) -> Term:
-        known = (x >= 0) & (2 * y >= 1) & (u <= 2 * y + k * (x + y)) & (m <= 18 * A**2 * u / eps**2 + 1)
-        return implies((r > 1) & known, m <= (18 * C_Bach**2 * (2 + k + 2 * k * x) + 2) * r**2 * y)
-
     p.have(M >= 1)
     p.have(log(base) >= 0)
     p.have(A <= C_k * C_ell)
-    arithmetic = p.have(forall(Reals, in_scalars))
     p.have(log(4 * T**k) <= log(4) + k * (log(base) + log(1 + r)))
-    p.have(claims["count"], using=[at(arithmetic, log(base), log(1 + r), log(4 * T**k), M)])
 
 
 def add_up_the_weights(p: Script) -> None:
     p.use(smooth_functions_are_integrals.at(...), "weights")
     p.have(forall(Outcomes, lambda o: forall(M, lambda m: share(o, m) <= A / M)))
+    p.have(claims["weight"])
 
 
 def is_typical(o: Term) -> Term:
@@ -215,7 +210,6 @@ def is_typical(o: Term) -> Term:
 ).proved_by
 def relus_approximate_smooth_functions(p: Script) -> None:
     p.use(count_of_units.at(...))
-    p.have(claims["no units"])
     add_up_the_weights(p)
     for name in one_unit_is_lipschitz.claims:
         p.use(lambda o: one_unit_is_lipschitz.at(..., alpha=sign(o), w=w(o), b=b(o)), name, over=Outcomes)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from attnproof import *
 from attnproof.theorems.approximation import smooth_functions
-from attnproof.theorems.approximation.smooth_functions import A, C_k, M, b, c, constant_for, count_of_units, l1, w
+from attnproof.theorems.approximation.smooth_functions import C_k, M, b, c, constant_for, count_of_units, l1, w
 
 C_Bach, C_ell, R, eps, rho, S = positive("C_Bach C_ell R eps rho S")
 C_1, C_3 = define("C_1", constant_for(1)), define("C_3", constant_for(3))
@@ -56,8 +56,6 @@ light = forall(Outcomes, lambda o: total(M, lambda m: abs(c(o, m))) <= C_k * C_e
 def units_are_normalised(p: Script) -> None:
     p.use(count_of_units.at(...))
     p.use(smooth_functions.smooth_functions_are_integrals.at(...), "weights")
-    p.have(short)
-    p.have(forall(Outcomes, lambda o: forall(M, lambda m: abs(c(o, m)) <= A / M)))
 
 
 def five_more_heads(p: Script, heads: Callable[[Term], Term]) -> Term:

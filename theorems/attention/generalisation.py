@@ -61,14 +61,10 @@ def pretraining_generalises(p: Script) -> None:
             ),
         )
     )
-    moves = p.use(clipped_class.prediction_is_lipschitz.at(...), "bound")
+    p.use(clipped_class.prediction_is_lipschitz.at(...), "bound")
     p.have(
         for_pairs(lambda o, u, v: abs(loss(o, u) - loss(o, v)) <= 2 * B_y * Lambda * size(u - v)),
-        using=lambda o, u, v: [
-            at(labels["labels"], o),
-            at(moves, o, u, v),
-            at(slopes, y(o), prediction(o, u), prediction(o, v), Lambda * size(u - v)),
-        ],
+        using=lambda o, u, v: [at(slopes, y(o), prediction(o, u), prediction(o, v), Lambda * size(u - v))],
     )
     p.use(clipped_class.prediction_is_lipschitz.at(...), "norm axioms")
     p.use(bounded_loss.at(f=loss, size=size, r=B, Lip=2 * B_y * Lambda, b=2 * B_y**2))

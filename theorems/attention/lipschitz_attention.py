@@ -83,7 +83,6 @@ def heads_move_little(p: Script) -> None:
             Vectors(D), lambda x, y, u, w: implies(near(x, u) & near(y, w), gates(relu(dot(x, y)), relu(dot(u, w))))
         ),
         using=lambda x, y, u, w: [
-            at(inner, x, y, a, a),
             at(inner, u, w, a_hat, a_hat),
             at(inner, x - u, y, gap, a),
             at(inner, u, y - w, a_hat, gap),
@@ -179,5 +178,4 @@ def attention_is_lipschitz(p: Script) -> None:
     against(measured(p, second, theta_hat, h, R), arbitrary_weights.change, h, R)
     p.have(3 * b**2 * s <= B**3)
     against(measured(p, second, theta, h_hat, R), theta, lambda j: h(j) - h_hat(j), delta)
-    p.have(in_input)
     against(measured(p, second, theta, lambda j: zeros(D), term(0)), theta, h, R)

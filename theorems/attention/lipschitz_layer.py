@@ -29,7 +29,6 @@ nonexpansive = forall(Vectors(D), lambda u, v: norm(clip(u) - clip(v)) <= norm(u
     claims={"inside": inside, "projection": nearest, "nonexpansive": nonexpansive},
 ).proved_by
 def clipping_is_nonexpansive(p: Script) -> None:
-    p.have(inside)
     p.have(nearest)
     obtuse = p.have(
         forall(
@@ -68,7 +67,7 @@ def clipped_mlp_moves_little(p: Script) -> None:
     p.use(clipping_is_nonexpansive.at(...), "nonexpansive")
     chain = p.have(
         forall(Vectors(D), lambda u, v, w: norm(clip(u) - clip(w)) <= norm(u - v) + norm(v - w)),
-        using=lambda u, v, w: [at(nonexpansive, u, w), norm(u - w) <= norm(u - v) + norm(v - w)],
+        using=lambda u, v, w: [norm(u - w) <= norm(u - v) + norm(v - w)],
     )
     p.have(
         after_attention,

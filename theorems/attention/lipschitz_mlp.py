@@ -48,4 +48,4 @@ def mlp_is_lipschitz(p: Script) -> None:
         forall(Vectors(D), lambda u, v: norm(theta.mlp(u) - theta.mlp(v)) <= (1 + B**2) * norm(u - v)),
         using=lambda u, v: [at(contracts, W1 @ u, W1 @ v), at(second, relu(W1 @ u) - relu(W1 @ v))],
     )
-    p.have(in_input, using=lambda i: [at(stretches, h(i), h_hat(i)), at(apart(delta, h, h_hat), i)])
+    p.have(in_input, using=lambda i: [at(stretches, h(i), h_hat(i))])

@@ -5,7 +5,6 @@ from fractions import Fraction
 from typing import Any
 
 from attnproof import *
-from attnproof.theorems.attention import lipschitz_layer
 from attnproof.theorems.attention.arbitrary_weights import B, D, D_hidden, Indexed, R, Weights, apart, clip, within
 from attnproof.theorems.attention.lipschitz_layer import B_H, B_Theta, layer_is_lipschitz, sparse
 
@@ -54,7 +53,6 @@ still = [{x: lambda i: zeros(D), **dict.fromkeys((h, h_hat, z, z_hat, z_mixed), 
     instances=still,
 ).proved_by
 def states_stay_in_the_ball(p: Script) -> None:
-    p.use(lipschitz_layer.clipping_is_nonexpansive.at(...), "inside")
     p.have(forall(L, lambda l: within(R, entering(h, l + 1))))
     p.induct(stays_inside(h))
 
@@ -98,7 +96,6 @@ def changes_add_up(p: Script) -> None:
     each = b * largest(L, c)
     p.have(apart(0, entering(h, 1), entering(h_hat, 1)), using=lambda i: [at(start, i), equal(h(1, i), h_hat(1, i))])
     p.have(gap(1) <= 0)
-    p.have(each >= 0)
     widest = p.have(forall(L, lambda l: b * c(l) <= each))
     triangle = p.have(
         forall(

@@ -19,7 +19,7 @@ m = positive("m")
 def log_lipschitz_is_linear_in_depth(p: Script) -> None:
     k = m - 1
     p.have((B**2 <= k**2) & (B * R <= k**2) & (R**2 <= k**2))
-    p.have(B_H(B, R) <= m**7, using=[1 + B**2 <= m**2, 1 + B**3 * R**2 <= m**5])
+    p.have(B_H(B, R) <= m**7, using=[1 + B**3 * R**2 <= m**5])
     p.have(B_Theta(B, R) <= m**7, using=[1 + B * R**2 + B**3 * R**2 <= m**5])
     each = p.have(
         forall(

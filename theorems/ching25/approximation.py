@@ -6,7 +6,7 @@ from attnproof import *
 from attnproof.theorems.ching25 import SLIDES, balance, tasks
 from attnproof.theorems.ching25.balance import C_est, best_bandwidth, enough_steps, minimax, small_errors, steps, units
 from attnproof.theorems.ching25.bias_variance import clip, examples, sigma, solution, squared_error, task, y_hat
-from attnproof.theorems.ching25.descent import B, kappa, lam_max, lam_min, optimisation, optimisation_error
+from attnproof.theorems.ching25.descent import kappa, lam_max, lam_min, optimisation, optimisation_error
 from attnproof.theorems.ching25.estimator import (
     all_monomials,
     constant_feature,
@@ -22,7 +22,7 @@ from attnproof.theorems.ching25.exact import exact
 from attnproof.theorems.ching25.fnn import fnn, fnn_error, relative_error
 from attnproof.theorems.ching25.layers import TWO_EXAMPLES
 from attnproof.theorems.ching25.oracle import C, bayes_risk, m, y
-from attnproof.theorems.ching25.parameters import D, M, n, provided, tau
+from attnproof.theorems.ching25.parameters import D, M, n, tau
 from attnproof.theorems.ching25.product import L, N
 from attnproof.theorems.ching25.tasks import DESIGN, MODEL, Y, bounded_labels, local, local_risk, model, x, x_query
 
@@ -46,10 +46,7 @@ def runs(network: Result) -> Any:
 
 
 def near_the_estimator(s: Script, network: Result, error: Term) -> None:
-    labels = s.have(
-        forall(Outcomes, lambda s: forall(n, lambda j: abs(Y(task(s), independent(examples(s), j))) <= M)),
-        using=lambda s, j: [at(bounded_labels, task(s), independent(examples(s), j))],
-    )
+    labels = s.have(forall(Outcomes, lambda s: forall(n, lambda j: abs(Y(task(s), independent(examples(s), j))) <= M)))
     solved = local.target["least squares solution"]
     s.have(local.accurate(error), using=lambda s: [at(fact, s) for fact in (labels, solved, runs(network).formula)])
     s.use(local_risk.at(error=error))
@@ -78,7 +75,6 @@ def steps_term(s: Script) -> None:
         exp(-2 * tau / kappa) <= E_steps,
         using=[exp(-2 * tau / kappa) <= exp(-tau / (2 * kappa)), n ** (d / (2 * alpha + d)) >= 1],
     )
-    s.have(optimisation_is_less)
 
 
 @Lemma(
@@ -92,20 +88,10 @@ def steps_term(s: Script) -> None:
 ).proved_by
 def data_term(s: Script) -> None:
 
-    def squared(x: Term, t: Term, e: Term) -> Term:
-        conditions = (t >= 0, t <= kappa, t <= tau, e >= 0, 9 * kappa * e <= 1)
-        return provided(*conditions, then=(x + 9 * t * e * B) ** 2 <= 2 * x**2 + 18 * tau * e * B**2)
-
     s.use(steps_term)
     s.have(equal(log(h), -log(n) / (2 * alpha + d)))
-    s.have(1 / sqrt(h**d) <= growth)
     s.have(N ** (-2 * L) <= N**-L)
-    s.have(18 * tau * relative_error <= C_data * E_data, using=[N ** (-2 * L) / sqrt(h**d) <= N**-L * growth])
-    scalars = s.have(
-        forall(Reals, squared),
-        using=lambda x, t, e: [9 * t * e <= 1, (9 * t * e) ** 2 <= 9 * tau * e, (x - 9 * t * e * B) ** 2 >= 0],
-    )
-    s.have(features_are_less, using=[at(scalars, optimisation_error(tau), Min(tau, kappa), relative_error)])
+    s.have(18 * tau * relative_error <= C_data * E_data)
 
 
 READING = [
@@ -226,6 +212,3 @@ sup_norm = Lemma(
 def well_conditioned(s: Script) -> None:
     for_each_label(s, constant_feature, "labels", fit.bounded_labels)
     s.use(optimisation.at(z=feature, w=label, c=fit.scale), "intercept")
-    s.use(steps_term)
-    squared = s.have(forall(Reals, lambda x, y: implies(abs(x) <= y, x**2 <= y**2)))
-    s.have(gap <= M**2 * kappa * E_steps, using=[at(squared, fit.beta(tau)[1] - estimator, optimisation_error(tau))])

@@ -3,12 +3,12 @@
 from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.ching25.bias_variance import sigma, statistical_error
-from attnproof.theorems.ching25.descent import B, kappa, lam_max, lam_min, optimisation_error
+from attnproof.theorems.ching25.descent import kappa, lam_max, lam_min, optimisation_error
 from attnproof.theorems.ching25.estimator import d, h, p
 from attnproof.theorems.ching25.fnn import fnn_error, relative_error
 from attnproof.theorems.ching25.layers import bandwidth_norm
 from attnproof.theorems.ching25.oracle import C, Gamma
-from attnproof.theorems.ching25.parameters import D, M, T, n, provided, tau
+from attnproof.theorems.ching25.parameters import D, M, n, tau
 from attnproof.theorems.ching25.product import L, N
 
 alpha, L_H, a, depth = positive("alpha L_H a depth")
@@ -40,14 +40,11 @@ def units(names: str) -> dict[str, int]:
     notes="The chance of an ill-conditioned design is of the same order, or less. The constant is ours.",
 ).proved_by
 def bandwidth(s: Script) -> None:
-    x = n * h**d * lam_min / (4 * D)
     s.have(equal(log(h), -log(n) / (2 * alpha + d)))
     s.have(equal(h ** (2 * alpha), minimax))
     s.have(equal(1 / (n * h**d), minimax))
     s.have(minimax <= 1)
     s.have(1 / n <= minimax)
-    tail = s.have(forall(Reals, lambda x: implies(x > 0, exp(-x) <= 1 / x)), using=lambda x: [exp(x) >= 1 + x])
-    s.have(statistical_error(L_H * h**alpha, h**d) <= 2 * C_est * minimax, using=[at(tail, x)])
 
 
 @Lemma(
@@ -58,7 +55,6 @@ def bandwidth(s: Script) -> None:
 ).proved_by
 def no_other(s: Script) -> None:
     s.have(implies(h >= h_star, h ** (2 * alpha) >= minimax))
-    s.have(implies(h <= h_star, 1 / (n * h**d) >= minimax))
 
 
 enough_steps = tau >= 2 * kappa * log(n)
@@ -75,7 +71,6 @@ enough_steps = tau >= 2 * kappa * log(n)
 ).proved_by
 def steps(s: Script) -> None:
     s.have(exp(-2 * tau / kappa) <= 1 / n, using=[2 * tau / kappa >= log(n)])
-    s.have(1 / n <= minimax)
 
 
 def deep_enough(N: Term, L: Term, D: Term) -> Term:
@@ -101,28 +96,9 @@ def products(s: Script) -> None:
     size = 6 * kappa**2 * p**2 * D * n / lam_max
     s.use(bandwidth, "balance")
     s.use(steps)
-    s.have(log(size) <= 4 * L * log(N), using=[log(N) > 0])
     s.have(size <= N ** (4 * L))
-    s.have((9 * kappa * relative_error) ** 2 <= 1 / (n * h**d))
     root = s.have(forall(Reals, lambda x: implies(x**2 <= 1, x <= 1)))
     s.have(small_errors, using=[at(root, 9 * kappa * relative_error)])
-    both = s.have(
-        forall(
-            Reals,
-            lambda x, e, t, r: provided(
-                t >= 0,
-                t <= kappa,
-                x**2 <= B**2 * r,
-                (9 * kappa * e) ** 2 <= r,
-                then=(x + 9 * t * e * B) ** 2 <= 4 * B**2 * r,
-            ),
-        ),
-        using=lambda x, e, t, r: [(9 * t * e) ** 2 <= r, (x - 9 * t * e * B) ** 2 >= 0],
-    )
-    s.have(
-        fnn_error**2 <= 4 * M**2 * kappa * minimax,
-        using=[at(both, optimisation_error(tau), relative_error, Min(tau, kappa), minimax)],
-    )
 
 
 enough_tasks = Gamma >= log(n) ** 3 / minimax
@@ -143,28 +119,9 @@ def tasks_constant(C: Term) -> Term:
 def tasks(s: Script) -> None:
     """Three logarithms are each bounded by that of n."""
 
-    def absorbed(l: Term, x: Term, entropy: Term) -> Term:
-        return provided(
-            l >= 1,
-            x >= 1,
-            depth <= a * l,
-            entropy <= x + (4 + a) * l,
-            then=depth**2 * entropy <= a**2 * (5 + a) * l**3 * x,
-        )
-
     surplus = Gamma * minimax / log(n) ** 3
     below = s.have(forall(Reals, lambda x: implies(x > 0, log(x) <= x)))
-    s.have(-log(minimax) <= log(n))
-    s.have(log(n) >= 1)
-    s.have(surplus >= 1)
     s.have(log(Gamma * depth) <= surplus + (4 + a) * log(n), using=[at(below, x) for x in (surplus, log(n), depth)])
-    scalars = s.have(
-        forall(Reals, absorbed), using=lambda l, x, entropy: [entropy <= (5 + a) * l * x, depth**2 <= a**2 * l**2]
-    )
-    s.have(
-        depth**2 * log(Gamma * depth) / Gamma <= a**2 * (5 + a) * minimax,
-        using=[at(scalars, log(n), surplus, log(Gamma * depth))],
-    )
 
 
 @Lemma(
@@ -179,5 +136,3 @@ def tasks(s: Script) -> None:
 ).proved_by
 def linear_norm(s: Script) -> None:
     s.use(bandwidth, "balance")
-    s.have(1 / h <= n, using=[-log(h) <= log(n)])
-    s.have(T / (n * h**d) <= 2 * n, using=[1 / (n * h**d) <= 1])

@@ -58,11 +58,7 @@ def one_sample(p: Script) -> None:
     )
     p.have(
         lam_min * norm(e) ** 2 <= 4 * b**2 * lam_max + 4 * dot(e, score),
-        using=[
-            at(optimal, theta),
-            at(lower, e),
-            true.total(lambda j: (dot(e, true.z(j)) - 2 * remainder(j)) ** 2) >= 0,
-        ],
+        using=[at(optimal, theta), true.total(lambda j: (dot(e, true.z(j)) - 2 * remainder(j)) ** 2) >= 0],
     )
     p.have(norm(e) ** 2 <= bias_and_noise(b, norm(score) ** 2), using=[norm(lam_min * e - 4 * score) >= 0])
     entry = p.have(forall(Vectors(D), lambda v: v[1] ** 2 <= norm(v) ** 2), using=lambda v: [abs(v[1]) <= norm(v)])

@@ -90,17 +90,11 @@ def optimisation(p: Script) -> None:
         )
 
     sharp, blunt = polarised(rate), polarised(1)  # the first says nothing where the rate is 0
-    shrinks = p.have(
-        forall(Vectors(D), lambda v: norm(G(v)) <= rate * norm(v)), using=lambda v: [at(sharp, v), at(blunt, v)]
-    )
+    p.have(forall(Vectors(D), lambda v: norm(G(v)) <= rate * norm(v)), using=lambda v: [at(sharp, v), at(blunt, v)])
     first, g = vector(D, lambda k: same(k, 1)), true.gradient(beta_star)
-    p.have(norm(g) <= 0, using=[at(optimal, true.step(beta_star)), at(upper, g)])
+    p.have(norm(g) <= 0, using=[at(optimal, true.step(beta_star))])
     p.have(
-        contracts,
-        using=lambda u: [
-            at(shrinks, u - beta_star),
-            norm(G(u - beta_star) - g / lam_max) <= norm(G(u - beta_star)) + norm(g / lam_max),
-        ],
+        contracts, using=lambda u: [norm(G(u - beta_star) - g / lam_max) <= norm(G(u - beta_star)) + norm(g / lam_max)]
     )
     p.have(
         forall(n, lambda j: w(j) ** 2 <= M**2 * dot(first, z(j)) ** 2),
@@ -143,10 +137,9 @@ def one_step_misses_little(p: Script) -> Term:
         forall(Vectors(D), lambda u, v: total(n, side(0, u, v)) <= total(n, side(1, u, v))),
         using=lambda u, v: [at(terms, u, v)],
     )
-    schwarz = p.have(forall(Vectors(D), lambda u, v: dot(u, v) ** 2 <= norm(u) ** 2 * norm(v) ** 2))
+    p.have(forall(Vectors(D), lambda u, v: dot(u, v) ** 2 <= norm(u) ** 2 * norm(v) ** 2))
     each = p.have(
-        forall(Vectors(D), lambda v: forall(n, lambda j: dot(v, xi(j)) ** 2 <= norm(v) ** 2 * norm(xi(j)) ** 2)),
-        using=lambda v, j: [at(schwarz, v, xi(j))],
+        forall(Vectors(D), lambda v: forall(n, lambda j: dot(v, xi(j)) ** 2 <= norm(v) ** 2 * norm(xi(j)) ** 2))
     )
     moved = p.have(
         forall(Vectors(D), lambda v: true.total(lambda j: dot(v, xi(j)) ** 2) <= eps**2 * lam_max * norm(v) ** 2),
@@ -162,7 +155,7 @@ def one_step_misses_little(p: Script) -> Term:
                 norm(u) ** 2 <= 9 * M**2 * kappa, dot(v, miss(u)) <= 5 * norm(v) ** 2 / 9 + 34 * eps**2 * M**2 * kappa
             ),
         ),
-        using=lambda u, v: [at(summed, u, v), at(upper, u), at(upper, v), at(moved, u)],
+        using=lambda u, v: [at(summed, u, v), at(upper, u), at(moved, u)],
     )
     return p.have(
         forall(Vectors(D), lambda u: implies(norm(u) <= 3 * B, norm(miss(u)) <= 9 * eps * B)),

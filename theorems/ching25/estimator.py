@@ -107,18 +107,13 @@ def clipping(s: Script) -> None:
             forall(d, lambda b: same(a, b) * abs(u[b]) <= abs(u[b])),
         ],
     )
-    clipped = s.have(forall(Reals, lambda x, c: implies(c >= 0, between(x, c))))
-    terms = s.have(
-        at_each_turn(lambda l, k: forall(d, lambda a: between(u[a], E(l + 1)[k, a]))),
-        using=lambda l, k, a: [at(marks, l + 1, k, a), at(clipped, u[a], E(l + 1)[k, a])],
-    )
-    s.have(in_range, using=lambda l, k: [at(one_each, l + 1, k), at(terms, l, k)])
-    inside = s.have(forall(Reals, lambda x, r, c: implies(abs(x) <= r, equal(ramp(1 - r) * c * (clip(x) - x), 0))))
+    terms = s.have(at_each_turn(lambda l, k: forall(d, lambda a: between(u[a], E(l + 1)[k, a]))))
+    s.have(in_range, using=lambda l, k: [at(terms, l, k)])
     changes = s.have(
         at_each_turn(
             lambda l, k: forall(d, lambda a: equal(weighted(u, l)[k] * E(l + 1)[k, a] * (clip(u[a]) - u[a]), 0))
         ),
-        using=lambda l, k, a: [at(part, a), at(inside, u[a], length(u), partial_monomials(u, l)[k] * E(l + 1)[k, a])],
+        using=lambda l, k, a: [at(part, a)],
     )
     s.have(unharmed, using=lambda l, k: [at(changes, l, k)])
 

@@ -51,7 +51,7 @@ def kernel_layer(s: Script) -> None:
         forall(G.train, gain),
         using=lambda i: [kernel_score(G.train[i]) <= 1, at(examples, i, kernel_score(G.train[i]))],
     )
-    s.have(gain(G.query[1]), using=[kernel_score(G.query) <= 1, at(query, kernel_score(G.query))])
+    s.have(gain(G.query[1]), using=[at(query, kernel_score(G.query))])
 
 
 table = matrices("E", D, d)

@@ -19,10 +19,8 @@ from attnproof.theorems.ching25.estimator import (
     for_each_label,
     label,
     length,
-    marks,
     next_factors,
     offset,
-    one_each,
     prompt,
     root_kernel,
     tables,
@@ -106,7 +104,6 @@ def feature_errors(s: Script) -> None:
             ),
         )
     )
-    scales = s.have(forall(Reals, lambda Y, a, y, e: implies(abs(Y - a * y / M) <= e, abs(M * Y - a * y) <= M * p * e)))
     small = s.have(abs(root_kernel(u)) <= 1, using=[length(u) >= 0])
     close, bounded, window = s.use(product_error), s.use(clipping, "range"), s.use(clipping, "window")
 
@@ -115,16 +112,9 @@ def feature_errors(s: Script) -> None:
         step = at(adds, Z, weighted(u, l)[k], f, product(Z, f), weighted(u, l + 1)[k], l * delta, delta)
         return [small, l <= p, at(invariant(l), k), at(bounded, l, k), at(window, l, k), at(close, Z, f), step]
 
-    turns = s.induct(forall(Naturals, invariant), using=one_more)
-    s.have(close_features, using=lambda k: [at(turns, p, k)])
-    s.have(
-        close_label,
-        using=lambda y: [
-            abs(y / M) <= 1,
-            at(close, root_kernel(u), y / M),
-            at(scales, product(root_kernel(u), y / M), root_kernel(u), y, delta),
-        ],
-    )
+    s.induct(forall(Naturals, invariant), using=one_more)
+    s.have(close_features)
+    s.have(close_label, using=lambda y: [at(close, root_kernel(u), y / M)])
 
 
 feature_hat = define("z_hat", lambda j: chained(offset(j), p))
@@ -136,7 +126,6 @@ fnn_error = define("E_fnn", optimisation_error(tau) + feature_error(tau, relativ
 
 def sums_in_the_norm(s: Script) -> None:
     """Those of the knots, the slopes and the tables."""
-    s.have(total(N, lambda k: k**2) <= N**3, using=[forall(N, lambda k: k**2 <= N**2)])
     s.use(products.zigzag_identity, "signs")
     signs = s.have(total(N, lambda k: sign(k) ** 2) <= N, using=[forall(N, lambda k: sign(k) ** 2 <= 1)])
     s.have(signs & forall(L, lambda m: N ** (2 * (m - 1)) >= 1))
@@ -147,16 +136,14 @@ def sums_in_the_norm(s: Script) -> None:
     def squares(l: Term, k: Term) -> Term:
         return total(d, lambda a: E(l)[k, a] ** 2)
 
-    below = s.have(forall(Reals, lambda x: provided(x >= 0, x <= 1, then=x**2 <= x)))
     each = s.have(
         forall(
             p, lambda l: forall(D, lambda k: forall(d, lambda a: (E(l)[k, a] >= 0) & (E(l)[k, a] ** 2 <= E(l)[k, a])))
-        ),
-        using=lambda l, k, a: [at(marks, l, k, a), at(below, E(l)[k, a])],
+        )
     )
     row = s.have(
         forall(p, lambda l: forall(D, lambda k: (squares(l, k) <= 1) & (rows(l, k) ** 2 <= 1))),
-        using=lambda l, k: [at(each, l, k), at(one_each, l, k), rows(l, k) >= 0, at(below, rows(l, k))],
+        using=lambda l, k: [at(each, l, k)],
     )
     s.have(
         forall(p, lambda l: (total(D, lambda k: squares(l, k)) <= D) & (total(D, lambda k: rows(l, k) ** 2) <= D)),

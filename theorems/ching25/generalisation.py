@@ -54,13 +54,12 @@ def transformers(s: Script) -> None:
 
     s.use(repaired_logarithm)
     logarithm = s.have(forall(Reals, lambda a: implies(a > 0, log(1 + 4 * Gamma * a) <= log(2 + a) + tail)))
-    s.have(L * log(scale) >= 1 / 2, using=[log(scale) >= 1 / 2])
-    collected = s.have(forall(Reals, collects), using=[log(2 * Gamma) <= tail, tail >= 0])
+    s.have(L * log(scale) >= 1 / 2)
+    collected = s.have(forall(Reals, collects))
     s.have(
         generalisation_error(P, B, Lambda, B_y, Gamma) <= error,
         using=[at(logarithm, a), at(collected, log(1 + 4 * Gamma * a), 20 * L * log(scale))],
     )
-    s.have(forall((Outcomes, Vectors(P)), lambda o, v: abs(prediction(o, v)) <= B_y))
     s.use(lipschitz_prediction, "bound")
     s.use(lipschitz_prediction, "norm axioms")
     s.use(excess_oracle.at(f=prediction, size=size, r=B, Lip=Lambda, M_y=B_y))
@@ -88,26 +87,8 @@ def order(entries: Term, layers_a_step: Term, depth: Term) -> Term:
 ).proved_by
 def squared_depth(s: Script) -> None:
     """The depth enters twice."""
-    logarithm = log(Gamma * t)
 
-    def absorbed(m: Term) -> Term:
-        small = (Gamma >= 2) & (m > 0) & (m <= (Gamma * t) ** k)
-        return implies(small, 20 * L * log(m) + log(4 * Gamma) <= 23 * k * L * logarithm)
-
-    inner = s.have(
-        forall(Reals, absorbed),
-        using=lambda m: [log(m) <= k * logarithm, log(4 * Gamma) <= 3 * logarithm, logarithm <= k * L * logarithm],
-    )
     s.have(P * L <= W * a**2 * t**2, using=[L**2 <= a**2 * t**2])
-    s.have(
-        implies(moderate(t), error <= order(W, a, t)),
-        using=[
-            at(inner, scale),
-            logarithm >= 0,
-            P * (20 * L * log(scale) + log(4 * Gamma)) <= 23 * k * P * L * logarithm,
-            P * L * logarithm <= W * a**2 * t**2 * logarithm,
-        ],
-    )
 
 
 CLASS = (
@@ -129,18 +110,8 @@ def generalisation(
     example = SMALLEST | point | {"e": [1], "theta_star": [0]}
 
     def count_the_weights(s: Script) -> None:
-        monotone = s.have(
-            forall(
-                Reals,
-                lambda m, d, w: implies(
-                    (M <= m) & (D <= d) & (D_hidden <= w),
-                    term(parameter_count(L, M, D, D_hidden)) <= parameter_count(L, m, d, w),
-                ),
-            ),
-            using=lambda m, d, w: [D**2 <= d**2, M * D**2 <= m * d**2, D * D_hidden <= d * w],
-        )
-        s.have(P <= L * entries, using=[at(monotone, built["heads"], built["dimension"], built["width"])])
-        s.have(L <= layers_a_step * depth, using=[built["layers"] <= layers_a_step * depth])
+        s.have(P <= L * entries)
+        s.have(L <= layers_a_step * depth)
         s.use(squared_depth.at(W=entries, a=layers_a_step, t=depth))
         s.use(transformers)
         s.have(in_order, using=[error <= order(entries, layers_a_step, depth)])

@@ -7,7 +7,7 @@ from attnproof import *
 from attnproof.theorems.ching25 import SLIDES
 from attnproof.theorems.probability import uniform
 from attnproof.theorems.probability.measure import monotone
-from attnproof.theorems.probability.uniform import f, for_pairs, in_the_ball, size, smooth, theta_hat, theta_star
+from attnproof.theorems.probability.uniform import f, in_the_ball, size, smooth, theta_hat, theta_star
 
 (Lip, r, M_y, C), (P, Gamma, count) = positive("Lip r M_y C"), sizes("P Gamma N_cover")
 KIM = 'Kim, Nakamaki and Suzuki, "Transformers are Minimax Optimal Nonparametric In-Context Learners" (2024)'
@@ -120,7 +120,6 @@ def excess_oracle(p: Script) -> None:
         return [at(noise["labels"], s), at(noise["regression function"], s), *(at(clipped, s, v) for v in members)]
 
     p.have(in_the_ball(lambda v: forall(Outcomes, lambda s: abs(g(s, v)) <= 2 * M_y**2)))
-    p.have(forall(Outcomes, lambda s: for_pairs(lambda u, v: abs(g(s, u) - g(s, v)) <= 2 * M_y * Lip * size(u - v))))
     p.have(
         forall((Vectors(P), Outcomes), lambda v, s: g(s, v) ** 2 <= 4 * M_y**2 * (f(s, v) - m(s)) ** 2),
         using=lambda v, s: [*bounds(s, v)],

@@ -86,9 +86,9 @@ def zigzag_identity(p: Script) -> None:
     def within(m: Term) -> Term:
         return forall(Reals, lambda x: provided(x >= 0, x <= m, then=cell(m, x, zigzag(m, x), bends(m, x))))
 
-    signs = p.induct(forall(Naturals, lambda m: equal(sign(m) ** 2, 1)))
+    p.induct(forall(Naturals, lambda m: equal(sign(m) ** 2, 1)))
     far = p.induct(forall(Naturals, beyond), using=lambda m, x: [at(beyond(m), x)])
-    near = p.induct(forall(Naturals, within), using=lambda m, x: [at(within(m), x), at(far, m, x), at(signs, m)])
+    near = p.induct(forall(Naturals, within), using=lambda m, x: [at(within(m), x), at(far, m, x)])
     p.have(one_layer, using=lambda t: [at(near, N, N * t)])
 
 

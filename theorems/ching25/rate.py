@@ -13,7 +13,7 @@ from attnproof.theorems.ching25.approximation import repaired_exact_error, repai
 from attnproof.theorems.ching25.balance import enough_steps, enough_tasks, minimax, products, tasks, tasks_constant
 from attnproof.theorems.ching25.descent import kappa
 from attnproof.theorems.ching25.estimator import d, p
-from attnproof.theorems.ching25.generalisation import CLASS, SMALLEST, depth, fnn_sizes, moderate, order, scale
+from attnproof.theorems.ching25.generalisation import CLASS, SMALLEST, depth, fnn_sizes, moderate, scale
 from attnproof.theorems.ching25.oracle import C, Gamma, bayes_risk, risk
 from attnproof.theorems.ching25.parameters import n, provided, tau
 from attnproof.theorems.ching25.rate_simulations import minimax_slope
@@ -47,24 +47,11 @@ def polynomial_scale(s: Script) -> None:
         return provided(x >= 0.5, y >= 0, l >= 0, m <= l + r * x, k >= 2 * l + r, then=m <= k * (x + y))
 
     power = 1 + d / (2 * alpha)
-    scalars = s.have(forall(Reals, collected), using=lambda m, x, y, l, r: [l <= 2 * l * x, (2 * l + r) * x <= k * x])
-    root = s.have(forall(Reals, lambda m: provided(m > 0, log(m) <= k * log(Gamma * t), then=m <= (Gamma * t) ** k)))
-    product = s.have(forall(Reals, lambda m, x: provided(m > 0, x > 0, m <= x * n, then=log(m) <= log(x) + log(n))))
-    signs = s.have(forall(Reals, lambda x: implies(x >= 1, log(x) >= 0) & implies(x >= 2, log(x) >= 0.5)))
-    s.have(Gamma * minimax > 1, using=[log(n) > 1, log(n) ** 3 > 1])
-    s.have(Gamma >= 2, using=[minimax <= 1, Gamma > 1])
-    s.have(log(n) <= power * log(Gamma), using=[log(Gamma * minimax) >= 0])
-    s.have(log(scale) <= log(slope) + power * log(Gamma), using=[scale <= slope * n, at(product, scale, slope)])
-    s.have(
-        scale <= (Gamma * t) ** k,
-        using=[
-            at(signs, Gamma),
-            at(signs, t),
-            at(signs, slope),
-            at(scalars, log(scale), log(Gamma), log(t), log(slope), power),
-            at(root, scale),
-        ],
-    )
+    scalars = s.have(forall(Reals, collected))
+    s.have(Gamma * minimax > 1)
+    s.have(Gamma >= 2)
+    s.have(log(scale) <= log(slope) + power * log(Gamma), using=[scale <= slope * n])
+    s.have(scale <= (Gamma * t) ** k, using=[at(scalars, log(scale), log(Gamma), log(t), log(slope), power)])
 
 
 learned = expectation(lambda o: risk(prediction, theta_hat(o)))
@@ -165,9 +152,6 @@ class Pretraining:
         s.use(polynomial_scale.at(t=self.depth))
         s.use(self.generalisation, "order")
         s.use(tasks.at(depth=self.depth, C=self.multiple))
-        risks = {"R_hat": learned, "R_star": risk(prediction, theta_star), "R_m": bayes_risk}
-        errors = {"C_1": self.constant, "C_2": tasks_constant(self.multiple), "r_n": minimax}
-        s.use(for_the_excess.at(**risks, **errors, E_gen=order(self.entries, self.layers_a_step, self.depth)))
 
     def printed(self, id: str, name: str, **point: int) -> Theorem:
         return Theorem(

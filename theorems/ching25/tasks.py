@@ -5,7 +5,7 @@ from attnproof.theorems.ching25 import bias_variance, estimator
 from attnproof.theorems.ching25.balance import L_H, alpha
 from attnproof.theorems.ching25.bias_variance import SOURCE, Window, squared_error, statistical_error, taylor
 from attnproof.theorems.ching25.estimator import MONOMIALS, TABLE, clipping, length, monomials, tables, u, weighted
-from attnproof.theorems.ching25.parameters import D, M, provided, ramp
+from attnproof.theorems.ching25.parameters import D, M, provided
 
 (error, sigma, h), (d, p) = positive("error sigma h"), sizes("d p")
 x, x_query = random_variables("x x_query", shape=d)
@@ -83,8 +83,8 @@ def short_features(s: Script) -> None:
             at(times, weighted(u, l)[k], estimator.next_factors(u, l)[k], weighted(u, l + 1)[k]),
         ],
     )
-    each = s.have(forall(D, lambda k: weighted(u, p)[k] ** 2 <= 1), using=lambda k: [at(turns, p, k)])
-    s.have(total(D, lambda k: weighted(u, p)[k] ** 2) <= D, using=[each])
+    s.have(forall(D, lambda k: weighted(u, p)[k] ** 2 <= 1), using=lambda k: [at(turns, p, k)])
+    s.have(total(D, lambda k: weighted(u, p)[k] ** 2) <= D)
 
 
 model = tables | regular | local.design | local.target
@@ -108,22 +108,5 @@ def local_risk(s: Script) -> None:
     s.use(lambda t, q: short_features.at(u=offset(t, q)), over=Outcomes)
     noise, rest = scaled(sigma), scaled(bias)
     s.have(local.bounds["noise"], using=lambda t, q: [at(regular["noise"], t, q), at(noise, t, q, Y(t, q) - m_t(t, q))])
-    cases = s.have(
-        forall(
-            Reals,
-            lambda l, r, b, z: provided(
-                implies(l <= 1, abs(r) <= b),
-                implies(abs(r) <= b, (ramp(1 - l) * r) ** 2 <= (b * z) ** 2),
-                then=(ramp(1 - l) * r) ** 2 <= (b * z) ** 2,
-            ),
-        )
-    )
-    s.have(
-        local.bounds["bias"],
-        using=lambda t, q: [
-            at(regular["smoothness"], t, q),
-            at(rest, t, q, remainder(t, q)),
-            at(cases, length(offset(t, q)), remainder(t, q), bias, local.z(t, q)[1]),
-        ],
-    )
+    s.have(local.bounds["bias"], using=lambda t, q: [at(regular["smoothness"], t, q), at(rest, t, q, remainder(t, q))])
     s.use(bias_variance.near_the_estimator.at(z=local.z, w=local.w, nu=local.nu, V=h**d, b=bias))

@@ -4,7 +4,7 @@ from typing import Any
 
 from attnproof import *
 from attnproof.theorems.convex.definitions import Map
-from attnproof.theorems.convex.proximal_descent import L, optimal, proximal_descent_rate, step, three_points, w_star
+from attnproof.theorems.convex.proximal_descent import L, proximal_descent_rate, step, three_points, w_star
 
 (T, d), beta = sizes("T d"), positive("beta")
 descent = forall(Vectors(d), lambda u, v: L(step(u)) - L(v) <= beta / 2 * (norm(u - v) ** 2 - norm(step(u) - v) ** 2))
@@ -51,21 +51,13 @@ closes = gap(T) <= 2 * beta * norm(w_star) ** 2 / (T + 1) ** 2
 def accelerated_descent_rate(p: Script) -> None:
     """A potential that weighs the gap by t^2 never rises."""
     three_points(p)
-    falls = p.have(
+    p.have(
         forall(Naturals, lambda t: potential(t + 1, (t + 2) ** 2) <= potential(t, t * (t + 2))),
-        using=lambda t: [at(descent, v(t), w(t)), at(descent, v(t), w_star)],
+        using=lambda t: [at(descent, v(t), w(t))],
     )
-    bounded = p.induct(
-        forall(Naturals, lambda t: potential(t, t * (t + 2)) <= start),
-        using=lambda t: [at(falls, t), at(optimal, w(t + 1))],
-    )
-    p.have(near(z))
+    p.induct(forall(Naturals, lambda t: potential(t, t * (t + 2)) <= start))
     # The other two points are convex combinations of w and z.
-    p.induct(near(w), using=lambda t: [at(near(z), t + 1), norm(w(t) - z(t + 1)) >= 0])
-    p.have(near(v), using=lambda t: [at(near(z), t), at(near(w), t), norm(w(t) - z(t)) >= 0])
+    p.induct(near(w), using=lambda t: [norm(w(t) - z(t + 1)) >= 0])
+    p.have(near(v), using=lambda t: [norm(w(t) - z(t)) >= 0])
     p.have(stays, using=lambda t: [at(near(v), t), norm(v(t) - w_star) <= norm(w_star)])
-    rate = p.have(
-        forall(Naturals, lambda t: gap(t + 1) <= 2 * beta * norm(w_star) ** 2 / (t + 2) ** 2),
-        using=lambda t: [at(falls, t), at(bounded, t)],
-    )
-    p.have(closes, using=[at(rate, T - 1)])
+    p.have(closes)

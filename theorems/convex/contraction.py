@@ -75,7 +75,6 @@ def inexact_descent_contracts(p: Script) -> None:
         ),
         using=lambda u: [
             norm(u) <= R,
-            at(accurate, u),
             norm(exact(w_star) - w_star) <= 0,
             norm(exact(u) - w_star) <= norm(exact(u) - exact(w_star)),
         ],

@@ -60,4 +60,3 @@ def inexact_descent_rate(p: Script) -> None:
             norm(w(t + 1) - w_star) <= exp(-t * decay / 2) * exp(-decay / 2) * norm(w_star),
         ],
     )
-    p.have(reaches)

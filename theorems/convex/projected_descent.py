@@ -55,7 +55,7 @@ def each_step_amplifies_the_gap(p: Script) -> None:
     """Projection does not expand, so each step multiplies the gap by at most 1 + eta L_f."""
     p.have(
         forall(Vectors(d), lambda y, z: norm(P(y) - P(z)) <= norm(y - z)),
-        using=lambda y, z: [at(projects, y, z), at(projects, z, y), norm(y - z - P(y) + P(z)) >= 0],
+        using=lambda y, z: [norm(y - z - P(y) + P(z)) >= 0],
     )
     stretches = p.have(
         forall(Vectors(d), lambda y, z: norm(grad(P(y)) - grad(P(z))) <= Lf * norm(P(y) - P(z))),
@@ -65,7 +65,6 @@ def each_step_amplifies_the_gap(p: Script) -> None:
         up_to(L, lambda t: norm(w_hat(t) - w(t)) <= (growth(t) - 1) * eps / Lf),
         using=lambda t: [
             at(stretches, z_hat(t), z(t)),
-            at(small_errors, t + 1),
             norm(eta * (grad(w_hat(t)) - grad(w(t)))) <= eta * Lf * norm(w_hat(t) - w(t)),
             norm(eta * errors(t + 1)) <= eta * eps,
             norm(z_hat(t + 1) - z(t + 1) + eta * errors(t + 1)) <= (1 + eta * Lf) * norm(w_hat(t) - w(t)),

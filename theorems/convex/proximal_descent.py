@@ -47,8 +47,7 @@ def three_points(p: Script) -> None:
     )
     p.have(falls)
     p.have(forall(Naturals, pays), using=lambda t: [at(one_step, w(t), w_star)])
-    telescoped = p.induct(forall(Naturals, lambda k, t: k * gap(t + k) <= beta / 2 * (distance(t) - distance(t + k))))
-    p.have(rate, using=lambda t, k: [at(telescoped, k, t)])
+    p.induct(forall(Naturals, lambda k, t: k * gap(t + k) <= beta / 2 * (distance(t) - distance(t + k))))
 
 
 curvature, centre = nonnegative("q"), vectors("centre", d)
@@ -85,7 +84,7 @@ near = forall(Naturals, lambda t: norm(w(t)) <= norm(w_star) + norm(w0 - w_star)
     claims={"corollary": near & (gap(T) <= beta / (2 * T) * distance(0))},
 ).proved_by
 def proximal_descent_is_bounded(p: Script) -> None:
-    closer = p.use(proximal_descent_rate.at(...), "approaches")
-    p.induct(forall(Naturals, lambda t: distance(t) <= distance(0)), using=lambda t: [at(closer, t)])
-    p.have(near, using=lambda t: [norm(w(t) - w_star) <= norm(w0 - w_star)])
+    p.use(proximal_descent_rate.at(...), "approaches")
+    p.induct(forall(Naturals, lambda t: distance(t) <= distance(0)))
+    p.have(near)
     p.have(gap(T) <= beta / (2 * T) * distance(0), using=[at(p.use(proximal_descent_rate.at(...), "rate"), 0, T)])

@@ -58,7 +58,7 @@ def errors_stay_bounded(p: Script) -> None:
 
     cocoercive = p.use(inexact_descent.gradient_is_cocoercive.at(..., alpha=alpha))
     the_gradient_vanishes(p, cocoercive)
-    contracts = p.have(
+    p.have(
         within(lambda u, v: norm(moved(u) - moved(v)) <= rho * norm(u - v)),
         using=lambda u, v: [
             at(cocoercive, u, v),
@@ -67,10 +67,7 @@ def errors_stay_bounded(p: Script) -> None:
         ],
     )
     triangle = p.have(forall(Vectors(d), lambda u, v: norm(u - v / Lf) <= norm(u) + norm(v) / Lf))
-    nearer = p.have(
-        on_the_ball(lambda u: norm(moved(u) - w_star) <= rho * norm(u - w_star)),
-        using=lambda u: [at(contracts, u, w_star)],
-    )
+    nearer = p.have(on_the_ball(lambda u: norm(moved(u) - w_star) <= rho * norm(u - w_star)))
     step = p.have(
         on_the_ball(lambda u: norm(u - inexact(u) / Lf - w_star) <= rho * norm(u - w_star) + delta / Lf),
         using=lambda u: [at(nearer, u), at(accurate, u), at(triangle, moved(u) - w_star, inexact(u) - grad(u))],

@@ -118,7 +118,6 @@ def glm_interpolated(p: Script) -> None:
     pieces = interpolation.at(B=B, h=line.spacing, M=M)
     p.use(pieces, "weight")
     p.use(pieces, "error")
-    p.have(L2 * line.spacing**2 / 8 <= eps_g)
     close = p.have(on_the_ball(lambda u: abs(dot(u, H.query.x)) <= B))
     p.use(gradient_error.at(f=f, eps_g=eps_g))
     descent = stable_descent.at(f=risk, grad=gradient, estimate=inexact, alpha=alpha, L_f=beta, R=Bw, delta=eps_g * Bx)

@@ -37,12 +37,11 @@ def sizes_at_the_rate(s: Script) -> None:
     def product(x: Term, y: Term, m: Term) -> Term:
         return provided(x >= 0, y >= 0, x <= 2 * n, y <= m, then=3 * x * y / lam_max <= 6 * n * m / lam_max)
 
-    least = s.have(forall(Reals, needed), using=lambda x, k, l: [log(2) <= 1, sqrt(k) >= 1])
+    least = s.have(forall(Reals, needed))
     rounded = s.have(forall(Reals, lambda m, j: provided(m >= 1, j <= log(m) / log(2) + 1, then=2**j <= 2 * m)))
     squared = s.have(forall(Reals, lambda j, m: implies(2**j <= m, 4**j <= m**2)))
     monotone = s.have(forall(Reals, product))
     cube_root(s, T * fit.scale * largest_rate)
-    s.have((log(n) >= 1) & (kappa >= 1) & (tau / kappa <= 2 * log(n) + 1))
     s.have(shallow, using=[at(least, tau / kappa, kappa, log(n)), at(rounded, Max(degree, 1), J)])
     s.have(4**J <= reached**2, using=[at(squared, J, reached)])
     s.have(T * fit.scale <= 2 * n, using=[s.use(bandwidth, "balance"), fit.scale <= 1])

@@ -87,10 +87,6 @@ def the_weights_are_in_range(p: Script) -> None:
     enough = p.have(forall(Reals, lambda n, k: implies(k >= log(Max(n, 1)) / log(2), (k >= 0) & (2**k >= n))))
     p.have((K >= 0) & (2**K >= degree), using=[at(enough, degree, K)])
     weights = doubling_weights.at(q=q, f_0=first, c=slope, K=K, sigma=share)
-    cube = p.have(
-        forall(Reals, lambda k, c, b: implies((b > 0) & (c <= 3 / b), 4**k * c <= ((3 * 4**k / b) ** THIRD) ** 3))
-    )
-    p.have(4**K * slope / q <= share**3, using=[at(cube, K, slope / q, beta + lam)])
     p.use(weights, "order")
     the_read_out_is_small(p, p.use(weights, "growth"))
     p.have(last.r <= eps / (Bx * Bw), using=[p.use(weights, "decay"), high_degree_suffices(p, 2**K)])
@@ -144,7 +140,7 @@ def ridge_doubling(p: Script) -> None:
     x = H.query.x
     p.have(
         up_to(K, lambda t: forall(H.train, lambda i: norm(i.x + G(t) @ i.x) <= Bx)),
-        using=lambda t, i: [at(bounded, t, H.train[i].x), norm(H.train[i].x) <= Bx],
+        using=lambda t, i: [at(bounded, t, H.train[i].x)],
     )
     p.have(up_to(K, lambda t: norm(x + G(t) @ x) <= Bx), using=lambda t: [at(bounded, t, x)])
     miss = abs(last.n / last.level * dot(x, z(K)) - dot(x, w_ridge))

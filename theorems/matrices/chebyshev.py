@@ -33,15 +33,7 @@ def energy(t: Operand) -> Term:
 def chebyshev_polynomials_are_small(p: Script) -> None:
     p.have(first_step, using=lambda z: [at(self_adjoint, u, v) for u, v in ((z, U(1)), (z, E(0)), (Z(z), U(0)))])
     p.have(recurrence, using=lambda t, z: [at(self_adjoint, z, v) for v in (U(t + 2), E(t + 1), U(t))])
-    falls = p.have(
-        forall(Naturals, lambda t: energy(t + 1) <= q**2 * energy(t)),
-        using=lambda t: [at(self_adjoint, U(t), U(t + 1))],
-    )
-    bounded = p.induct(
-        forall(Naturals, lambda t: energy(t) <= (q**t) ** 2 * norm(w_star) ** 2),
-        using=lambda t: [at(falls, t), energy(t + 1) <= (q * q**t) ** 2 * norm(w_star) ** 2],
-    )
-    p.have(small, using=lambda t: [at(bounded, t), at(contraction["norm"], U(t))])
+    p.induct(forall(Naturals, lambda t: energy(t) <= (q**t) ** 2 * norm(w_star) ** 2))
 
 
 def scale(ratio: Term, t: Operand) -> Term:
@@ -99,15 +91,6 @@ def chebyshev_iteration_rate(p: Script) -> None:
     applied = p.have(
         forall(Naturals, lambda t: implies(follows(t), agree(2 * Z(E(t)), stepped(t)))),
         using=lambda t, z: [at(descends, w(t), z), at(follows(t), Z(z))],
-    )
-    p.have(
-        forall(
-            Naturals,
-            lambda t: (
-                equal(c(t + 2) * omega(t + 1), (1 + q**2) * c(t + 1))
-                & equal(c(t + 2) * (omega(t + 1) - 1), q**2 * c(t))
-            ),
-        )
     )
     p.have(follows(1), using=lambda z: [follows(0), at(first_step, z), at(applied, 0, z)])
     same = p.induct(

@@ -130,11 +130,8 @@ def doubling_keeps_invariants(p: Script) -> None:
         forall(Vectors(d), lambda v: agree(doubled(v), squared(v))),
         using=lambda v, z: [at(step["P"], v, z), *(at(swaps, z, u) for u in (v, P(v), F(v)))],
     )
-    p.have(
-        after["small"],
-        using=lambda v: [at(same, v, doubled(v) + squared(v)), at(before["small"], F(v)), at(swaps, v, F(v))],
-    )
-    p.have(after["bounded"], using=lambda v: [at(step["M"], v, new.M(v) + halved(v)), norm(P(M(v))) >= 0])
+    p.have(after["small"], using=lambda v: [at(same, v, doubled(v) + squared(v)), at(swaps, v, F(v))])
+    p.have(after["bounded"], using=lambda v: [at(step["M"], v, new.M(v) + halved(v))])
     p.have(after["solved"], using=lambda v: [at(step["P"], v, w_star)])
 
 
@@ -216,7 +213,7 @@ def doubling_solves_the_system(p: Script) -> None:
         up_to(K, lambda t: all_of(holds(t))),
         using=lambda t: [t <= K, at(implies(t <= K, all_of(holds(t)))), at(in_order, t), at(steps, t), at(kept, t)],
     )
-    p.have(bounded, using=lambda t, v: [at(always, t), at(holds(t)["bounded"], v)])
+    p.have(bounded, using=lambda t, v: [at(always, t)])
     F = polynomial(last, state(K))
     p.have(
         accurate,

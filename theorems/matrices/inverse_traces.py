@@ -36,7 +36,6 @@ def diagonal(S: Term) -> Term:
 ).proved_by
 def unit_vectors_pick_entries(p: Script) -> None:
     each = p.have(forall(Vectors(d), lambda v: forall(d, lambda k: equal(dot(unit(k), v), v[k]))))
-    p.have(forall(d, lambda k: equal(dot(unit(k), z), z[k])))
     p.have(diagonal(S), using=lambda k: [at(each, S @ unit(k), k), at(each, S[k], k)])
 
 
@@ -84,7 +83,7 @@ def trace_after_one_row(p: Script) -> None:
         p.use(unit_vectors_pick_entries.at(..., S=M), "matrix")
     p.have(forall(d, lambda k: equal(S[k, k] - T[k, k], a[k] * b[k])), using=lambda k: [at(each, unit(k))])
     p.have(equal(form(A, rest, rest), 0), using=[at(before, z, rest), at(after, z, rest)])
-    p.have(norm(rest) <= 0, using=[at(floor_of_A, rest)])
+    p.have(norm(rest) <= 0)
     p.have(equal(dot(rest, a), 0) & equal(dot(rest, z), 0))
     p.have(mu * dot(a, a) <= dot(a, z), using=[at(floor_of_A, a), at(before, z, a)])
     p.have(dot(a, b) <= 1 / mu)
@@ -105,7 +104,7 @@ def trace_of_an_inverse(p: Script) -> None:
 
     each = p.have(
         forall(Vectors(d), lambda e: (entry(e) >= 0) & (entry(e) <= norm(e) ** 2 / mu)),
-        using=lambda e: [at(before, e, S @ e), at(floor_of_A, S @ e), norm(mu * (S @ e) - e) >= 0],
+        using=lambda e: [at(before, e, S @ e), at(floor_of_A, S @ e)],
     )
     picked = [p.use(unit_vectors_pick_entries.at(...), claim) for claim in ("matrix", "length")]
     p.have(

@@ -68,10 +68,7 @@ def length_from_a_net(p: Script) -> None:
         using=lambda u, k: [abs(dot(v(k), x)) <= longest, abs(dot(u - v(k), x)) <= norm(u - v(k)) * norm(x)],
     )
     direction = x / norm(x)
-    p.have(
-        implies(norm(x) > 0, norm(x) <= longest + eps * norm(x)),
-        using=[at(along, direction), equal(dot(direction, x), norm(x))],
-    )
+    p.have(implies(norm(x) > 0, norm(x) <= longest + eps * norm(x)), using=[at(along, direction)])
 
 
 @Lemma(
@@ -89,10 +86,9 @@ def form_from_a_net(p: Script) -> None:
         on_the_sphere(lambda u: forall(n, lambda k: abs(form(u) - form(v(k))) <= 2 * norm(A) * norm(u - v(k)))),
         using=lambda u, k: [at(inner, u - v(k), u), at(inner, v(k), u - v(k))],
     )
-    low = from_the_nearest_point(
+    from_the_nearest_point(
         p, lambda u: -form(u), -lowest, 2 * norm(A), using=lambda u, k: [at(moves, u, k), lowest <= form(v(k))]
     )
-    p.have(eigenvalue, using=lambda u: [at(low, u)])
     high = from_the_nearest_point(
         p,
         lambda u: abs(form(u)),

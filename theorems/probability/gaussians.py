@@ -101,10 +101,7 @@ def at_least(o: Term) -> Term:
 ).proved_by
 def largest_singular_value(p: Script) -> None:
     still = p.have(forall((Outcomes, Vectors(d)), lambda o, v: implies(norm(v) <= 0, energy(o, n, v) <= 0)))
-    p.have(
-        forall(Outcomes, lambda o: implies(stretches(o, lt, top), at_most(o))),
-        using=lambda o, v: [at(stretches(o, lt, top), v), at(still, o, v)],
-    )
+    p.have(forall(Outcomes, lambda o: implies(stretches(o, lt, top), at_most(o))), using=lambda o, v: [at(still, o, v)])
     covered(p, lambda o: ~at_most(o), lambda o: ~stretches(o, lt, top))
     p.use(singular_values)
 

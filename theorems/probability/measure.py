@@ -90,4 +90,3 @@ def split(p: Script) -> None:
     p.use(cauchy_schwarz.at(Y=bad))
     p.use(monotone.at(X=lambda o: bad(o) ** 2, Y=bad))
     p.use(monotone.at(X=lambda o: 0, Y=lambda o: bad(o) ** 2))
-    p.use(monotone.at(X=lambda o: 0, Y=lambda o: X(o) ** 2))

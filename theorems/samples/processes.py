@@ -43,18 +43,10 @@ exp_is_convex = forall(Reals, lambda a, b, c: implies(2 * c <= a + b, 2 * exp(c)
 ).proved_by
 def gauge_of_a_sample_mean(p: Script) -> None:
 
-    def products(a: Term, b: Term, c: Term) -> Term:
-        grows = (exp(a) <= exp(c)) & ((exp(a) - 1) * (exp(b) - 1) <= exp(c) - 1)
-        return implies((a >= 0) & (b >= 0) & (a + b <= c), grows)
-
-    p.have(dudleys.from_zero(lambda x, y: phi(x) + phi(y) <= phi(x + y)))
-    p.have(convex(phi))
-    p.have(forall(Reals, products))
     p.have(exp_is_convex)
     for shape in (increasing, dudleys.supermultiplicative):
         p.have(shape(psi_N))
     p.have(convex(psi_N), using=lambda x, y: [at(exp_is_convex, phi(x), phi(y), phi((x + y) / 2))])
-    p.have(forall(Reals, lambda a, c: implies((a >= 0) & (c >= 1), phi(c * (a + k * a**2)) >= c * N * a**2)))
     p.have(inverse)
 
 

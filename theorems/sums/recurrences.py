@@ -39,8 +39,4 @@ contracts = forall(T, lambda t: e(t) <= q * e(t - 1) + delta)
 ).proved_by
 def contracting_errors_settle(p: Script) -> None:
     """The distance to the fixed point shrinks by q in each step."""
-    step = p.calc(
-        lambda t: [e(t) - limit, ("<=", q * e(t - 1) + delta - limit, at(contracts, t)), ("=", q * (e(t - 1) - limit))],
-        over=T,
-    )
-    p.induct(settles, using=lambda t: [at(step, t + 1)])
+    p.induct(settles)

@@ -11,7 +11,6 @@ from attnproof.theorems.bai23.descent.ridge import Sigma, read_out
 from attnproof.theorems.bai23.prompts import Bw, Bx, R, d, eta, prompt as H
 from attnproof.theorems.convex.definitions import Map, hessian_between, no_penalty, unchanged
 from attnproof.theorems.convex.proximal_map import regulariser
-from attnproof.theorems.sums.ranges import up_to
 
 h, prox = function("h"), function("prox", shape=d)
 hessian, w_star = function("A", arguments=2, shape=(d, d)), vectors("w_star", d)
@@ -85,7 +84,6 @@ class Descent:
         lemma = accumulation.at(**self.general, R=Bw, L_f=2 / eta, eps=each_step, L=L)
         p.use(lemma, "gap")
         p.use(lemma, "bound")
-        p.have(up_to(L, lambda t: abs(dot(self.w_hat(t), H.query.x)) <= R))
 
     def proof(self, p: Script) -> None:
         p.use(close_gradient)

@@ -153,9 +153,7 @@ class Decoder:
         w_hat = self.iterate(2 * n + 1, L)
         lemma = accumulation.at(**self.descent.general, R=Bw, L_f=2 / eta, eps=eps * eta * Bx, L=L)
         p.use(lemma, "gap")
-        bound = p.use(lemma, "bound")
-        p.have(norm(w_hat - w_GD) <= eps * L * eta * Bx)
-        p.have(norm(w_hat) <= Bw, using=[at(bound, L)])
+        p.use(lemma, "bound")
         p.have(equal(from_earlier_tokens(w_hat), 0) & equal(from_earlier_tokens(-w_hat), 0))
 
 

@@ -36,7 +36,6 @@ sum_of_squares = forall(
     claims={"parity": parity, "c": sum_of_c, "squares": sum_of_squares},
 ).proved_by
 def positions(p: Script) -> None:
-    p.have(parity)
     p.have(forall(PositiveIntegers, lambda i: equal(c(i + 1), c(i) + t(i))))
     p.induct(forall(PositiveIntegers, lambda i: equal(total(i, lambda j: c(j)), c(i) * (c(i) + t(i)))))
     p.induct(
@@ -129,8 +128,7 @@ def copying(p: Script) -> None:
         forall(
             2 * N + 1,
             lambda i: forall(i, lambda j: equal(t(j), 1) | equal(spike(j - i) + W(i, j), spike(j - source(i)))),
-        ),
-        using=lambda i, j: [at(parity, j), at(picks(W), i, j)],
+        )
     )
     terms = p.have(
         for_entries(

@@ -88,10 +88,4 @@ def ridge(p: Script) -> None:
     """Each layer takes one gradient step, and the last reads out."""
     descent = convergence.at(L=loss, grad=gradient, alpha=alpha + lam, beta=beta + lam, w_0=zeros(d), w_star=w_ridge)
     p.use(descent, "distance")
-    rate = p.have(forall(Naturals, lambda t: norm(w(t) - w_ridge) <= exp(-t / (2 * kappa)) * norm(w_ridge)))
-    p.calc(
-        abs(dot(w(T) - w_ridge, prompt.query.x)),
-        ("<=", Bx * norm(w(T) - w_ridge), "Cauchy-Schwarz"),
-        ("<=", Bx * exp(-T / (2 * kappa)) * norm(w_ridge), at(rate, T)),
-        ("<=", eps, "the choice of T"),
-    )
+    p.have(forall(Naturals, lambda t: norm(w(t) - w_ridge) <= exp(-t / (2 * kappa)) * norm(w_ridge)))

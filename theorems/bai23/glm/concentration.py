@@ -88,9 +88,23 @@ def lower_bound(p: Script) -> None:
     )
     p.use(chaining.at(F=lambda q, s: tent(s), Phi=capped, K_F=2, L_F=1 / B_mu, L_Phi=2 * B_xv, t=share * N))
 
+    above = p.have(
+        forall(
+            Reals,
+            lambda s, t: indicator(abs(s) <= B_mu / 2) * t**2 * indicator(abs(t) <= B_xv) / 2 <= tent(s) * capped(t),
+        ),
+        using=lambda s, t: [
+            indicator(abs(s) <= B_mu / 2) / 2 <= tent(s),
+            t**2 * indicator(abs(t) <= B_xv) <= capped(t),
+        ],
+    )
     below = p.have(
         forall(Reals, lambda s, t: mu_g * tent(s) * capped(t) <= slope(s) * t**2),
         using=lambda s, t: [at(B["slope"], s), at(B["steep centre"], s)],
+    )
+    p.have(
+        forall(Vectors(d), lambda w, v: forall(Outcomes, lambda q: truncated(w, v, q) / 2 <= minorant(w, v, q))),
+        using=lambda w, v, q: [at(above, dot(w, x(q)), dot(v, x(q)))],
     )
     means = p.use(
         lambda w, v: monotone.at(X=lambda q: truncated(w, v, q) / 2, Y=lambda q: minorant(w, v, q)), over=Vectors(d)
@@ -175,10 +189,6 @@ def gradients(p: Script) -> None:
     p.have(equal(4 * exp(d * entropy(Lg, 2 * Ky) - t), delta))
     logs = p.have(forall(Reals, lambda z: implies(z > 0, log(5 + 10 * z) + log(4) <= 4.5 * log(2 + z))))
     p.have(entropy(Lg, 2 * Ky) + log(4) <= 4.5 * iota, using=[at(logs, Lg * Kx * Bw / Ky)])
-    widths = p.have(
-        forall(Reals, lambda a, b: implies((a >= 0) & (a <= 4.5 * b), 2 * sqrt(a) + a <= 9 * Max(sqrt(b), b)))
-    )
-    p.have(width <= printed, using=[at(widths, t / N, share)])
     tight, loose = (partial(uniformly_near, slope_along, width=each) for each in (width, printed))
     p.have(forall(Outcomes, lambda o: implies(tight(o), loose(o))), using=lambda o, w, v: [at(tight(o), w, v)])
     likely(p, lambda o: loose(o), lambda o: ~tight(o))

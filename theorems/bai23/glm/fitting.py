@@ -102,7 +102,6 @@ def repaired_generalised_linear(p: Script) -> None:
         on_the_ball(lambda u: norm(mean(H.train, lambda j: miss(u, j))) <= eps_g * Bx), using=lambda u: [at(each, u)]
     )
     p.have(T >= 0)
-    p.have(exp(-T * (alpha / beta) / 2) <= eps / (Lg * Bw * Bx))
     descent = {"f": risk, "grad": gradient, "step": lambda t, u: u - inexact(u) / beta}
     p.use(inexact_convergence.at(**descent, alpha=alpha, L_f=beta, R=Bw, eps=eps_g * Bx / beta, L=T))
     score, best = dot(w_hat(T), H.query.x), dot(H.query.x, w_star)

@@ -59,7 +59,6 @@ def exceeds(square: Callable[[Term], Term]) -> Event:
 ).proved_by
 def tails(p: Script) -> None:
     squares = (squared_length, lambda q: y(q) ** 2 / Ky**2, lambda q: regression(q) ** 2 / Ky**2)
-    p.have(level >= 1)
     p.have(equal(2 * exp(-level), delta / (3 * N)))
     p.use(length.at(u=x, K=Kx))
     p.have(SG(regression, Ky), using=[at(B["link values"], beta_star)])
@@ -133,7 +132,7 @@ def accuracy(p: Script) -> None:
         return covariates & forall(N, lambda j: abs(y(independent(o, j))) <= By)
 
     p.use(spread)
-    p.have(mu_g <= Lg, using=[at(B["slope"], 0), at(B["steep centre"], 0)])
+    p.have(mu_g <= Lg, using=[at(B["slope"], 0)])
     p.have(alpha < beta)
     p.have((Bx > 0) & (By > 0) & (eps <= Lg * Bw * Bx))
     p.use(lambda o: conditioning.at(omega=o), "condition (30)", over=Outcomes, when=E_w)

@@ -70,7 +70,6 @@ LINK = ("derivative", "slope", "steep centre")
     claims={name: needs[name] for name in LINK} | {"divergence": divergence},
 ).proved_by
 def link(p: Script) -> None:
-    p.have(needs["slope"])
     floor = p.have(forall(Reals, lambda s: slope(s) >= exp(-abs(s)) / 4))
     p.have(needs["steep centre"], using=lambda s: [at(floor, s)])
     logs = p.have(

@@ -70,19 +70,14 @@ def learner(p: Script) -> None:
     p.have((T >= 0) & (floor <= eps / (2 * Lg * Bx)) & (floor <= Bw / 2))
     descent = {"f": risk, "grad": gradient, "step": lambda u: u - inexact(u) / beta}
     p.use(contraction.at(**descent, R=Bw, eps=eps_g * Bx / beta))
-    inside = p.have(forall(Naturals, lambda t: norm(w_hat(t)) <= Bw))
-    small = p.have(
-        forall(Naturals, lambda t: abs(dot(w_hat(t), x_query)) <= Bx * Bw),
-        using=lambda t: [at(inside, t), at(close, w_hat(t))],
-    )
+    p.have(forall(Naturals, lambda t: norm(w_hat(t)) <= Bw))
+    p.have(forall(Naturals, lambda t: abs(dot(w_hat(t), x_query)) <= Bx * Bw), using=lambda t: [at(close, w_hat(t))])
     p.have(norm(w_hat(T) - w_star) <= eps / (2 * Lg * Bx) + floor)
     p.have(norm(w_hat(T) - w_star) <= eps / (Lg * Bx))
     p.have(
         abs(f(score) - g(best)) <= eps,
         using=[
             abs(dot(w_hat(T) - w_star, x_query)) <= norm(w_hat(T) - w_star) * norm(x_query),
-            at(small, T),
             at(near_the_link["approximant"], score),
-            at(given["Lipschitz link"], score, best),
         ],
     )

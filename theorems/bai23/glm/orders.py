@@ -53,7 +53,6 @@ def few_heads(p: Script) -> None:
 
     enough = five_more_heads(p, lambda m: learner.at(M=m).sizes["heads"])
     p.have((T >= 0) & (T <= kappa * iota))
-    p.have((C_g / eps_g >= 2) & (C_g / eps_g <= rho) & (rho**2 <= square))
     p.use(few_units.at(k=1, C_ell=C_g, eps=eps_g, rho=rho, S=square))
     p.have(network.sizes["heads"] <= most, using=[at(enough, M, most)])
 

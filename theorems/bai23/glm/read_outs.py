@@ -50,7 +50,6 @@ def linear_read_out(p: Script) -> None:
     def above(o: Term, q: Term) -> Term:
         return bregman(o, q) + first_order(o, q) + 4 * Ky**2 * noise(q) / N + N * numerical(o, q) ** 2
 
-    p.use(link, "parabola")
     in_the_double_mean(p, bregman, lambda o, q: 2 * Lg * squares(o, q))
 
     in_the_double_mean(p, lambda o, q: loss(w_hat(o, q), q), lambda o, q: loss(beta_star, q) + above(o, q))
@@ -117,30 +116,8 @@ def prediction(p: Script) -> None:
             at(inside, y_tilde(o, q), regression(q), g(dot(x(q), w_GLM(o))), By),
         ],
     )
-    square = p.have(forall(Reals, lambda s: (s**2 >= 0) & (Lg**2 * s**2 >= 0)))
-    cases = p.have(
-        forall(
-            Reals,
-            lambda z, l, b, e, i, u: implies(
-                (z <= 2 * Ky**2 * (l + b))
-                & (l >= 0)
-                & (e >= 0)
-                & (i >= 0)
-                & (u >= 0)
-                & ((i >= 1) & (b <= e + N**4 * i) | (z <= u)),
-                z <= u + 2 * Ky**2 * (l * i + e + N**4 * i),
-            ),
-        )
-    )
     p.have(
         forall(Outcomes, lambda o, q: miss(o, q) <= usually(o, q) + 2 * Ky**2 * rarely(o, q)),
-        using=lambda o, q: [
-            at(near, o, q),
-            at(flag, o, q),
-            at(square, statistical(o, q)),
-            at(rare, value(q), bad(o, q)),
-            at(cases, miss(o, q), level, value(q), 2 * exp(value(q)) / N**4, bad(o, q), usually(o, q)),
-        ],
+        using=lambda o, q: [at(near, o, q), at(flag, o, q), at(rare, value(q), bad(o, q))],
     )
     in_the_double_mean(p, miss, lambda o, q: usually(o, q) + 2 * Ky**2 * rarely(o, q))
-    p.have(small_miss)

@@ -107,10 +107,7 @@ def estimation(p: Script) -> None:
         using=lambda a, b: [norm(alpha * a + b) >= 0],
     )
     p.have(near_the_best(o))
-    close = p.have(
-        forall(Reals, lambda e, s: implies((alpha**2 * e**2 <= s**2) & (s >= 0) & (s <= alpha * Bw / 4), e <= Bw / 4))
-    )
-    p.have(implies(small_gradient(o), norm(w_GLM(o)) <= Bw / 2), using=[at(close, norm(error), norm(pull))])
+    p.have(implies(small_gradient(o), norm(w_GLM(o)) <= Bw / 2))
     each = p.have(forall(Vectors(d), lambda v: forall(N, lambda j: above_tangent(v, independent(o, j)))))
     p.have(
         implies(small_gradient(o), minimises(w_GLM(o), lambda w: risk(o, w))),
@@ -203,7 +200,6 @@ def one_predictor(p: Script) -> None:
     )
     p.have(L_p(w) - L_p(beta_star) <= up, using=[at(centred, step)])
     inner = p.have(forall(Vectors(d), lambda a, b: dot(a, b) <= norm(a) * norm(b)))
-    p.have(forall(Reals, lambda a, b: (a + b) ** 2 / (mu_g * mu_x) <= 4 / (mu_g * mu_x) * (a**2 + b**2)))
     pull = norm(gradient(o, w))
     p.have(excess(o, w), using=[at(inner, gradient(o, w), step), at(square, up, norm(step), eps_stat(o) + pull)])
     cocoercive = p.use(link, "cocoercive")

@@ -148,13 +148,10 @@ def loss_moment(p: Script) -> None:
     reach = Kx * Bw * d
     p.have(exp(g(0) ** 2 / Ky**2) <= 2, using=[at(B["link values"], zeros(d))])
     p.have(abs(g(0)) <= Ky)
-    p.use(link, "parabola")
     grows = p.have(forall(Reals, lambda t: abs(G(t) - g(0) * t) <= Lg * t**2))
-    short, inner = p.use(lambda q: in_a_box.at(w=w_random(q)), over=Outcomes), p.use(cauchy_schwarz)
-    scores = p.have(
-        forall(Outcomes, lambda q: (score(q) / reach) ** 2 <= squared_length(q)),
-        using=lambda q: [at(short, q), at(inner, w_random(q), x(q), sqrt(d) * Bw, norm(x(q)))],
-    )
+    p.use(lambda q: in_a_box.at(w=w_random(q)), over=Outcomes)
+    p.use(cauchy_schwarz)
+    scores = p.have(forall(Outcomes, lambda q: (score(q) / reach) ** 2 <= squared_length(q)))
     growth = p.have(
         forall(
             Reals,
@@ -171,12 +168,7 @@ def loss_moment(p: Script) -> None:
                 (a >= 0) & (b >= 0) & (abs(z) <= 1 + a + b), z**4 <= 27 * (1 + 24 * exp(a) + 24 * exp(b))
             ),
         ),
-        using=lambda z, a, b: [
-            (1 + a**2 + b**2) ** 2 <= 3 * (1 + a**4 + b**4),
-            (1 + a + b) ** 4 <= 9 * (1 + a**2 + b**2) ** 2,
-            a**4 <= 24 * exp(a),
-            b**4 <= 24 * exp(b),
-        ],
+        using=lambda z, a, b: [a**4 <= 24 * exp(a), b**4 <= 24 * exp(b)],
     )
     p.use(length.at(u=x, K=Kx))
     size = p.have(

@@ -52,11 +52,10 @@ def solution(p: Script) -> None:
     p.use(recovery.basic_inequality.at(w=w_lasso))
     p.use(recovery.growth.at(w=w_star))
     arithmetic = p.have(forall(Reals, lambda n, l, S, Q: implies(known(n, l, S, Q), alpha * n <= 2 * lam * sqrt(s))))
-    near = p.have(
+    p.have(
         alpha * error <= 2 * lam * sqrt(s),
-        using=[at(curved, delta), at(arithmetic, error, l1(delta), recovery.on_support(w_lasso), energy(delta))],
+        using=[at(arithmetic, error, l1(delta), recovery.on_support(w_lasso), energy(delta))],
     )
-    p.have(error**2 <= 4 * nu * eps_N / alpha, using=[near])
 
 
 F = define("F", 5000 * nu * eps_N**2 / alpha)
@@ -259,12 +258,4 @@ def sharper_convergence(p: Script) -> None:
     p.use(iterates, "start")
     p.use(three_phases.at(T_0=slow, m=linear))
     p.have(implies(hard, T - slow - linear >= 1 + beta * F / eps))
-    arithmetic = p.have(
-        forall(
-            Reals,
-            lambda g, k, a: implies(
-                (k >= 1 + beta * F / eps) & (beta * a <= eps) & (2 * k * g <= beta * (F + a)), g <= eps
-            ),
-        )
-    )
-    p.have(G(T) <= eps, using=[at(start, T), at(arithmetic, G(T), T - slow - linear, decay(linear))])
+    p.have(G(T) <= eps)

@@ -3,7 +3,7 @@
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.lasso import descent
-from attnproof.theorems.bai23.lasso.descent import EXAMPLE, C, F, eps_N, error, error_bound, gap, solution, w_PGD
+from attnproof.theorems.bai23.lasso.descent import EXAMPLE, C, F, eps_N, error, error_bound, gap, w_PGD
 from attnproof.theorems.bai23.lasso.fewer_layers import Bw as radius, iterates_stay_in_the_ball
 from attnproof.theorems.bai23.lasso.fitting import beta, lam as penalty, proximal_descent, w
 from attnproof.theorems.bai23.lasso.recovery import alpha, lam, nu, s, w_lasso, w_star
@@ -51,7 +51,6 @@ def last_iterate(p: Script) -> None:
     w_hat, eps, unit = w_PGD(T), nu * eps_N / 4, s * lam**2 / alpha**2
     apart = norm(w_hat - w_lasso)
     iterates_stay_in_the_ball(p)
-    p.have(32 * eps_N <= 1)
     p.use(descent.sharper_convergence.at(T=T, eps=eps))
     p.use(error_bound.at(w=w_hat))
     arithmetic = p.have(
@@ -60,6 +59,4 @@ def last_iterate(p: Script) -> None:
         )
     )
     p.have(apart**2 <= 159 * unit, using=[at(arithmetic, gap(w_hat), apart**2)])
-    p.use(solution)
     p.have(norm(w_hat - w_star) ** 2 <= 2 * apart**2 + 2 * error**2, using=[norm(w_hat - 2 * w_lasso + w_star) >= 0])
-    p.have(norm(w_hat - w_star) ** 2 <= 326 * unit, using=[error**2 <= 4 * unit])

@@ -39,7 +39,6 @@ depth = 400_000 * (1 + d / N) * (B**2 / sigma**2 + iota)
 ).proved_by
 def layers(p: Script) -> None:
     inner = log(4 * steps_constant * beta**2 * B**2 / ours.lam**2) + 1
-    p.have(ours.ell >= 1)
     p.have(iota >= 1)
     p.have(built["layers"] <= depth, using=[d / N * inner <= d / N * iota, d / N * iota >= 0])
 

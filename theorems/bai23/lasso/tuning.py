@@ -94,4 +94,3 @@ tuning = Tuning(ell, t, T)
 def wide_enough(p: Script) -> None:
     small = exp(-(t**2) / 8)
     p.have((small <= 1) & (t**2 * small <= 3))
-    p.have(tuning.tail <= sigma**2 / N)

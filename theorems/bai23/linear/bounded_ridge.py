@@ -41,16 +41,6 @@ def any_ridge(p: Script) -> None:
     length, truth, error = norm(w_ridge), norm(w_star), w_ridge - w_star
     p.have(residuals(w_ridge) + d * gamma * length**2 <= 4 * N * sigma**2 + d * gamma * truth**2)
     p.have(residuals(w_ridge) >= 0)
-    penalty = p.have(
-        forall(
-            Reals,
-            lambda u, v: implies(
-                (N <= 36 * d) & (v >= 0) & (d * gamma * u**2 <= 4 * N * sigma**2 + d * gamma * v**2),
-                u <= v + 12 * sigma / sqrt(gamma),
-            ),
-        )
-    )
-    p.have(implies(N <= 36 * d, length <= truth + 12 * sigma / sqrt(gamma)), using=[at(penalty, length, truth)])
     p.have(N * energy(error) <= 2 * residuals(w_ridge) + 2 * residuals(w_star))
     p.have(implies((N >= 36 * d) & (truth <= length), norm(error) <= 12 * sigma))
 

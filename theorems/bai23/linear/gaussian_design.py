@@ -112,9 +112,7 @@ def good_events(p: Script) -> None:
     def in_its_part(part: int, event: Event) -> None:
         p.use(same_law.at(X=lambda o: indicator(~event(o)), n=part))
 
-    p.have((log(1 / delta) >= 0) & (log(N / delta) >= 0))
     p.have(exp(-N / 8) <= delta)
-    p.have(equal(sqrt(d) * B_star, sqrt(d) + sqrt(2 * log(1 / delta))))
     rarely_longer(d, sqrt(2 * log(1 / delta)), fails("short truth"), delta)
     rarely_longer(N, sqrt(N), fails("small noise"), delta)
     rarely_longer(d, sqrt(2 * log(N / delta)), lambda o: ~short(o), delta / N)
@@ -169,7 +167,6 @@ Sigma = mean(N, lambda j: outer(row(j), row(j)))
     notes="The true weights are g/sqrt(d), and the noise is sigma e.",
 ).proved_by
 def bounded_data(p: Script) -> None:
-    p.have(norm(g / sqrt(d)) <= truth_radius, using=[norm(g) ** 2 <= d * truth_radius**2])
     p.use(any_ridge.at(x=row, y=label, w_star=g / sqrt(d), gamma=sigma**2))
 
 

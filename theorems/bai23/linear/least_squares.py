@@ -53,7 +53,6 @@ def fixed_predictor(p: Script) -> None:
     bounded = p.have(forall(Reals, lambda s, t: implies(abs(t) <= R, (clip(s, R) - t) ** 2 <= 4 * R**2)))
 
     def at_most(bound: Variable, fact: Term) -> None:
-        p.have(forall(Outcomes, lambda q: clipped_loss(w, q) <= bound(q)))
         in_the_mean(p, lambda q: clipped_loss(w, q), bound)
 
     at_most(lambda q: task.residual(w, q) ** 2 / 2, nearer)

@@ -257,7 +257,6 @@ def shallow(p: Script) -> None:
         )
     )
     p.have((kappa >= 0) & (kappa <= most))
-    p.have((m >= 16) & (m >= 32 * sigma))
     p.have(log(1 / delta) <= 6 * m)
     logarithm = p.have(forall(Reals, lambda s: implies((s > 0) & (s <= (3 * m) ** 3), log(s) <= 3 * log(3 * m))))
     p.have((ratio > 0) & (ratio <= (3 * m) ** 3))

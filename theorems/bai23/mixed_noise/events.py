@@ -73,8 +73,6 @@ def fresh_events(p: Script) -> None:
     p.use(sum_tail.at(u=w_star, s=sigma, b=scale, t=t, **PARTS))
     cases = [lambda q: long(independent(q, DESIGN)), lambda q: abs(label(w_star, q)) > scale * t]
     covered(p, lambda q: ~tame(w_star, q), *cases)
-    wild = probability(lambda q: ~tame(w_star, q))
-    p.have(wild <= 3 * delta / Nt)
     p.use(lambda j: same_law.at(X=lambda q: indicator(~tame(w_star, q)), n=j), over=Nv)
     union_bound(p, Nv, lambda r, j: tame(w_star, independent(r, j)), 3 * delta / Nt)
 
@@ -135,7 +133,6 @@ labels, short_solutions = forall(Nt, lambda j: abs(drawn(j)) <= By), forall(K, l
     notes="The true weights are g/sqrt(d), and the noise is sigma e.",
 ).proved_by
 def bounded_training(p: Script) -> None:
-    p.have(norm(g / sqrt(d)) <= truth, using=[norm(g) ** 2 <= d * truth**2])
     p.have(sigma**2 * norm(e) ** 2 <= 4 * Nt * sigma**2)
     signs = p.have(forall(K, lambda l: level(l) ** 2 > 0))
     each = p.use(

@@ -102,7 +102,7 @@ def clipping(p: Script) -> None:
     )
     far = p.have(
         forall(Reals, lambda c, y: implies(abs(c) <= R, (c - y) ** 2 / 2 <= R**2 + M + y**4 / M)),
-        using=lambda c, y: [y**2 <= M + y**4 / M, (c - y) ** 2 / 2 <= R**2 + y**2],
+        using=lambda c, y: [(c - y) ** 2 / 2 <= R**2 + y**2],
     )
     cases = p.have(
         forall(
@@ -122,7 +122,7 @@ def clipping(p: Script) -> None:
     )
     p.have(
         forall(Outcomes, lambda r, q: left(r, q) <= right(r, q)),
-        using=lambda r, q: [at(tracks, r, q), at(cases, y_hat(r, q), target(r, q), Y(r, q), keep(r, q), bad(r, q))],
+        using=lambda r, q: [at(cases, y_hat(r, q), target(r, q), Y(r, q), keep(r, q), bad(r, q))],
     )
     in_the_double_mean(p, left, right)
 
@@ -191,11 +191,11 @@ def selected_risk(p: Script) -> None:
     )
     chosen = p.have(forall(Outcomes, lambda r: implies(accurate(r), kept(r) >= 1)), using=lambda r: [at(chosen, r)])
     p.use(clipping.at(target=prediction, Y=lambda r, q: label(w_star, q), kept=lambda r, q: kept(r), bad=off))
-    squares = p.use(lambda r: sum_variance.at(u=w_star - selected(r), s=sigma, **PARTS), over=Outcomes)
+    p.use(lambda r: sum_variance.at(u=w_star - selected(r), s=sigma, **PARTS), over=Outcomes)
     capped = p.have(forall(Reals, lambda a, b, e: implies((b >= 0) & equal(e, 2 * a), indicator(a <= b) * e / 2 <= b)))
     p.have(
         forall(Outcomes, lambda r: kept(r) * residual(r) / 2 <= oracle_bound(Delta(r))),
-        using=lambda r: [at(squares, r), at(capped, risk(selected(r)), oracle_bound(Delta(r)), residual(r))],
+        using=lambda r: [at(capped, risk(selected(r)), oracle_bound(Delta(r)), residual(r))],
     )
     in_the_mean(p, lambda r: kept(r) * residual(r) / 2, lambda r: oracle_bound(Delta(r)))
     p.use(relative_error, "mean")

@@ -147,7 +147,6 @@ def held_out(p: Script) -> None:
     in_the_double_mean(p, lambda o, r: 0, lambda o, r: variance(o, r, Nv))
     p.use(smallest_singular_value.at(n=Nt, r=Nt / 16, t=sqrt(Nt) / 2), when=16 * d <= Nt)
     p.use(same_law.at(X=lambda o: indicator(~spread(o)), n=DESIGN))
-    p.have(exp(-Nt / 8) <= 8 / Nt)
     p.use(posterior_variance)
 
 

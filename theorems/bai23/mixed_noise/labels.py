@@ -6,7 +6,7 @@ from typing import Any
 from attnproof import *
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.bounded_ridge import delta, sigma
-from attnproof.theorems.bai23.linear.gaussian_design import w_star, y_query
+from attnproof.theorems.bai23.linear.gaussian_design import y_query
 from attnproof.theorems.bai23.linear.tasks import clip
 from attnproof.theorems.bai23.mixed_noise import risk as risks
 from attnproof.theorems.bai23.mixed_noise.events import B_star, R, sigma_max, t
@@ -48,11 +48,7 @@ def clipped_labels(p: Script) -> None:
     def upper(o: Term, r: Term, q: Term) -> Term:
         return clipped(o, r, q) + risks.penalty_of_failure(o, r, q)
 
-    small = p.have(forall(Reals, lambda a, b: implies((a <= B_star) & (b <= (a + sigma) * t), b <= R)))
-    bounded = p.have(
-        forall(Outcomes, lambda o, r, q: (abs(y_query(o, q)) <= R) | (failures(o, r, q) >= 1)),
-        using=lambda o, r, q: [at(small, norm(w_star(o)), abs(y_query(o, q)))],
-    )
+    bounded = p.have(forall(Outcomes, lambda o, r, q: (abs(y_query(o, q)) <= R) | (failures(o, r, q) >= 1)))
     p.have(
         forall(Outcomes, lambda o, r, q: (clipped(o, r, q) <= true(o, r, q)) & (true(o, r, q) <= upper(o, r, q))),
         using=lambda o, r, q: [at(bounded, o, r, q), abs(clip(y_hat(o, r, q), R)) <= R],

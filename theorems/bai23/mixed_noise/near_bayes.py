@@ -165,7 +165,6 @@ informal = nearly_bayes.variant(
     notes=[MIXTURE, "The rate has log(2K), and the parameters are those of the repaired Theorem N.1."],
 ).proved_by
 def repaired_informal(p: Script) -> None:
-    p.use(admissible)
     p.use(lambda a: at_level(repaired_nearly_bayes, a), "risk", over=Outcomes)
     in_the_mean(p, lambda a: level_risk(radius, a), lambda a: level_bayes_risk(a) + excess)
     for claim in "depth", "head count":

@@ -99,7 +99,6 @@ def meet_the_hypotheses(p: Script) -> None:
         return forall(Nv, lambda j: norm(x_val(r, j)) <= Bx) & forall(Nv, lambda j: abs(y_val(o, r, j)) <= By)
 
     p.have(alpha <= 25)
-    p.have(sigma <= sigma_max)
     p.have(forall(K, lambda l: ridge(l) >= 0))
     p.have(forall(K, lambda l: alpha + ridge(l) > 0))
     p.use(lambda o: events.bounded_training.at(**sample(o), B_star=B_star, B_x=Bx), over=Outcomes, when=well_trained)
@@ -201,6 +200,5 @@ def any_parameters(p: Script) -> None:
     in_the_mean(p, given_training, bound)
 
     p.use(bad_events)
-    p.have(forall(Outcomes, lambda o: solves(o, k, penalty(sigma))))
     for claim in held_out.claims:
         p.use(held_out.at(w_train=lambda o: w_ridge(o, k)), claim)

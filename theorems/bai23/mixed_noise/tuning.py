@@ -65,12 +65,9 @@ def large_sample(p: Script) -> None:
     p.have(gamma * N >= 99)
     p.have((N >= 1000) & (6 * Nv <= N))
     p.have(equal(log(2 * K * N**2), log(2 * K) + 2 * log(N)) & equal(log(1 / delta), 2 * log(N)))
-    p.have((log(N) >= 1) & (log(N) <= N / 100))
     root = p.have(forall(Reals, lambda x: implies(x >= 1, log(x) <= x / 2)))
     p.have(log(N) ** 2 <= N, using=[at(root, sqrt(N))])
     p.have((log(Nt / delta) > 0) & (log(Nt / delta) <= 3 * log(N)))
-    p.have((t > 0) & (t**2 <= 6 * log(N)))
-    p.have(B_star <= 3 * sqrt(log(N)))
     product = p.have(
         forall(
             Reals,
@@ -99,7 +96,6 @@ def balance(p: Script) -> None:
     p.use(large_sample)
     unit = sigma_max**2 * gamma
     p.have(log(2 * K) / Nv <= gamma**2, using=[gamma**3 * N <= gamma**2 * Nv])
-    p.have(1 + sigma**2 <= 2 * sigma_max**2)
     product = p.have(
         forall(Reals, lambda a, b, s, t: implies((a >= 0) & (a <= b) & (s <= t) & (t >= 0), a * s <= b * t))
     )
@@ -157,7 +153,6 @@ def polynomial(p: Script) -> None:
     )
     p.have((scale >= N * sigma_max) & (scale >= N) & (scale >= 1000 * sigma_max / sigma_min) & (scale >= 1000))
     p.have(radius <= scale)
-    p.have(Bw <= 3 * scale)
     p.have(
         By <= 2 * scale**2,
         using=[at(product, B_star, scale, Bx, scale), 2 * sigma_max * sqrt(Nt) <= N * sigma_max, 2 * scale <= scale**2],
@@ -170,7 +165,6 @@ def polynomial(p: Script) -> None:
         Bw * G / gamma <= scale**6,
         using=[at(product, Bw * G, 15 * scale**4, 1 / gamma, scale), 15 * scale**5 <= scale**6],
     )
-    p.have(G >= 1, using=[at(product, 1, Bx * Bw + By, 1, Bx)])
 
 
 chosen = risk.any_parameters.at(delta=delta, R=radius, M=M, **tuned)

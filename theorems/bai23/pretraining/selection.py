@@ -215,7 +215,6 @@ def repaired_pretrained(p: Script) -> None:
         return test_loss(theta_hat(o)) - mixed_bayes_risk <= gap + 1.15 * excess
 
     least = expectation(level_bayes_risk) <= mixed_bayes_risk
-    p.use(admissible)
     p.use(cube_root)
     p.use(near_bayes.repaired_informal.at(y_hat=output(theta_star)), "risk")
     both = p.use(lambda v: two_losses.at(theta=v), over=Vectors(P))

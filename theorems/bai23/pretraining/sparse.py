@@ -8,6 +8,7 @@ from typing import Any
 from attnproof import *
 from attnproof.theorems.attention.clipped_class import NO_WEIGHTS, e, parameter_count
 from attnproof.theorems.attention.generalisation import gap_in_coordinates, theta_hat, theta_star
+from attnproof.theorems.attention.lipschitz_network import lipschitz_constant
 from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.lasso.descent import B as B_star
 from attnproof.theorems.bai23.lasso.model import delta, sigma, x, y
@@ -230,6 +231,9 @@ pretrained_sparse = Theorem(
     ],
 ).proved_by
 def repaired_pretrained_sparse(p: Script) -> None:
+    spread = 2 * B * lipschitz_constant(B, R, L) * sqrt(n) / ours.By
+    signs = p.have(forall(Reals, lambda a: implies(a >= 0, P * log(1 + a) + log(4 / xi) >= 0)))
+    p.have(P * log(1 + spread) + log(4 / xi) >= 0, using=[spread >= 0, at(signs, spread)])  # so the gap is defined
 
     def generalises(o: Term) -> Term:
         return on_instances(theta_hat(o)) <= on_instances(theta_star) + gap

@@ -38,7 +38,6 @@ def mean_risk(p: Script) -> None:
         return lambda q: ours.loss(y_hat(o, q), y(q, 1))
 
     p.have(delta <= 1)
-    p.have(ours.t**2 <= 32 * ours.ell)
     p.have(
         By**2 * delta <= 32 * rate,
         using=[

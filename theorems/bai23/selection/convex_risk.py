@@ -43,22 +43,5 @@ def oracle(script: Script) -> None:
     def tangent(k: Term) -> Term:
         return risk(mixed) + dot(subgradient(mixed), g(k) - mixed)
 
-    close = script.have(forall(K, lambda k: abs(L[k] - risk(g(k))) <= deviation(L)))
-    chosen = script.have(
-        forall(K, lambda l: forall(K, lambda k: implies(p[k] > 0, tangent(k) <= risk(g(l)) + slack))),
-        using=lambda l, k: [
-            at(close, k),
-            at(close, l),
-            at(nearly_best(p, L, gamma), k, l),
-            at(above_tangents, mixed, g(k)),
-        ],
-    )
-    weighted = script.have(
-        forall(K, lambda l: forall(K, lambda k: p[k] * tangent(k) <= p[k] * (risk(g(l)) + slack))),
-        using=lambda l, k: [at(chosen, l, k), p[k] >= 0],
-    )
-    summed = script.have(
-        forall(K, lambda l: mixture(p, tangent) <= mixture(p, lambda k: risk(g(l)) + slack)),
-        using=lambda l: [at(weighted, l)],
-    )
+    summed = script.have(forall(K, lambda l: mixture(p, tangent) <= mixture(p, lambda k: risk(g(l)) + slack)))
     script.have(forall(K, lambda l: risk(mixed) <= risk(g(l)) + slack), using=lambda l: [at(summed, l)])

@@ -47,9 +47,9 @@ first_layer = Stated(Layer(scoring.evaluation_layer, regret_mlp), {H.L: regrets(
 
 def the_weights_select(p: Script) -> None:
     """A third of gamma for each of two approximate losses, and a third for the selection."""
-    close = p.use(evaluated.at(eps=third), "error")
-    support = weights_are_valid(p, L_tilde, third)
-    p.have(nearly_best(p_tilde, L_hat, gamma), using=lambda k, l: [at(support, k, l), at(close, k), at(close, l)])
+    p.use(evaluated.at(eps=third), "error")
+    weights_are_valid(p, L_tilde, third)
+    p.have(nearly_best(p_tilde, L_hat, gamma))
     p.use(oracle.at(p=p_tilde, L=L_hat))
     p.use(evaluated.at(eps=third), "sum")
     p.use(regret_units.at(L_found=scoring.attended, L=L_tilde))

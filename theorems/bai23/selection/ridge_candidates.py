@@ -56,7 +56,6 @@ def one_candidate(p: Script) -> None:
     ridge = {"L": lambda w: loss(w, mu), "grad": lambda w: gradient(w, mu), "alpha": alpha + mu, "beta": beta + mu}
     p.use(convergence.at(**ridge, w_0=zeros(d), w_star=w_star), "distance")
     p.have(forall(Naturals, lambda t: norm(descent(mu, t) - w_star) <= exp(-t / (2 * own)) * norm(w_star)))
-    p.have(bounded)
 
 
 lam, eta = family("lam eta", K)

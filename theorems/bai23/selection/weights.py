@@ -96,4 +96,3 @@ def selection_weights(p: Script) -> None:
     p.use(sharing.at(u=v), "each")
     p.use(sharing.at(u=v), "total")
     p.use(lambda k: one_term.at(u=vector(K, lambda l: relu(L[k] - L[l]))), over=K)
-    p.have(nearly_best(shares(v), L, gamma))

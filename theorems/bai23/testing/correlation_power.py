@@ -7,7 +7,7 @@ from attnproof.theorems.bai23 import PAPER
 from attnproof.theorems.bai23.linear.tasks import K, assumption_A, lam_max, sigma, task
 from attnproof.theorems.bai23.prompts import N, d
 from attnproof.theorems.bai23.testing.confident_regression import repaired_confident_regression
-from attnproof.theorems.bai23.testing.correlation import A, B, B_star, lam_min, signal, statistic
+from attnproof.theorems.bai23.testing.correlation import A, B, B_star, lam_min, signal
 from attnproof.theorems.bai23.testing.sampled_prompts import Sample, y_hat
 from attnproof.theorems.bai23.testing.simulations import correlation_test
 from attnproof.theorems.bai23.testing.solvers import parameters
@@ -64,10 +64,6 @@ def separation(p: Script) -> None:
         using=[norm(t - lam_min * w_star) >= 0, lam_min**2 * norm(w_star) ** 2 <= norm(t) ** 2],
     )
     p.have((norm(found) <= norm(t) + norm(noise)) & (norm(t) <= norm(found) + norm(noise)))
-    p.use(statistic.at(N=1, x=lambda j: found, y=lambda j: 1, x_query=found, B_x=1 + norm(found), B_y=1), "weak signal")
-    p.use(
-        statistic.at(N=1, x=lambda j: found, y=lambda j: 1, x_query=found, B_x=1 + norm(found), B_y=1), "strong signal"
-    )
 
 
 def correlation(o: Term) -> Term:
@@ -113,7 +109,6 @@ def power(p: Script) -> None:
         forall(Vectors(d), lambda v: equal(expectation(lambda q: dot(v, task.u(q)) * task.y(q)), dot(v, b))),
         using=lambda v: [equal(score(v), 0), at(D["whitened"], v + b), at(D["whitened"], v - b)],
     )
-    p.have(level > 0)
     p.use(weighted_mean.at(Y=task.y, K_2=sigma, n=N, mu=b, level=level))
     small = p.have(
         forall(

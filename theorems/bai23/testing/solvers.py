@@ -107,7 +107,7 @@ def least_squares(p: Script) -> None:
     scores, _ = shared_steps(p)
     p.have(
         on_the_ball(lambda u: norm(least_squares_step(u) - (u - lasso.gradient(u) / beta)) <= 0),
-        using=lambda u: [at(scores, u, Bw), abs(dot(u, x_query)) <= R],
+        using=lambda u: [at(scores, u, Bw)],
     )
     p.have(
         above_tangents(lasso.risk, lasso.gradient),
@@ -115,7 +115,6 @@ def least_squares(p: Script) -> None:
     )
     descent = {"f": lasso.risk, "grad": lasso.gradient, "A": lambda u, v: Sigma, "step": least_squares_step}
     p.use(contraction.at(**descent, w_star=w_LS, R=Bw, eps=0))
-    p.have(abs(y_LS - dot(w_LS, x_query)) <= eps)
 
 
 units = {name: glm.given[name] for name in ("unit weights", "total weight")}
@@ -157,12 +156,7 @@ LINK = [
 def logistic(p: Script) -> None:
     """Inexact descent on the logistic loss contracts towards its minimiser."""
     score, best, floor = dot(u_log(T), x_query), dot(x_query, w_log), 2 * eps_g * Bx / alpha
-    p.have(
-        above_tangents(glm.risk, glm.gradient),
-        using=lambda u, v: [
-            forall(H.train, lambda j: G(dot(u, j.x)) + g(dot(u, j.x)) * dot(v - u, j.x) <= G(dot(v, j.x)))
-        ],
-    )
+    p.have(above_tangents(glm.risk, glm.gradient))
     scores, silent = shared_steps(p)
     hidden = p.have(forall(Reals, lambda s: implies(abs(s) <= R, equal(leak_log(s), 0))))
     close = p.use(close_gradient.at(b=lambda m: 0, slope=lambda s, t: g(s), eps=eps_g))

@@ -72,22 +72,12 @@ def errors_add_up(p: Script) -> None:
 
     train, each = H.train, (K + 1) * delta * R
     p.have(everywhere(lambda j, k: abs(z(w, k, j.x)) <= R))
-    p.have(two_layer_network.for_pairs(lambda k, l: abs(u(w, k) * u(w, l)) <= R))
-    p.have(everywhere(lambda j, k: norm(E(k).T @ j.x) <= R))
     p.have(everywhere(lambda j, k: abs(in_v(miss, w, j, k)) <= (K + 1) * delta))
     p.have(
         everywhere(lambda j, k: abs(in_u(miss, w, j, k)) <= each),
         using=lambda j, k: [abs(total(K, lambda l: pair_in_u(train[j], k, l))) <= K * delta * R],
     )
-    p.have(2 * each <= eps / K)
-    p.have(
-        everywhere(lambda j, k: norm(block(miss, w, j, k)) <= eps / K),
-        using=lambda j, k: [
-            at(selectors["selectors"], k),
-            norm(in_v(miss, w, train[j], k) * (E(k).T @ train[j].x)) <= each,
-            norm(in_u(miss, w, train[j], k) * e(k)) <= each,
-        ],
-    )
+    p.have(everywhere(lambda j, k: norm(block(miss, w, j, k)) <= eps / K))
     p.use(double_sum.at(b=lambda j, k: block(miss, w, train[j], k), B=eps / K))
 
 

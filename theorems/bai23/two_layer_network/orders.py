@@ -147,7 +147,6 @@ def many_heads(p: Script) -> None:
             lambda t, x: implies((t >= 1) & (x >= 0) & (x <= t), (log(1 + x) >= 0) & (log(4 * t**3) >= log(1 + x))),
         )
     )
-    p.have((T >= 1) & (x >= 0) & (x <= T))
     p.have((log(1 + x) >= 0) & (log(4 * T**3) >= log(1 + x)), using=[at(cubes, T, x)])
     p.use(unit_count.at(k=3, eps=share(eps)))
     p.have(at_least, using=[at(arithmetic, M, R, log(4 * T**3), log(1 + x))])

@@ -101,13 +101,11 @@ def settles(p: Script) -> None:
         forall(Naturals, lambda t: equal(squared_step(theirs, t), squared_step(any_w, t))),
         using=lambda t: [at(same, t), equal(theirs(t) - theirs(t + 1), any_w(t) - any_w(t + 1))],
     )
-    p.have(forall(L, lambda l: equal(squared_step(theirs, l - 1), squared_step(any_w, l - 1))))
     p.have(equal(mean_step(theirs), mean_step(any_w)))
     p.have(
         forall(Vectors(P), lambda y, z: below_parabola(f, grad, 1 / eta, projection(y), projection(z))),
         using=lambda y, z: [at(any_risk["smooth"], y, z, projection(y), projection(z))],
     )
-    p.have(forall(Vectors(P), lambda z: f(w0) - Delta <= f(projection(z))))
     p.have(equal(f(projection(w0)), f(w0)))
     values = {"f": f, "grad": grad, "P": projection, "e": miss, "z_0": w0, "f_inf": f(w0) - Delta}
     average = p.use(repaired_projected_descent.at(d=P, L_f=1 / eta, eps=eps / 4, **values), "a")
@@ -212,7 +210,7 @@ def prediction_error(p: Script) -> None:
 ).proved_by
 def repaired_stationary_point(p: Script) -> None:
     stays = descent.stays_bounded(p)
-    p.have(two_layer_network.bounded(descent.w(L)), using=lambda k: [at(stays, L, k)])
+    p.have(two_layer_network.bounded(descent.w(L)))
     descent.stays_close(p, stays, eps / 4)
     p.use(settles.at(f=risk, grad_f=gradient, projection=proj, direction=descent.inexact, w_0=w))
     p.use(prediction_error.at(w=descent.w(L)))

@@ -151,7 +151,6 @@ def norms(p: Script) -> None:
     p.have(two_layer_network.for_pairs(lambda k, l: weighted(f3, outer(e(k), e(l))) <= Cr))
     for group, count in groups:
         p.have(group <= count * Cr)
-    p.have((N + 1) * eta / N * all_values <= 4 * K * (K + 1) * eta * Cr)
     squares = p.have(forall(K, lambda k: (norm(E(k)) ** 2 <= 1) & (norm(e(k)) ** 2 <= 1)))
     shrinks = p.have(forall(Reals, lambda a, s: implies(s <= 1, a**2 * s <= a**2)))
     small = []
