@@ -443,7 +443,9 @@ class Result:
                 taken = list(dict.fromkeys(changes["claims"].values()))
             changes["claims"] = {name: named(claim) for name, claim in changes["claims"].items()}
         # A claim about a network cannot be taken, so it is proved again.
-        proof = {"proof": takes_each_claim, "premises": ()} if self.network is None else {}
+        proof: dict[str, Any] = {"proof": takes_each_claim} if self.network is None else {}
+        if proof and changes.keys() & {"given", "implicit", "on"}:  # premises are taken only under their own hypotheses
+            proof["premises"] = ()
         again = self.variant(**({"id": id, "explicit": False, "simulations": ()} | proof | changes))
         again.restates = self
         return again

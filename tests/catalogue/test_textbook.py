@@ -14,8 +14,7 @@ from attnproof.theorems.bai23.pretraining.generalisation import repaired_general
 from attnproof.theorems.ching25 import oracle
 from attnproof.theorems.ching25.generalisation import exact_sizes, fnn_sizes
 from attnproof.theorems.probability import chaining, concentration, gaussians, independence, measure, uniform
-from attnproof.theorems.samples import gaussian_tails, processes as bai_chaining, second_moments
-from attnproof.theorems.samples.uniform_means import sub_exponential, sub_gaussian
+from attnproof.theorems.samples import gaussian_tails, second_moments
 
 
 def unit(o):
@@ -118,8 +117,18 @@ CITED = [
         times(0.45),
         50,
     ),
-    (sub_gaussian[1], {"X": lambda o: 0.83 * sign(o), "N": 4, "K": 1, "C_0": 2}, times(0.1), 300),
-    (sub_exponential[1], {"X": lambda o: 0.69 * sign(o), "N": 4, "K": 1, "C_0": 2}, times(0.05), 300),
+    (
+        ap.find_result("bai23/prop-F.4/sub-gaussian-mean"),
+        {"X": lambda o: 0.83 * sign(o), "N": 4, "K": 1, "C_0": 2},
+        times(0.1),
+        300,
+    ),
+    (
+        ap.find_result("bai23/prop-F.4/sub-exponential-mean"),
+        {"X": lambda o: 0.69 * sign(o), "N": 4, "K": 1, "C_0": 2},
+        times(0.05),
+        300,
+    ),
     (oracle.oracle, MEAN | {"N_cover": 4, "C": 1}, times(0.3), 40),
 ]
 
@@ -139,7 +148,7 @@ def test_chaining_holds_and_not_with_a_smaller_constant():
 
 
 def test_dudleys_bound_as_printed_is_false():
-    assert fails(stated(bai_chaining.dudley)[0], LINE, 10)
+    assert fails(stated(ap.find_result("bai23/thm-F.1"))[0], LINE, 10)
 
 
 def test_no_cited_fact_of_the_library_lacks_a_simulation():
@@ -160,19 +169,19 @@ def test_the_gaussian_tails_against_scipy(d):
 
 
 def test_the_events_of_section_f_mean_what_they_say():
-    long = estimate(stated(gaussian_tails.length)[0].args[0], {"d": 4, "delta": 0.25})
+    long = estimate(stated(ap.find_result("bai23/lem-F.1"))[0].args[0], {"d": 4, "delta": 0.25})
     assert long.value == pytest.approx(stats.chi2.sf(4 * 1.25**2, 4), abs=0.02)
 
     rng = np.random.default_rng(0)
     top = np.linalg.svd(rng.normal(size=(20000, 9, 2)), compute_uv=False)[:, 0]
-    event = gaussian_tails.matrix.claims["largest"].formula.args[0]
+    event = ap.find_result("bai23/lem-F.2").claims["largest"].formula.args[0]
     assert estimate(event, {"n": 9, "d": 2, "delta": 0}, draws=300).value == pytest.approx(
         np.mean(top >= 3 + math.sqrt(2)), abs=0.015
     )
 
     largest = np.abs(np.einsum("bnk,bn->bk", rng.normal(size=(20000, 2, 3)), 2 * rng.normal(size=(20000, 2)))).max(1)
     correlated = estimate(
-        stated(gaussian_tails.correlation)[0].args[0], {"N": 2, "d": 3, "sigma": 2, "delta": 5}, draws=60
+        stated(ap.find_result("bai23/lem-F.4"))[0].args[0], {"N": 2, "d": 3, "sigma": 2, "delta": 5}, draws=60
     )
     assert correlated.value == pytest.approx(np.mean(largest >= math.sqrt(64 * math.log(1.2))), abs=0.04)
 
@@ -184,15 +193,15 @@ def test_the_second_moments_need_the_intended_scale():
         x = {"x": lambda o: ap.stack(second_moments.N, lambda j: size * sign(o) * ap.ones(second_moments.d))}
         return x | {"N": 4, "d": 1, "K": K}
 
-    claim = stated(second_moments.second_moments)[0]
+    claim = stated(ap.find_result("bai23/lem-F.3"))[0]
     assert not fails(claim, with_size(K * sqrt(ap.log(2))), 20)
     assert fails(claim, with_size(sqrt(K * ap.log(2))), 20)
 
 
 TWINS = [
-    (gaussian_tails.length, times(0.5)),
-    (gaussian_tails.correlation, lambda bound: bound - exp(-gaussian_tails.N / 2)),
-    (second_moments.second_moments, lambda bound: 1 - exp(-second_moments.N)),
+    (ap.find_result("bai23/lem-F.1"), times(0.5)),
+    (ap.find_result("bai23/lem-F.4"), lambda bound: bound - exp(-gaussian_tails.N / 2)),
+    (ap.find_result("bai23/lem-F.3"), lambda bound: 1 - exp(-second_moments.N)),
     (uniform.bounded_loss, lambda bound: 1 - uniform.xi / 2),
 ]
 

@@ -20,7 +20,7 @@ from ..errors import OutOfTime, SolverError
 
 # Each is a complete or sound procedure of z3; the choice changes the speed and never the meaning.
 METHODS = {
-    "linear": "(check-sat)",
+    "linear": "(check-sat-using smt)",
     "simplex": "(check-sat-using (then simplify smt))",
     "incremental": "(check-sat-using (then simplify solve-eqs smt))",
     "cad": "(check-sat-using qfnra-nlsat)",
@@ -30,6 +30,7 @@ STEPS_PER_SECOND = 4_000_000  # a generous rate: the step limit ends most querie
 OVERRUN, LEAST_OVERRUN = 10, 0.4  # a query is ended after this many times its seconds, and this many, of z3's own time
 WATCH_SECONDS, MOST_REMEMBERED = 0.03, 50_000
 _START, _END = "start-of-answer", "end-of-answer"
+_KEEP_MEMORY = {"MALLOC_TOP_PAD_": str(2**26), "MALLOC_TRIM_THRESHOLD_": str(2**28)}  # or each reset would return it
 
 
 class Answer(NamedTuple):
@@ -56,6 +57,7 @@ def _started() -> subprocess.Popen[str]:
         return subprocess.Popen(
             [_executable(), "-in", "-smt2", "-memory:4000"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True,
+            env=_KEEP_MEMORY | dict(os.environ),
         )  # fmt: skip
     except OSError as error:
         raise SolverError(f"the solver z3 cannot start: {error}") from None
@@ -116,7 +118,7 @@ class _Solver:
             lines: list[str] = []
             finished = False
             try:
-                process.stdin.write(f'(echo "{_START}")\n{script}\n(echo "{_END}")\n')
+                process.stdin.write(f'(echo "{_START}")\n{script}\n(echo "{_END}")\n(reset)\n')
                 process.stdin.flush()
                 while (line := process.stdout.readline()) and line.strip() != _END:
                     lines.append(line.strip())
@@ -171,15 +173,13 @@ def solve(query: str, method: str, seconds: float, *, model: bool = False) -> An
 
 def _asked(query: str, method: str, seconds: float, model: bool) -> Answer | None:
     """None if z3 had to be ended. Some of its procedures do not count their steps."""
-    # Were an earlier scope still open, declaring `scope` again would be an error, and so no answer.
+    # z3 is reset after each query, or its search would depend on earlier ones. Without a reset, `scope` is an error.
     script = (
-        f"(set-option :pp.decimal true)(set-option :pp.decimal_precision 40)(push)(declare-const scope Bool)\n{query}"
+        f"(set-option :pp.decimal true)(set-option :pp.decimal_precision 40)(declare-const scope Bool)\n{query}"
         f"(set-option :rlimit {int(seconds * STEPS_PER_SECOND)})\n"
-        f"{METHODS[method]}(set-option :rlimit 0){'(get-model)' if model else ''}(pop)"
+        f"{METHODS[method]}(set-option :rlimit 0){'(get-model)' if model else ''}"
     )
-    if lines := _solver.exchange(
-        script, max(OVERRUN * seconds, LEAST_OVERRUN)
-    ):  # an error in the query would come first
+    if lines := _solver.exchange(script, max(OVERRUN * seconds, LEAST_OVERRUN)):  # an error would come first
         return Answer(lines[0], " ".join(lines[1:])) if lines[0] in ("sat", "unsat") else Answer("unknown")
     if remaining() < 0:
         raise OutOfTime

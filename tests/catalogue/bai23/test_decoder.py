@@ -101,7 +101,7 @@ def test_on_a_fixed_format_it_is_not_enough_that_each_whole_layer_keeps_the_shar
     point = {name: np.array(value).tolist() for name, value in weights.items()} | {"h": token.T.tolist()}
     point |= {"D": 4, "N": 1, "M_1": 1, "M_2": 1, "width_1": 1, "width_2": 1}
     given = {"first MLP": parallel_layers.separate["first MLP"]}
-    claim = broken(parallel_layers.joining, "map", given=given, norm=None, points=[point])
+    claim = broken(attnproof.find_result("bai23/prop-F.5"), "map", given=given, norm=None, points=[point])
     assert claim.verdict == "refuted"
     assert claim.witness.point[parallel_layers.D.data] == 4
 

@@ -41,7 +41,7 @@ def test_the_ridge_bound_needs_its_term_in_the_regularisation():
 def test_a_net_misses_some_of_a_vectors_length():
     axes = {"d": 2, "n": 4, "v": [[1, 0], [-1, 0], [0, 1], [0, -1]], "x": [3, 4], "eps": 0.9}
     claim = norm(sphere_nets.x) <= sphere_nets.longest + sphere_nets.eps
-    assert refuted(sphere_nets.lengths, claim, axes)
+    assert refuted(attnproof.find_result("bai23/lem-K.2/length"), claim, axes)
 
 
 def test_the_cited_centres_are_those_of_the_cubes_cells():

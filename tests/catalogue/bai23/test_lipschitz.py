@@ -7,7 +7,7 @@ import pytest
 
 import attnproof
 from attnproof import MLP, Attention, Head, Lemma, Tokens, Transformer, Vector, heads, relu
-from attnproof.theorems.attention import lipschitz_attention, lipschitz_layer, lipschitz_mlp, lipschitz_network
+from attnproof.theorems.attention import lipschitz_layer, lipschitz_network
 from attnproof.theorems.attention.arbitrary_weights import B, D, M, R, apart, change, h, h_hat, theta, theta_hat
 from attnproof.theorems.attention.lipschitz_attention import attended, with_other_input, with_other_weights
 from attnproof.theorems.attention.lipschitz_mlp import delta
@@ -85,22 +85,22 @@ HEAD = SCALARS | {"M": 1, "B": 3, "V": [[[1]]], "V_hat": [[[0.5]]]}
 HEAD |= {name: [[[2]]] for name in ("Q", "K", "Q_hat", "K_hat")}
 TWINS = {
     "mlp in its weights": (
-        lipschitz_mlp.lipschitz_mlp,
+        attnproof.find_result("bai23/lem-O.1"),
         apart(B * R / 3 * change.mlp_norm, lambda i: theta.mlp(h(i)), lambda i: theta_hat.mlp(h(i))),
         UNIT,
     ),
     "mlp in its input": (
-        lipschitz_mlp.lipschitz_mlp,
+        attnproof.find_result("bai23/lem-O.1"),
         apart((1 + B**2 / 5) * delta, lambda i: theta.mlp(h(i)), lambda i: theta.mlp(h_hat(i))),
         UNIT,
     ),
     "attention in its weights": (
-        lipschitz_attention.lipschitz_attention,
+        attnproof.find_result("bai23/lem-O.2"),
         apart(B * R**3 * change.attention_norm, attended, with_other_weights),
         HEAD,
     ),
     "attention in its input": (
-        lipschitz_attention.lipschitz_attention,
+        attnproof.find_result("bai23/lem-O.2"),
         apart((1 + B**2 * R**3) * delta, attended, with_other_input),
         HEAD,
     ),

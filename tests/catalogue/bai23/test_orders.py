@@ -6,7 +6,7 @@ import sympy
 
 import attnproof
 from attnproof import log
-from attnproof.theorems.approximation import smooth_functions, unit_counts as approximant_sizes
+from attnproof.theorems.approximation import smooth_functions, unit_counts
 from attnproof.theorems.bai23 import two_layer_network
 from attnproof.theorems.bai23.descent import decoder_descent
 from attnproof.theorems.bai23.glm import orders as glm
@@ -19,7 +19,7 @@ SQUARE_LOSS = {"M": 2, "c": [2, -2], "a": [0.5, -0.5], "b": [-0.5, 0.5], "e": [0
 UNIT = {"Bx": 1, "Bw": 1, "alpha": 1, "C_Bach": 1}
 GLM = UNIT | {"beta": 2, "L_g": 1, "C_g": 1, "eps": 1e-6}
 ADAPTIVE = UNIT | {"By": 1, "beta": 1, "eps": 1e-6}
-K, C_3, C_big = neural.K, approximant_sizes.C_3, neural.C_big
+K, C_3, C_big = neural.K, unit_counts.C_3, neural.C_big
 glm_heads, adaptive_heads = glm.network.sizes["heads"], adaptive.network.sizes["heads"]
 neural_heads = neural.heads_of(neural.repaired_neural_descent, neural.M)
 stationary_heads = neural.heads_of(
@@ -28,8 +28,8 @@ stationary_heads = neural.heads_of(
 
 TWINS = {
     "units without the logarithm": (
-        approximant_sizes.few_units,
-        smooth_functions.M <= (smooth_functions.C_k + 2) * approximant_sizes.S,
+        attnproof.find_result("bai23/prop-F.1/order"),
+        smooth_functions.M <= (smooth_functions.C_k + 2) * unit_counts.S,
         {"k": 1, "C_Bach": 1, "C_ell": 1, "eps": 1e-9, "rho": 10**9, "S": 10**18},
     ),
     "link without the cost of the steps": (glm.few_heads, glm_heads <= glm.most / glm.iota**2, GLM),
