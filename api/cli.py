@@ -350,7 +350,8 @@ def unused(targets: Targets = None, as_json: Json = False) -> None:
     """List the steps and hints that the proofs can do without."""
     from .commands.unused import unused
 
-    _finish(unused(*(targets or []), progress=_progress), as_json)
+    found = unused(*(targets or []), progress=_progress)
+    _finish(found, as_json, status=found.status)
 
 
 @app.command()

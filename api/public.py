@@ -1,11 +1,11 @@
 """The public names. `docs/api.md` describes each."""
 
 from attnproof.numeric.approximation.relu_sums import sum_of_relus
-from attnproof.symbolic.checking.named_facts import at
-from attnproof.symbolic.checking.script import Script
 from attnproof.symbolic.claims.guarantees import guarantee
+from attnproof.symbolic.claims.hints import at
 from attnproof.symbolic.claims.premises import assumed, cited
 from attnproof.symbolic.claims.results import Corollary, Lemma, Proposition, Result, Theorem, exactly, proof_step
+from attnproof.symbolic.claims.script import Script
 from attnproof.symbolic.claims.simulation import Simulation
 from attnproof.symbolic.kernel.errors import InputError, InternalError
 from attnproof.symbolic.kernel.logic.terms import Operand, Term, equal, implies, term

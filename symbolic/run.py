@@ -43,6 +43,11 @@ class Run:
             self._tables[name] = Table(most)
         return self._tables[name]
 
+    def forget(self, changed: Hashable) -> None:
+        """Anything may rest on what was found about it."""
+        if any(changed in table for table in self._tables.values()):
+            self._tables.clear()
+
 
 _current = ContextVar("run", default=Run())  # noqa: B039
 

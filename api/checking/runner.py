@@ -11,10 +11,10 @@ from attnproof.numeric.checks.counterexamples import counterexample
 from attnproof.numeric.checks.crosscheck import cross_check
 from attnproof.numeric.forward.arrays import Arrays, on_device
 from attnproof.reports.display import documents, notebook, terminal
-from attnproof.symbolic.checking.derivation import MOST_RESULTS
 from attnproof.symbolic.checking.evidence import check_result
 from attnproof.symbolic.checking.records import ResultReport, exit_status
 from attnproof.symbolic.claims.results import Result
+from attnproof.symbolic.claims.script import MOST_RESULTS
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.run import Table, current

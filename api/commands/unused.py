@@ -1,6 +1,6 @@
 """`attnproof.unused`: the steps and hints that proofs can do without."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,9 +8,12 @@ from attnproof.numeric.forward.arrays import Arrays
 from attnproof.reports.display.terminal import counted
 from attnproof.reports.display.values import printable
 from attnproof.symbolic.checking.derivation import derivation_of
-from attnproof.symbolic.checking.unused import Spare, spare_parts
+from attnproof.symbolic.checking.records import exit_status
+from attnproof.symbolic.checking.unused import Line, Spare, spare_parts
 from attnproof.symbolic.claims.results import Result
+from attnproof.symbolic.claims.script import written_steps
 from attnproof.symbolic.kernel.verdicts import Verdict
+from attnproof.symbolic.syntax.location import is_toolkit
 from attnproof.symbolic.syntax.printing import text
 
 from ..checking.runner import Progress, check_one
@@ -36,6 +39,7 @@ class Unused:
     parts: list[Part]
     steps: int  # that were examined
     passed_over: list[str]  # the ids of results with a step that was not shown, or with no proved claim
+    status: int  # that of `check` on the results that have a proof
 
     def __repr__(self) -> str:
         hints = sum(part.hint is not None for part in self.parts)
@@ -47,29 +51,38 @@ class Unused:
         return {"unused": [part._asdict() for part in self.parts], "steps": self.steps, "passed_over": self.passed_over}
 
 
-def examined(result: Result) -> Iterator[Spare] | None:
+def _examined(result: Result, staying: Collection[Line]) -> list[Spare] | None:
     report = check_one(result, Arrays())
     holding = [claim.name for claim in report.claims if claim.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)]
-    is_open = any(claim.status for claim in report.claims)
-    return None if report.failed_steps or is_open or not holding else spare_parts(derivation_of(result), holding)
+    if report.failed_steps or any(claim.status for claim in report.claims) or not holding:
+        return None
+    return sorted(spare_parts(derivation_of(result), holding, staying), key=lambda part: part.step.number)
+
+
+def _part(result: Result, spare: Spare) -> Part:
+    step, (link, number) = written_steps(result)[spare.step.number], spare.hint or (0, None)
+    return Part(step.source, link or None, number, text(step.hints[spare.hint] if spare.hint else step.formula))
 
 
 def unused(*targets: Target, progress: Progress = None) -> Unused:
-    """A line that runs several times, in a loop or for several results, is listed only if no run needs it."""
-    results = [result for result in resolve(targets) if result.proof is not None]
-    found: dict[tuple[str, Any], Part] = {}
-    needed, steps, passed_over = set[tuple[str, Any]](), 0, []
-    for number, result in enumerate(results, 1):
-        if progress is not None:
-            progress(f"[{number}/{len(results)}] {result.id}")
-        with authors_code(result.location):
-            if (parts := examined(result)) is None:
-                passed_over.append(result.id)
-                needed |= {(s.source, place) for s in derivation_of(result).script.steps for place in (None, *s.hints)}
-            for step, hint, is_needed in sorted(parts or (), key=lambda part: part.step.number):
-                steps += hint is None
-                link, place = hint or (0, None)
-                formula = step.formula if hint is None else step.hints[hint][0]
-                found.setdefault((step.source, hint), Part(step.source, link or None, place, text(formula)))
-                needed |= {(step.source, hint)} if is_needed else set()
-    return Unused([part for key, part in found.items() if key not in needed], steps, passed_over)
+    """A line that runs several times, in a loop or for several of the targets, is listed only if no run needs it."""
+    every = resolve(targets)
+    pending = [r for r in every if r.proof is not None and not is_toolkit(getattr(r.proof, "__module__", None) or "")]
+    found: dict[Result, list[Spare] | None] = {}
+    needed = set[Line]()
+    while pending:
+        for number, result in enumerate(pending, 1):
+            if progress is not None:
+                progress(f"[{number}/{len(pending)}] {result.id}")
+            with authors_code(result.location):
+                parts = found[result] = _examined(result, needed)
+            needed |= {part.line for part in parts or () if part.is_needed}
+            if parts is None:
+                needed |= {(step.source, place) for step in written_steps(result) for place in (None, *step.hints)}
+        # A line that stays for one run stays for all, and so does whatever those runs need.
+        pending = [r for r, parts in found.items() if any(p.line in needed and not p.is_needed for p in parts or ())]
+    spares = [(result, part) for result, parts in found.items() for part in parts or ()]
+    lines = {part.line: _part(result, part) for result, part in spares if not part.is_needed}
+    passed_over = [result.id for result, parts in found.items() if parts is None]
+    status = exit_status([claim.status for result in found for claim in check_one(result, Arrays()).claims])
+    return Unused(list(lines.values()), sum(part.hint is None for _, part in spares), passed_over, status)

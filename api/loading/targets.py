@@ -96,6 +96,8 @@ def _resolve(target: Target) -> list[Result]:
     if not os.path.exists(path):
         if path.suffix == ".py":
             raise InputError(f"there is no file {path}")
+        if id:
+            raise InputError(f"there is no file or folder {path}; an id of the catalogue takes no ::")
         if exact := catalogued(place):
             return [exact]
         return _selected(catalogue(), place, "neither an id in the catalogue nor a file or folder")

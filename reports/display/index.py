@@ -1,7 +1,6 @@
 """A Markdown page that gives each result's statement, for a reader who looks for a lemma."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 from attnproof.symbolic.checking.records import ResultReport
@@ -32,7 +31,7 @@ def _entry(report: ResultReport) -> Entry:
 
 
 def page(reports: Sequence[ResultReport]) -> str:
-    groups = groupby(map(_entry, reports), lambda entry: entry.id.rpartition("/")[0].partition("/")[0])
-    return render(
-        "index.md.j2", groups=[(escaped(name) or "Results", list(entries)) for name, entries in groups]
-    ).rstrip()
+    groups: dict[str, list[Entry]] = {}
+    for report in reports:
+        groups.setdefault(report.id.rpartition("/")[0].partition("/")[0], []).append(_entry(report))
+    return render("index.md.j2", groups=[(escaped(name) or "Results", own) for name, own in groups.items()]).rstrip()

@@ -122,13 +122,13 @@ def premises(page: Page, result: Result, found: Sequence[Premise]) -> Iterator[s
 
 def _chain(page: Page, step: Step, tag: str) -> str:
     """The conclusion, and then each link with its reasons."""
-    smaller = [line for line, points in step.hints.values() if not points]
+    smaller = [hint.fact for hint in step.hints.values() if not hint.points]
     opening = definitions(page, [step.formula, *(link for link, _ in step.links), *smaller])
     said = [f"{opening} We have{page.numbered(step.formula, tag, '.')}".lstrip()]
     for number, (link, words) in enumerate(step.links, 1):
         own = [hint for (place, _), hint in step.hints.items() if place == number]
-        lines = [fact for fact, points in own if not points and fact not in page.tags]
-        facts = page.cited(fact for fact, _ in own if fact not in lines)
+        lines = [hint.fact for hint in own if not hint.points and hint.fact not in page.tags]
+        facts = page.cited(hint.fact for hint in own if hint.fact not in lines)
         reasons = [f"({escape(words)})"] * bool(words) + [f"by {facts}"] * bool(facts)
         start = "Then" if number > 1 else "Indeed" + " there" * (step.formula.op in ("forall", "implies"))
         said.append(
@@ -147,8 +147,8 @@ def steps(page: Page, found: Sequence[Step]) -> Iterator[str]:
         if step.kind == "calc":
             yield _chain(page, step, str(count))
             continue
-        lines = [readable(line) for line, points in step.hints.values() if not points and line is not step.formula]
-        named = (fact for fact, points in step.hints.values() if points)
+        lines = [readable(h.fact) for h in step.hints.values() if not h.points and h.fact is not step.formula]
+        named = (hint.fact for hint in step.hints.values() if hint.points)
         opening, facts = definitions(page, [formula, *lines]), page.cited(named)
         if step.kind == "use":
             id, name = step.origin.rsplit(":", 1)

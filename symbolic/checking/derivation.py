@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..claims.results import Result
+from ..claims.script import MOST_RESULTS, written_steps
 from ..kernel import rules
 from ..kernel.clock import spent, unmetered, work_limit
 from ..kernel.errors import InputError, RuleError
@@ -36,10 +36,9 @@ from ..tactics.scalars import ScalarGoal, is_scalar_formula
 from .layer_proofs import LayerProofs, LayerProver
 from .lent_sizes import lent_bounds
 from .records import Failure, Step
-from .script import SECONDS_PER_STEP, Script
+from .step_proofs import SECONDS_PER_STEP, StepProver
 from .wellposed import show_hypotheses_defined, without_guards
 
-MOST_RESULTS = 2000  # whose proofs a run keeps
 GLANCE = EFFORTS[0]._replace(queries=12)  # for what only makes a formula shorter
 
 
@@ -190,7 +189,7 @@ class Derivation:
         yield _prove(goal, [*self.script.context.facts, *ranges], EFFORTS[1:2]) if scripted else None
 
     @cached_property
-    def script(self) -> Script:
+    def script(self) -> StepProver:
         if self._running:
             raise InputError(f"the proof of {self.result.id} depends on itself")
         region = conjunction(self.usable)
@@ -200,13 +199,12 @@ class Derivation:
             guarded = replace(premise, statement=implies(region, premise.statement), citation=premise.statement)
             self.as_stated[guarded], admitted = premise, rules.admit(guarded)
             facts.append(rules.detach(admitted, rules.arithmetic(region, self._facts)) if self.usable else admitted)
-        script = Script(self.result, Context(facts), _proof_of)
+        script = StepProver(Context(facts), _proof_of)
         self._running = True
         try:
-            if self.result.proof is not None:
-                with unmetered(), doubting(self.points):
-                    if isinstance(steps := self.result.proof(script), Iterator):  # a generator has yet to run
-                        deque(steps, maxlen=0)
+            with unmetered(), doubting(self.points):
+                for step in written_steps(self.result):
+                    script.take(step)
         finally:
             self._running = False
         return script

@@ -23,7 +23,7 @@ from ..syntax.tidy import tidy
 from ..tactics.context import Context, Trail, blurred
 from ..tactics.inequalities import rests_on_cauchy_schwarz
 from .records import Failure, Gate, Step, Update
-from .script import by_induction, carried_over
+from .step_proofs import by_induction, carried_over
 
 
 @dataclass

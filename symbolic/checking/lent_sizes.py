@@ -14,7 +14,7 @@ from ..prover.inference import by_arithmetic, parts, restate
 from ..tactics.context import Context
 from ..tactics.maxima import at_most
 from ..tactics.quantifiers import specialised
-from .script import carried_over
+from .step_proofs import carried_over
 
 
 def lent_bounds(

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from ..claims.hints import At
 from ..claims.results import Result
 from ..kernel.evaluate import Point
 from ..kernel.logic.terms import Term
@@ -26,7 +27,7 @@ class Step:
     origin: str = ""  # the claim that a "use" takes
     number: int = 0  # its place in the proof
     # By link and number: a fact with its points, or a smaller step under the formula's own variables and conditions.
-    hints: Mapping[tuple[int, int], tuple[Term, tuple[Term, ...]]] = field(default_factory=dict, compare=False)
+    hints: Mapping[tuple[int, int], At] = field(default_factory=dict, compare=False)
     links: tuple[tuple[Term, str], ...] = ()  # of a chain, each with the author's words
     work: int = field(default=0, compare=False)
 

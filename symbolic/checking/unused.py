@@ -1,7 +1,7 @@
 """Which hints and steps a proof can do without. Each is left out in turn, and what rested on it is proved again."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from ..kernel.clock import work_limit
@@ -12,6 +12,7 @@ from .derivation import Derivation
 from .named_facts import Place
 from .records import Step
 
+Line = tuple[str, Place | None]  # a step or a hint as the author wrote it, however often it runs
 SLACK, ALLOWANCE = 1.25, 15_000  # without the part, a proof may take this many times the work, and this much more
 
 
@@ -22,13 +23,17 @@ class Spare(NamedTuple):
     hint: Place | None
     is_needed: bool
 
+    @property
+    def line(self) -> Line:
+        return self.step.source, self.hint
 
-def spare_parts(derivation: Derivation, claims: Sequence[str]) -> Iterator[Spare]:
+
+def spare_parts(derivation: Derivation, claims: Sequence[str], staying: Collection[Line]) -> Iterator[Spare]:
     """For a proof whose steps were all shown. All that are not needed can be left out together."""
-    quick = _Trimmer(derivation, claims, retries_all=False)
+    quick = _Trimmer(derivation, claims, staying, retries_all=False)
     parts = list(quick.parts())
     # A fact can lead the search to a proof that does not rest on it.
-    return iter(parts) if quick.still_holds() else _Trimmer(derivation, claims, retries_all=True).parts()
+    return iter(parts) if quick.still_holds() else _Trimmer(derivation, claims, staying, retries_all=True).parts()
 
 
 def _asks_no_more(new: Proof, old: Proof) -> bool:
@@ -36,9 +41,12 @@ def _asks_no_more(new: Proof, old: Proof) -> bool:
 
 
 class _Trimmer:
-    def __init__(self, derivation: Derivation, claims: Sequence[str], retries_all: bool) -> None:
+    def __init__(
+        self, derivation: Derivation, claims: Sequence[str], staying: Collection[Line], retries_all: bool
+    ) -> None:
         self._derivation, self._script, self._claims = derivation, derivation.script, claims
-        self._retries_all = retries_all
+        self._staying, self._retries_all = staying, retries_all
+        self._hints_of = [written.hints for written in self._script.written]
         self._kept = {step.number: step for step in self._script.steps}
         self._shown = {step.proof: step.number for step in self._script.steps}
         self._proofs = {step.number: step.proof for step in self._script.steps}
@@ -47,7 +55,8 @@ class _Trimmer:
     def parts(self) -> Iterator[Spare]:
         ends: Sequence[Proof] = self._ends(self._derivation) or ()
         for step in reversed(self._script.steps):
-            if self._is_named(step) or (others := self._without(step, ends)) is None:
+            stays = (step.source, None) in self._staying or self._is_named(step)
+            if stays or (others := self._without(step, ends)) is None:
                 yield from (Spare(step, None, True), *self._hints(step))
             else:
                 ends = others
@@ -63,7 +72,7 @@ class _Trimmer:
         return not dropped or self._claims_from(self._facts(len(self._script.steps)), -1, more) is not None
 
     def _is_named(self, step: Step) -> bool:
-        hints = ((s.number, place, fact) for s in self._kept.values() for place, (fact, _) in s.hints.items())
+        hints = ((n, place, fact) for n in self._kept for place, fact in self._hints_of[n].items())
         return any(
             n > step.number and fact is step.formula and place not in self._skipped[n] for n, place, fact in hints
         )
@@ -81,16 +90,18 @@ class _Trimmer:
 
     def _hints(self, step: Step) -> Iterator[Spare]:
         lemmas = {earlier.formula: earlier.work for earlier in self._script.steps[: step.number]}
-        for link in dict.fromkeys(link for link, _ in step.hints):
-            own = [place for place in step.hints if place[0] == link]
+        hints = self._hints_of[step.number]
+        for link in dict.fromkeys(link for link, _ in hints):
+            own = [place for place in hints if place[0] == link]
             for group in ([(link, 0), *own], *([place] for place in reversed(own))):
                 left = set(own) - self._skipped[step.number] - set(group)
                 skipped = self._skipped[step.number].union(group, [] if left else [(link, 0)])
-                saved = sum(lemmas.get(step.hints[place][0], 0) for place in group if place in step.hints)
+                saved = sum(lemmas.get(hints[place], 0) for place in group if place in hints)
                 is_new = skipped != self._skipped[step.number] and (left or len(group) > 1)
-                if is_new and (proof := self._again(step, skipped, more=min(saved, step.work))):
+                may_go = all((step.source, place) not in self._staying for place in group)
+                if is_new and may_go and (proof := self._again(step, skipped, more=min(saved, step.work))):
                     self._skipped[step.number], self._proofs[step.number] = skipped, proof
-        return (Spare(step, place, place not in self._skipped[step.number]) for place in step.hints)
+        return (Spare(step, place, place not in self._skipped[step.number]) for place in hints)
 
     def _without(self, step: Step, ends: Sequence[Proof]) -> Sequence[Proof] | None:
         """Drops the step if it can, and gives the proofs that the claims then have."""

@@ -41,6 +41,7 @@ from ..networks.instances import Hypothesis, Instance, distinctly_named
 from ..networks.joining import Site, flattened
 from ..networks.long_outlines import allow_nesting
 from ..networks.tokens import Datum, Output, Tokens, placeholder
+from ..run import current
 from ..syntax.language import Function, as_formula, bind, extents, parameter_names, symbol_of
 from ..syntax.location import running_module, top_level
 from ..syntax.printing import plain_name, text
@@ -192,6 +193,8 @@ class Result:
             raise InputError(f"{id!r} cannot be an id: use letters, digits and . + - _, with / between the parts")
         if (network is not None and on is None) or not isinstance(on, Tokens | None):
             raise InputError("a network and its tokens go together: Result(id, network, on=Tokens(...), ...)")
+        if not all(isinstance(each, str) for each in (title, source, idea)):
+            raise InputError("title, source and idea are each one string")
         self.id, self.title, self.source, self.explicit, self._idea = id, title, source, explicit, idea
         home = running_module()
         self.location, self.module, self.file = top_level(), home.get("__name__", ""), home.get("__file__", "")
@@ -247,6 +250,7 @@ class Result:
         if "idea" in self._inherited:
             self._idea = self._arguments["idea"] = ""
         self._inherited = set()
+        current().forget(self)
         return self
 
     @property
@@ -415,6 +419,8 @@ class Result:
     def repaired(self, by: Result | None = None, **changes: Any) -> Self:
         """The result `<id>/repaired`. It reuses every part that is not changed, or restates the lemma `by`."""
         own: dict[str, Any] = {"id": f"{self.id}/repaired", "errata": None, "unknown": None}
+        if not isinstance(by, Result | None):
+            raise InputError("by= takes the lemma itself; to take it at other values, use it in a proof= of the repair")
         if by is None:
             repair = self.variant(**(own | {"points": (), "simulations": ()} | changes))
         else:

@@ -62,7 +62,7 @@ def test_the_printed_norm_of_proposition_i1_is_refuted():
         (gradient_step, "prop-I.1", "gradient_layer(gate=R)", "gradient_layer(gate=0 * R)", "map"),
         (gradient_step, "prop-I.1", "gradient_layer(gate=R)", "gradient_layer(gate=R / 100)", "map"),
         (ridge, "thm-C.1", "-eta * lam * H.w", "eta * lam * H.w", "error"),
-        (ridge, "thm-C.1", "        gradient_head(-2, -half, half, 0, gate),\n", "", "error"),
+        (ridge, "thm-C.1", ", gradient_head(-2, -half, half, 0, gate)", "", "error"),
         (ridge, "thm-C.1", "ridge_layer(gate=R)", "ridge_layer(gate=0 * R)", "error"),
         (ridge, "thm-C.1", "ridge_layer(gate=R)", "ridge_layer(gate=R / 100)", "error"),
         (ridge, "thm-C.1", "ceil(2 * kappa * log", "ceil(kappa / 4 * log", "error"),

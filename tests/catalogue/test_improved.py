@@ -91,13 +91,13 @@ def test_each_construction_can_be_traced(cli, name):
 @pytest.mark.parametrize(
     ("module", "id", "old", "new"),
     [
-        (ridge_momentum, "ridge-momentum/layer", "gate=(R, 1)", "gate=(R / 100, 1)"),
-        (ridge_doubling, "ridge-doubling/layer", "H.u: -b * (H.y + H.u)", "H.u: b * (H.y + H.u)"),
-        (lasso_fista, "lasso-fista/layer", "(1 + mu) * clipped", "(1 - mu) * clipped"),
-        (interpolation, "glm-interpolated/interpolant", "<= 2 * B * L2", "<= B * L2 / 2"),
+        (ridge_momentum, "improved/ridge-momentum/layer", "gate=(R, 1)", "gate=(R / 100, 1)"),
+        (ridge_doubling, "improved/ridge-doubling/layer", "H.u: -b * (H.y + H.u)", "H.u: b * (H.y + H.u)"),
+        (lasso_fista, "improved/lasso-fista/layer", "(1 + mu) * clipped", "(1 - mu) * clipped"),
+        (interpolation, "approximation/interpolation-error", "<= 2 * B * L2", "<= B * L2 / 2"),
     ],
 )
 def test_a_broken_twin_is_refuted(write, module, id, old, new):
     source = inspect.getsource(module)
     assert old in source
-    assert attnproof.check(f"{write('twin.py', source.replace(old, new))}::improved/{id}").verdict == "refuted"
+    assert attnproof.check(f"{write('twin.py', source.replace(old, new))}::{id}").verdict == "refuted"

@@ -142,7 +142,7 @@ def broken(result, claim, **changes):
 
 def test_broken_networks_are_refuted():
     def too_close(out):
-        return abs(out.prediction - estimator.estimate) <= descent.optimisation_error(tau) / 1000
+        return abs(out.prediction - estimator.estimator) <= descent.optimisation_error(tau) / 1000
 
     late = [layers.TWO_EXAMPLES | {"y": [1, 1], "beta_star": [1, 0], "lam_max": 1}]
     assert broken(exact.exact, "error", error=too_close, maps=None, points=late) == "refuted"

@@ -126,6 +126,37 @@ class TestExplicitLemmas:
         assert is_proved(checked(norm(a + b) <= norm(a) + norm(b), lambda p: p.use(self.lemma.at(u=a, v=b))))
 
 
+def test_hints_are_read_when_their_step_is_written():
+    hidden = forall(Reals, lambda t: f(0) <= t**2 - 2 * x * t)
+
+    def steps(p):
+        hints = [at(hidden, x)]
+        p.have(f(0) + x**2 <= 0, using=lambda: hints)
+        hints.clear()
+
+    assert is_proved(checked(f(0) <= -(x**2), steps, given=[hidden], instances=[{f: lambda t: -9}]))
+
+
+def test_a_proof_may_be_given_after_a_check():
+    lemma = Lemma("l", claims={"c": x <= x + 1})
+    assert not attnproof.check(lemma)[0].failed_steps
+    assert attnproof.check(lemma.proved_by(lambda p: p.have(x > 0)))[0].failed_steps
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda lemma: lemma.variant(idea=["one", "two"]),
+        lambda lemma: lemma.repaired(by=lemma.at(x=y)),
+        lambda lemma: attnproof.check(lemma.proved_by(lambda p: p.calc(x, ("<=", x, None)))),
+        lambda lemma: find_result("sums/geometric-sum::more"),
+    ],
+)
+def test_a_misused_argument_is_bad_input(make):
+    with pytest.raises(InputError):
+        make(Lemma("l", claims={"c": x <= x + 1}))
+
+
 def test_a_result_is_found_by_its_id():
     assert find_result("bai23/thm-C.1").id == "bai23/thm-C.1"
     for wrong in ("bai23/thm-C.99", "bai23/"):
@@ -174,9 +205,21 @@ class TestUnused:
         spare = {part.formula for part in attnproof.unused(lemma({0, 1})).parts}
         assert is_proved(attnproof.check(lemma({k for k in (0, 1) if text(steps[k]) not in spare}))[0])
 
+    def test_a_line_in_a_loop_keeps_what_any_of_its_runs_needs(self):
+        hidden = forall(Reals, lambda t: f(0) <= t**2 - 2 * x * t)
+
+        def steps(p):
+            for goal in (x**2 + 1 >= 2 * x, f(0) + x**2 <= 0):
+                p.have(goal, using=[at(hidden, x)])
+            p.have(x**2 + 1 >= 2 * x, only=[x**2 + 1 >= 2 * x])
+
+        lemma = Lemma("l", given=[hidden], claims={"c": f(0) <= -(x**2)}, proof=steps, instances=[{f: lambda t: -9}])
+        assert [(part.hint, part.formula) for part in attnproof.unused(lemma).parts] == [(None, "x^2 + 1 >= 2*x")]
+
     def test_a_failing_proof_is_named_and_not_trimmed(self):
         found = attnproof.unused(Lemma("l", claims={"c": x <= x + 1}, proof=lambda p: p.have(x > 0)))
         assert found.passed_over == ["l"] and not found.parts
+        assert attnproof.unused(Lemma("l", claims={"c": x > 0}, proof=lambda p: p.have(x > 0))).status == 1
 
 
 class TestRestating:
@@ -209,7 +252,7 @@ class TestRestating:
         assert (repair.id, repair.repairs) == ("printed/repaired", printed) and attnproof.check(printed, repair).ok
 
     def test_a_premise_passes_through(self):
-        lemma = Lemma("cited", claims={"c": f(x) >= 0}, premises=[cited("known", f(x) >= 0, "a book")])
+        lemma = Lemma("cited", claims={"c": f(x) >= 0}, premises=[cited("known", f(x) >= 0, "a book", exists=[f])])
         assert attnproof.check(lemma.restated("numbered")).verdict == "conditional"
 
     def test_a_claim_that_the_lemma_lacks_is_refused(self):

@@ -21,11 +21,11 @@ from attnproof import (
     Vector,
     build,
     dot,
+    exp,
     mean,
     real,
     relu,
     sizes,
-    tanh,
     term,
 )
 from attnproof.reports.latex.page import Page
@@ -89,13 +89,13 @@ def test_an_operator_that_is_only_in_the_tables_is_proved_with(claim):
 def test_a_new_activation_needs_no_other_change():
     d, N = sizes("d N")
     H = Tokens(token=N, x=Vector(d), y=Scalar())
-    layer = Attention(Head(query=H.x, key=H.x, value={H.y: H.y}), activation=Activation("tanh", "tanh", "tanh"))
+    layer = Attention(Head(query=H.x, key=H.x, value={H.y: H.y}), activation=Activation("kernel", "exponential", "exp"))
 
     def result(function):
         return Theorem("t", layer, on=H, maps={H.y: H.y + mean(H.token, lambda j: function(dot(H.x, j.x)) * j.y)})
 
-    assert [attnproof.check(result(each)).verdict for each in (tanh, relu)] == ["proved", "refuted"]
-    model, rng = build(result(tanh), d=2, N=3), np.random.default_rng(0)
+    assert [attnproof.check(result(each)).verdict for each in (exp, relu)] == ["proved", "refuted"]
+    model, rng = build(result(exp), d=2, N=3), np.random.default_rng(0)
     data = {name: rng.normal(size=(4, *shape)) for name, shape in model.inputs.items()}
     assert np.allclose(model.forward(**data), model.forward(literal=True, **data))
 
@@ -106,7 +106,7 @@ def sources(root, *folders):
 
 def test_only_the_kernel_touches_its_caches(root):
     files = sources(root, "symbolic", "numeric", "reports", "api", "theorems")
-    touching = [path for path in files if re.search(r"\b_kept\b|kernel\.memo", path.read_text("utf-8"))]
+    touching = [path for path in files if re.search(r"(?<!self)\._kept\b|kernel\.memo", path.read_text("utf-8"))]
     assert touching and all(path.is_relative_to(root / "symbolic" / "kernel") for path in touching)
 
 

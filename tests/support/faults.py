@@ -398,7 +398,7 @@ VERDICTS = {
         ("-len(p.premises)", "len(p.premises)"),
     ],
     "test_every_term_must_be_shown_to_be_defined": [
-        without("*conditions(self.claim), "),
+        ("*conditions(self.claim), ", "*(), "),
         on("usable == frozenset(problem.hypotheses)"),
         without("not well_posed or "),
     ],

@@ -60,4 +60,4 @@ def test_the_cited_centres_are_those_of_the_cubes_cells():
 def test_the_count_of_units_needs_its_logarithm():
     s = smooth_functions
     claim = s.M <= s.C_k * s.C_ell**2 / s.eps**2
-    assert refuted(s.unit_count, claim, {"k": 1, "C_ell": 1, "C_Bach": 1, "eps": 1e-6})
+    assert refuted(s.count_of_units, claim, {"k": 1, "C_ell": 1, "C_Bach": 1, "eps": 1e-6})

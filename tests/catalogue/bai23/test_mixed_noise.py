@@ -108,8 +108,8 @@ def test_the_simulation_at_the_low_noise_level():
 
 def test_broken_twins_are_not_proved():
     t, s = inverse_traces, selected_risk
-    half = t.one_example.variant(
-        id="half", claims={"bound": t.trace(t.S) - t.trace(t.T) <= 1 / (3 * t.mu)}, errata={"bound": "too small"}
+    half = t.trace_after_one_row.variant(
+        id="half", claims={"bound": t.tr(t.S) - t.tr(t.T) <= 1 / (3 * t.mu)}, errata={"bound": "too small"}
     )
     point = {"d": 1, "K": 2, "k": 1, "sigma": 1, "gamma": 1, "Delta": 0, "w_star": [0], "w_hat": [[0], [1]]}
     exact = s.relative_oracle.variant(

@@ -13,7 +13,7 @@ from sklearn.linear_model import Lasso, LogisticRegression
 import attnproof
 from attnproof import exp, sum_of_relus
 from attnproof.theorems.bai23.lasso import recovery as sparse_recovery
-from attnproof.theorems.convex import definitions as convexity, projected_descent, proximal_descent
+from attnproof.theorems.convex import projected_descent, proximal_descent, proximal_map
 
 LASSO = {"d": 6, "N": 30, "lam": 0.05, "beta": 0.5, "Bx": 1, "By": 1, "Bw": 2, "eps": 1e-3}
 
@@ -116,16 +116,16 @@ def test_a_function_that_cannot_be_certified_is_refused(function, message):
 @pytest.mark.parametrize(
     ("module", "id", "old", "new"),
     [
-        (proximal_descent, "prop-F.3", "gap(t + 1) <= beta / 2 *", "gap(t + 1) <= beta / 5 *"),
-        (convexity, "prop-F.3/prox", "<= norm(y - z))", "<= norm(y - z) / 1.1)"),
-        (projected_descent, "lem-H.3/repaired", "+ 4 * eps**2\n", "+ eps**2 / 2\n"),
-        (sparse_recovery, "lem-L.2", "energy(w - w_lasso) / 2 <= gap", "energy(w - w_lasso) / 1.9 <= gap"),
+        (proximal_descent, "convex/proximal-descent-rate", "gap(t + 1) <= beta / 2 *", "gap(t + 1) <= beta / 5 *"),
+        (proximal_map, "convex/prox-is-nonexpansive", "<= norm(y - z))", "<= norm(y - z) / 1.1)"),
+        (projected_descent, "convex/projected-descent-is-stationary", "+ 4 * eps**2\n", "+ eps**2 / 2\n"),
+        (sparse_recovery, "bai23/lem-L.2", "energy(w - w_lasso) / 2 <= gap", "energy(w - w_lasso) / 1.9 <= gap"),
     ],
 )
 def test_a_lemma_with_a_tighter_constant_is_refuted(write, module, id, old, new):
     source = inspect.getsource(module)
     assert old in source
-    assert attnproof.check(f"{write('twin.py', source.replace(old, new))}::bai23/{id}").verdict == "refuted"
+    assert attnproof.check(f"{write('twin.py', source.replace(old, new))}::{id}").verdict == "refuted"
 
 
 def test_a_proposed_point_is_certified_and_not_believed():

@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import attnproof
 from attnproof import exp, sum_of_relus
-from attnproof.symbolic.checking import script
+from attnproof.symbolic.checking import step_proofs
 from attnproof.theorems.bai23.testing import adaptive_regression, binary_labels, confident_regression, correlation
 
 D, N, BW, EPS = 2, 60, 2, 0.02
@@ -112,7 +112,7 @@ def test_each_construction_can_be_traced(cli, id):
     ids=["the query counts", "half the slope", "no gate", "no erasing"],
 )
 def test_a_broken_twin_is_refuted(write, monkeypatch, module, result, old, new):
-    monkeypatch.setattr(script, "SECONDS_PER_STEP", 0.5)  # a proof that must fail need not fail slowly
+    monkeypatch.setattr(step_proofs, "SECONDS_PER_STEP", 0.5)  # a proof that must fail need not fail slowly
     source = inspect.getsource(module)
     assert old in source
     twin = f"{source.replace(old, new)}\ntwin = {result}.variant(id='twin', claims=None, norm=None)"
