@@ -69,7 +69,7 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
 def pytest_collection_finish(session: pytest.Session) -> None:
     stash, named = session.config.stash, set(_named(session.config))
     doubtful = {file for file, seen in stash.get(_sightings, {}).items() if seen.is_doubtful}
-    if idle := [file for file in doubtful - stash.get(_imported, set()) if not named.isdisjoint(file.parents)]:
+    if idle := [file for file in doubtful - stash.get(_imported, set()) if not named.isdisjoint((file, *file.parents))]:
         warnings.warn(not_run(sorted(idle)), PassedOver, stacklevel=1)
 
 

@@ -76,6 +76,9 @@ def _stacked(matrices: Sequence[Sparse]) -> np.ndarray:
 
 def _layout(weights: Weights) -> dict[str, Any]:
     def content(cell: Any) -> dict[str, Any]:
+        numbers = () if isinstance(cell, Data) else (Fraction(value) for row in cell for value in row)
+        if any(max(abs(x.numerator), x.denominator).bit_length() > 14_000 for x in numbers):
+            raise InputError("a slot holds a number of over 4,000 digits, which a file of weights cannot")
         return (
             {"input": cell.name, "indexed": cell.indexed}
             if isinstance(cell, Data)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -52,6 +52,7 @@ from ..models.pretraining import instances
 from ..system.files import require_own_figure, write_atomically
 
 SECONDS, SWEPT_POINTS, EXCESS, MOST_TERMS = 1.5, 25, 0.1, 5_000
+MOST_ENTRIES = 200  # of a given array, in a comparison of formulas
 NO_VALUE, UNCONFIRMED = "not evaluated", " (no point there was found to meet every hypothesis)"
 
 
@@ -104,7 +105,7 @@ class Comparison:
         if self.sweep:
             lines += (
                 "",
-                "On a grid, at those of its points that meet the hypotheses:",
+                "On a grid, at those of its points that are not shown to break a hypothesis on the parameters:",
                 *(f"  {name}: {self._ranges(name)}" for name in self.sweep[0][1]),
             )
         return printable("\n".join(lines))
@@ -258,16 +259,36 @@ class _Pair:
 
     @cached_property
     def is_empty(self) -> bool:
-        numeric = [h for h in self._hypotheses if is_about_numbers(h)]
-        return contradicts(numeric) or (
-            bool(numeric) and not self._share_a_point and follows(FALSE, numeric, [], SECONDS).proved
+        left = self._hypotheses
+        return contradicts(left) or (
+            bool(left) and not self._share_a_point and follows(FALSE, left, [], SECONDS).proved
         )
+
+    def _entries(self, arrays: Collection[Symbol]) -> list[Term] | None:
+        """Equations for those of these arrays that are given. None if one has a value for only one of the results."""
+        found: list[Term] = []
+        for point, bindings in zip(self.points, self._bindings, strict=True):
+            for symbol, table in point.items():
+                new = bindings.get(symbol)
+                if type(table) is not tuple or (new.data if isinstance(new, Term) else symbol) not in arrays:
+                    continue
+                holders = (p for r, p in zip(self.results, self.points, strict=True) if symbol in r.parameters)
+                if any(other.get(symbol) != table for other in holders) or np.size(table) > MOST_ENTRIES:
+                    return None
+                for place, value in np.ndenumerate(np.array(table, object)):
+                    indices, count = [term(n + 1) for n in place], len(symbol.ranges)
+                    whole = use(symbol, *indices[:count])
+                    found.append(substitute(equal(whole[*indices[count:]] if whole.shape else whole, value), bindings))
+        return found
 
     def _in_words(self, left: Term, right: Term) -> str:
         """From whether A <= B and whether B <= A. A witness against one is a point where the other is smaller."""
         own = left.free | right.free
         hypotheses = [h for h in self._hypotheses if is_about_numbers(h) or h.free <= own]
         free = own.union(*(h.free for h in hypotheses))
+        if (entries := self._entries(free)) is None:
+            return "not decided"
+        hypotheses += entries
         given = {**self.points[1], **self.points[0]}
         shaping = free_symbols(*(size for symbol in free for size in extents(symbol)))
         hypotheses += (
@@ -359,9 +380,10 @@ def _row(pair: _Pair) -> dict[str, Any]:
     }
 
 
-def _instances(values: Mapping[str, Any]) -> tuple[float, ...]:
+def _instances(values: Mapping[str, Any]) -> tuple[float | None, ...]:
     """A smaller depth may come with a larger norm; this weighs the one against the other."""
-    return tuple(float(instances({name: pair[side] for name, pair in values.items()}, EXCESS)) for side in (0, 1))
+    counts = (instances({name: pair[side] for name, pair in values.items()}, EXCESS) for side in (0, 1))
+    return tuple(float(count) if count < 1e300 else None for count in counts)
 
 
 def _by_instances(a: float | None, b: float | None, others: Sequence[str | None]) -> str:
@@ -370,11 +392,12 @@ def _by_instances(a: float | None, b: float | None, others: Sequence[str | None]
     return "too close to tell" if is_close and set(others) != {"neither"} else _winner(a, b)
 
 
-def _pretraining(sizes: Sequence[Size]) -> Size:
+def _pretraining(sizes: Sequence[Size]) -> Iterator[Size]:
     a, b = _instances({size.name: size.values for size in sizes})
-    words = _by_instances(a, b, [size.smaller.partition(" (")[0] for size in sizes])
-    words = _by_value(a, b) if words in ("A", "B") else words
-    return Size("pretraining", (term(int(a)), term(int(b))), (False, False), (a, b), words)
+    if a is not None and b is not None:
+        words = _by_instances(a, b, [size.smaller.partition(" (")[0] for size in sizes])
+        words = _by_value(a, b) if words in ("A", "B") else words
+        yield Size("pretraining", (term(int(a)), term(int(b))), (False, False), (a, b), words)
 
 
 def compare(first: Target, second: Target, /, over: tuple[str, Any, Any] | None = None, **values: Any) -> Comparison:
@@ -392,7 +415,7 @@ def compare_at(
     pair = swept[0][1] if over and over[0] not in values else pair
     sizes = list(map(pair.size, pair.sizes[0]))
     if all(None not in size.values for size in sizes) and not pair.is_empty:
-        sizes.append(_pretraining(sizes))
+        sizes += list(_pretraining(sizes))
     sweep = [(float(x), _row(each)) for x, each in swept]
     winners = [each.winners(row) for (_, each), (_, row) in zip(swept, sweep, strict=True)]
     return Comparison((results[0].id, results[1].id), pair.shown, sizes, over[0] if over else "", sweep, winners)

@@ -31,7 +31,7 @@ def read_lock(path: Path) -> dict[str, Entry]:
 
 def _earlier_entries(path: Path, prune: bool) -> dict[str, Entry]:
     """A lock that cannot be read is replaced only when asked, and one of a later version never."""
-    require_own(path, serial.FORMAT)
+    require_own(path, rf'(?s)\s*(\{{|<<<<<<<).*"format":\s*"{serial.FORMAT}"')
     try:
         return read_lock(path) if path.exists() and path.stat().st_size else {}
     except InputError as error:

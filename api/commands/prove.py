@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from attnproof.reports.display.decisions import Answer
-from attnproof.reports.display.templating import MARK, file_stems
+from attnproof.reports.display.templating import file_stems
 from attnproof.reports.display.terminal import Line, tally
 from attnproof.symbolic.checking.decide import decide
 from attnproof.symbolic.kernel.errors import InputError
@@ -150,7 +150,7 @@ def write_queries(answers: Sequence[Answer], folder: Path) -> None:
         for name, a in zip(names, answers, strict=True)
         for n, query in enumerate(a.smtlib(), 1)
     }
-    write_all(folder, files, MARK)
+    write_all(folder, files)
 
 
 def answer_lines(answers: Sequence[Answer], steps: bool) -> Iterator[Line]:

@@ -91,7 +91,7 @@ def write_files(files: Mapping[str, str], target: Path, pdf: bool, say: Callable
     """`say` is told of each file that an earlier appendix left."""
     if pdf:
         require_own_figure(target / "appendix.pdf")
-    write_all(target, files, MARK)
+    write_all(target, files)
     try:
         return _compiled(files, target) if pdf else target / "appendix.tex"
     finally:
@@ -109,7 +109,7 @@ def _compiled(files: Mapping[str, str], target: Path) -> Path:
         )
     with tempfile.TemporaryDirectory() as scratch:
         document = f"\\pdfinfo{{{_COMPILED}}}{files['appendix.tex']}"
-        write_all(Path(scratch), {**files, "appendix.tex": document}, MARK)
+        write_all(Path(scratch), {**files, "appendix.tex": document})
         command = ["pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "appendix.tex"]
         for _ in range(3):  # the later runs resolve the references, and the page breaks that they move
             run = subprocess.run(
@@ -148,7 +148,7 @@ def reproductions(report: Report, folder: Path) -> tuple[list[Path], list[str]]:
         except InputError as error:
             notes.append(f"no script for {key}: {error}")
     if files:
-        write_all(folder, files, MARK)
+        write_all(folder, files)
     earlier = (path for path in sorted(folder.glob("refute-*.py")) if path.name not in files)
     notes += (f"{path} is from an earlier run, and this one refutes no such claim" for path in earlier)
     return [folder / name for name in files], notes

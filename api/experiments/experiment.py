@@ -17,7 +17,7 @@ from attnproof.numeric.forward.arrays import on_device
 from attnproof.numeric.storage import metadata_of
 from attnproof.reports.display import losses
 from attnproof.reports.display.losses import Loss
-from attnproof.reports.display.templating import MARK, file_stems
+from attnproof.reports.display.templating import file_stems
 from attnproof.symbolic.kernel.errors import InputError
 
 from ..system.files import require_own, require_own_figure, write_all, write_atomically
@@ -132,7 +132,7 @@ def experiment(
     place, figure = str(getattr(arrays, "device", "cpu")), FIGURES[name](PRESETS[preset])
     require_own(target / f"{name}.csv", losses.HEADER)
     require_own_figure(target / f"{name}.pdf")
-    write_all(target / "checkpoints", {}, MARK)
+    write_all(target / "checkpoints", {})
     stems = file_stems([f"{name} {preset} {model}" for model in figure.recipes])
     paths = {
         model: target / "checkpoints" / f"{stems[f'{name} {preset} {model}']}.safetensors" for model in figure.recipes

@@ -15,7 +15,7 @@ _KIND = re.compile(rf"^({'|'.join(sorted(_KINDS))})$|\b({'|'.join(sorted(_KINDS)
 CHANGES_PATH = re.compile(rb"\bsys\.path\b|\bfrom sys import .*\bpath\b|\baddsitedir\b")
 _IMPORTERS = ("import_module", "importorskip", "__import__")
 _GUARDS = ("__name__ == '__main__'", "'__main__' == __name__")
-_METHODS, _CLAIMS = frozenset({"variant", "repaired"}), frozenset({"claims", "maps"})
+_METHODS, _CLAIMS = frozenset({"variant", "repaired", "restated"}), frozenset({"claims", "maps"})
 # Other programs' folders, which hold libraries and copies.
 _TOOLS = re.compile(
     r"\.(git|hg|svn|venv|tox|nox|eggs|history|ipynb_checkpoints|\w+_cache)|__pycache__|__MACOSX|node_modules|site-packages"

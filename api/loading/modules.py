@@ -20,6 +20,7 @@ from typing import Any
 from attnproof.symbolic.claims.results import MADE, Result
 from attnproof.symbolic.kernel.errors import InputError, InternalError, OutOfTime
 from attnproof.symbolic.networks.layers import LocatedError
+from attnproof.symbolic.networks.long_outlines import MOST_FRAMES, allow_nesting
 from attnproof.symbolic.syntax.location import describe, is_toolkit
 
 from .discovery import (
@@ -34,6 +35,7 @@ from .discovery import (
 )
 from .holdings import Watch, held
 
+TOO_DEEP = "something nests without end, or too deeply; write a long recurrence with sequence() or Repeat"
 _serial = itertools.count()
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
@@ -53,6 +55,7 @@ def _sorted_out(module: types.ModuleType) -> tuple[list[Result], list[Result]]:
 @contextmanager
 def authors_code(fallback: str) -> Iterator[None]:
     """An error while running an author's file is reported at their line, and what they print stays off stdout."""
+    allow_nesting(MOST_FRAMES)
     try:
         with redirect_stdout(sys.stderr):
             yield
@@ -68,6 +71,8 @@ def authors_code(fallback: str) -> Iterator[None]:
         message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
         if isinstance(error, SyntaxError) and error.filename:
             lines, message = [describe(error.filename, error.lineno)], f"SyntaxError: {error.msg}"
+        elif isinstance(error, RecursionError):
+            message = TOO_DEEP
         elif isinstance(error, LocatedError):
             lines = [error.location]
         elif not lines and not isinstance(error, InputError | SyntaxError | ValueError):

@@ -15,6 +15,7 @@ from attnproof.symbolic.comparison.bounds import contradicts
 from attnproof.symbolic.kernel.balls import Undecided
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.evaluate import Evaluator, holds
+from attnproof.symbolic.kernel.logic.definedness import conditions
 from attnproof.symbolic.kernel.logic.normal import canonical
 from attnproof.symbolic.kernel.logic.substitution import apply, substitute
 from attnproof.symbolic.kernel.logic.terms import Lambda, Symbol, Term, conjunction, term, use
@@ -144,6 +145,9 @@ def _require_hypotheses(result: Result, point: Mapping[Symbol, Any]) -> None:
     for part in parts:
         if part.free <= point.keys() and holds(part, point) is False:
             raise InputError(f"{result.id} needs {text(part)}, which these parameters break")
+        for need in (need for need in conditions(part) if need.formula.free <= point.keys()):
+            if holds(need.formula | need.weakest, point) is False:
+                raise InputError(f"{result.id} needs {text(part)}, which has no value at these parameters")
     left = [part for part in parts if is_about_numbers(part) and not part.free <= point.keys()]
     if any(part.free & point.keys() for part in left) and contradicts(
         [substitute(p, known_terms(point)) for p in left]

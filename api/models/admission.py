@@ -9,16 +9,19 @@ from typing import Any
 import numpy as np
 
 from attnproof.symbolic.kernel.errors import InputError
-from attnproof.symbolic.kernel.evaluate import Point, holds, index_limit
+from attnproof.symbolic.kernel.evaluate import Point, holds, index_limit, leaves
 from attnproof.symbolic.kernel.logic.chance import is_random
+from attnproof.symbolic.kernel.logic.definedness import conditions
 from attnproof.symbolic.kernel.logic.operators import RELATIONS
 from attnproof.symbolic.kernel.logic.substitution import substitute
-from attnproof.symbolic.kernel.logic.terms import Symbol, Term, free_symbols, make
+from attnproof.symbolic.kernel.logic.terms import Symbol, Term, conjunction, free_symbols, make
 from attnproof.symbolic.networks.instances import Hypothesis
-from attnproof.symbolic.sampling.floats import Array, Cloud, Floats, under_real_quantifiers
+from attnproof.symbolic.sampling.floats import Array, Cloud, Floats, to_float, under_real_quantifiers
 from attnproof.symbolic.sampling.limits import conjuncts, limits
 from attnproof.symbolic.sampling.minimisers import degree, in_floats, is_solvable
 from attnproof.symbolic.syntax.printing import plain_name
+
+from ..loading.parameters import known_terms
 
 ROUNDING = 1e-10  # data on the boundary of a hypothesis meets it, unless that is strict
 RANGE = 1e150
@@ -55,7 +58,8 @@ class _Truths(Floats):
     def _compute(self, node: Term) -> Any:
         if node.op != "indicator":
             size = np.abs(value := super()._compute(node))
-            is_lost = (size == 0) | np.isinf(size) if node.op == "exp" else False
+            is_number = node.op == "num" and node.data != 0
+            is_lost = (size == 0) | np.isinf(size) if node.op == "exp" or is_number else False
             if np.any(is_lost | (np.isfinite(size) & (size > 0) & ((size > RANGE) | (size < 1 / RANGE)))):
                 raise _BeyondFloats
             return value
@@ -117,12 +121,23 @@ def _exact(values: Array) -> Any:
     return tuple(map(_exact, values)) if np.ndim(values) else Fraction(float(values))
 
 
+def _fits_floats(value: Any) -> bool:
+    return all(not x or 1 / RANGE < abs(to_float(x)) < RANGE for x in leaves(value))
+
+
+def _within_range(formula: Term) -> Term:
+    """Floats read the nearest entry in place of one that does not exist."""
+    needs = (need.formula for need in conditions(formula) if need.subject.op in ("var", "at", "member"))
+    return conjunction((*needs, formula))
+
+
 class Admitter:
     def __init__(self, hypotheses: Sequence[Hypothesis], point: Point) -> None:
-        functions = {symbol: value for symbol, value in point.items() if None in symbol.ranges}
-        self._point = {symbol: value for symbol, value in point.items() if symbol not in functions}
+        """An array of parameters that floats cannot hold counts as not given."""
+        self._point = {s: value for s, value in point.items() if None not in s.ranges and _fits_floats(value)}
+        exact = known_terms({symbol: value for symbol, value in point.items() if symbol not in self._point})
         left = (h for h in hypotheses if not (h.formula.free <= point.keys() and holds(h.formula, point)))
-        self._formulas = {name: substitute(formula, functions) for name, formula, _ in left}
+        self._formulas = {name: substitute(_within_range(formula), exact) for name, formula, _ in left}
 
     def __call__(self, chunks: Iterator[Cloud], batch: int) -> Admission:
         """The data comes a few prompts at a time."""

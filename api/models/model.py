@@ -22,6 +22,7 @@ from attnproof.symbolic.kernel.balls import Undecided
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.evaluate import Evaluator, Point
 from attnproof.symbolic.kernel.networks.network import weight_terms
+from attnproof.symbolic.sampling.floats import to_float
 from attnproof.symbolic.syntax.printing import plain_name
 
 from ..loading.parameters import point_from
@@ -64,7 +65,7 @@ class Model(Loaded):
         self._point = {symbol: value for symbol, value in point.items() if None not in symbol.ranges}
         bound = result.claims["error"].claimed if "error" in result.claims else None
         with suppress(Undecided):
-            self.claimed_error = None if bound is None else float(self._at.value(bound))
+            self.claimed_error = None if bound is None else to_float(self._at.value(bound))
 
     def predict(self, /, *data: Any, precision: Precision = None, literal: bool = False, **named: Any) -> Any:
         """The read-out of the last token, of shape (B,). The first float32 run is held against float64."""
@@ -82,7 +83,7 @@ class Model(Loaded):
     def sizes(self) -> dict[str, float]:
         """The derived layers, heads, width, dimension and norm. The norm may be an upper bound."""
         try:
-            return {name: float(self._at.value(value)) for name, value in self.result.at().sizes.items()}
+            return {name: to_float(self._at.value(value)) for name, value in self.result.at().sizes.items()}
         except Undecided:
             raise InputError(f"the derived sizes of {self.result.id} have no value at these parameters") from None
 

@@ -1,6 +1,8 @@
 """Reading and writing the user's files. A write is complete or does not happen."""
 
+import codecs
 import os
+import re
 import uuid
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -51,10 +53,11 @@ def is_taken(path: Path) -> bool:
 
 
 def require_own(path: Path, mark: str, within: int = 400) -> None:
+    """`mark` is a pattern for how the toolkit's own file starts."""
     if not is_taken(path):
         return
     try:
-        is_own = path.is_file() and mark.encode() in _start_of(path, within)
+        is_own = path.is_file() and re.match(mark.encode(), _start_of(path, within).removeprefix(codecs.BOM_UTF8))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if not is_own:
@@ -67,13 +70,13 @@ def _start_of(path: Path, size: int) -> bytes:
 
 
 def require_own_figure(path: Path) -> None:
-    require_own(path, MARK, MOST_BYTES)
+    require_own(path, f"(?s).*?{MARK}", MOST_BYTES)
 
 
-def write_all(folder: Path, files: Mapping[str, str], mark: str) -> None:
+def write_all(folder: Path, files: Mapping[str, str]) -> None:
     """Nothing is written if any of it would replace a file that the toolkit did not write."""
     for name in files:
-        require_own(folder / name, mark)
+        require_own(folder / name, rf"\W*{MARK}(, which will overwrite|\. The answer must)")
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -220,7 +220,8 @@ def failure(page: Page, report: ResultReport, claim: ClaimReport, repair: Result
         bodies = [with_local_parameters(value).body for value in witness.point.values() if isinstance(value, Lambda)]
         parts.append(definitions(page, bodies))
         with page.notation.scope():
-            parts.append("At the point" + page.display(*_point(page, witness), end=""))
+            point = list(_point(page, witness))
+            parts.append("At the point" + page.display(*point, end="") if point else "Here")
             if witness.relation is None:
                 parts.append("a term has no value." if claim.verdict == Verdict.ILL_POSED else "the claim fails.")
             else:

@@ -1,15 +1,17 @@
 """What the lock holds of one result: all that its claims say, and on what. Formulas are parsed, never run."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from attnproof.symbolic.checking.records import ClaimReport, ResultReport
 from attnproof.symbolic.claims.results import Result
+from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.logic.chance import COPY, GAUSS
 from attnproof.symbolic.kernel.logic.substitution import apply
 from attnproof.symbolic.kernel.logic.terms import ONE, Lambda, Symbol, Term, conjunction, free_symbols, make
-from attnproof.symbolic.kernel.networks.layout import Layout, Slot, State, TokenClass, generic_state
+from attnproof.symbolic.kernel.networks.layout import Layout, Slot, State, TokenClass, cell_symbol, generic_state
 from attnproof.symbolic.kernel.networks.measures import SIZES
 from attnproof.symbolic.kernel.networks.network import layers_of, weight_terms
 from attnproof.symbolic.kernel.networks.outline import for_each_token
@@ -38,6 +40,9 @@ def _cells(state: State) -> dict[tuple[TokenClass, Slot], Term]:
 def entry(report: ResultReport) -> Entry:
     result = report.result
     start = _cells(result.tokens.state) if result.tokens else {}
+    for name, times in Counter(stored_name(cell_symbol(*cell, "output")) for cell in start).items():
+        if times > 1:
+            raise InputError(f"{result.id}: a lock would call two outputs {name}; rename a class or a slot")
     changed = {cell: v for cell, v in _cells(result.maps or {}).items() if v is not start[cell]}
     claims = sorted(report.claims, key=lambda claim: claim.name)
     terms = [*(h.formula for h in result.hypotheses), *start.values(), *changed.values()]

@@ -186,6 +186,8 @@ class _Judge:
         keeps_small, keeps_large = _same(small, old_small), _same(large, old_large)
         if _alike(small, large) and not _alike(old_small, old_large):
             return LOST
+        if _same(small, large) and not _same(old_small, old_large):
+            return OPEN
         if keeps_small and keeps_large and _same(small, large):  # an identity says something only as it is written
             return SHOWN if _alike(small, old_small) and _alike(large, old_large) and not needs_room else OPEN
         if (keeps_small and keeps_large) or _is_rearranged((small, large), (old_small, old_large)):
@@ -209,7 +211,7 @@ def _sides(inequality: Term) -> tuple[Term, Term]:
 
 
 def _is_output(side: Term) -> bool:
-    return any(symbol.role == "out" for symbol in side.free)
+    return any(symbol.origin == "output" for symbol in side.free)
 
 
 def _quantity(inequality: Term) -> Term:

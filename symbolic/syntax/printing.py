@@ -54,7 +54,7 @@ def with_plain_binders(root: Term, outer: frozenset[str] = frozenset()) -> Term:
         return root
     taken, bound = {*outer, *map(plain_name, root.free)}, []
     for old in root.bound:
-        stem = old.data.name.rstrip("'")
+        stem = plain_name(Symbol(old.data.name.rstrip("'")))
         stems = [stem] if stem.isidentifier() else "klpq"
         names = (stem + (str(n) if n > 1 else "") for n in itertools.count(1) for stem in stems)
         bound.append(

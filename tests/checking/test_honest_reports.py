@@ -1,5 +1,7 @@
 """What is said of a claim, a premise or a simulation holds in the unusual cases too."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
@@ -48,3 +50,89 @@ def test_a_named_lock_is_tested_where_no_theorem_file_is_left(cli, pytester, wri
     own.unlink()
     pytester.makepyfile(test_other="def test_one(): assert True")
     pytester.runpytest_subprocess(pytester.path, f"--attnproof-lock={lock}").assert_outcomes(passed=1, failed=1)
+
+
+def test_a_bound_variable_is_not_taken_for_the_parameter_that_prints_like_it(tmp_path):
+    d = sizes("d")
+    w = vectors("W_k", d)
+
+    def lemma(other):
+        claim = forall(Vectors(d), lambda W_k: dot(W_k, other(W_k)) <= norm(W_k) * norm(other(W_k)))
+        return Lemma("r", claims={"c": claim})
+
+    attnproof.lock(lemma(lambda own: w), file=tmp_path / "a.lock")
+    assert attnproof.diff(lemma(lambda own: own), file=tmp_path / "a.lock").status == 1
+
+
+def test_a_tautology_is_not_tighter(tmp_path):
+    B = positive("B")
+    attnproof.lock(Lemma("r", claims={"c": log(1 + B) <= B}), file=tmp_path / "a.lock")
+    assert attnproof.diff(Lemma("r", claims={"c": log(1 + B) <= log(B + 1)}), file=tmp_path / "a.lock").status
+
+
+def test_a_restatement_in_a_folder_is_checked(cli, write):
+    write(
+        "paper/a.py", "from attnproof import *\nx = real('x')\nown = Lemma('a', given=[x >= 1], claims={'c': x >= 0})"
+    )
+    write("paper/b.py", "from a import own\nwider = own.restated('b', given=[])")
+    assert cli("check", "paper").status == 1
+
+
+class TestNetworksAtValues:
+    (d, N, K), B = sizes("d N K"), positive("B")
+    u = vectors("u", d)
+    H = Tokens(train=N, query=1, x=Scalar(), y=Scalar(query=0))
+
+    def scaled(self, factor, *given, **more):
+        return Theorem("r", MLP({self.H.y: factor * relu(self.H.x)}), on=self.H, given=given, layers=1, **more)
+
+    def test_compare_keeps_an_array_that_is_given(self):
+        found = attnproof.compare(self.scaled(self.u[1]), self.scaled(self.B, self.B <= 2), d=1, u=[5])
+        assert found["norm"].smaller == "B is never larger (proved)"
+
+    @pytest.mark.parametrize("needs", [norm(u) + 2 <= B, sqrt(B - 2) <= 5])
+    def test_a_sweep_leaves_out_what_no_value_can_meet(self, needs):
+        found = attnproof.compare(self.scaled(self.B, needs), self.scaled(1), over=("B", 0.1, 10))
+        assert 2 <= min(x for x, _ in found.sweep) < 3
+
+    def test_a_token_that_does_not_exist_admits_nothing(self):
+        model = build(self.scaled(1, self.H.train[self.K].x <= 1), N=2, K=1)
+        assert model.admits([[0, 0]], [[0, 0]], [0])
+        with pytest.raises(InputError, match="no value"):
+            build(model.result, N=2, K=5)
+
+    @pytest.mark.parametrize(
+        ("bound", "x", "admitted"), [("1e-400", 0, False), ("1e-400", 1, True), ("1e400", 1, False)]
+    )
+    def test_a_parameter_beyond_floats_is_still_met(self, bound, x, admitted):
+        model = build(self.scaled(1, self.H.x >= self.B), N=2, B=Fraction(bound))
+        assert bool(model.admits([[x, x]], [[0, 0]], [x])) == admitted
+
+    def test_a_bound_beyond_floats_can_be_built(self):
+        assert build(self.scaled(1, error=lambda out: -out.prediction <= 2**self.N), N=1100).claimed_error == np.inf
+
+
+def test_outputs_that_a_lock_could_not_tell_apart_are_refused(tmp_path):
+    H = Tokens(a=2, a_b=2, y=Scalar(), b_y=Scalar())
+    with pytest.raises(InputError, match="out_a_b_y"):
+        attnproof.lock(Theorem("r", MLP({H.y: relu(H.y)}), on=H, layers=1), file=tmp_path / "a.lock")
+
+
+def test_a_witness_with_no_values_is_no_empty_display(cli, write, tmp_path):
+    write("a.py", "from attnproof import *\nLemma('a', claims={'c': log(2) <= 0.69}, errata={'c': 'rounded'})")
+    assert cli("report", "a.py", "-o", "out").status == 0
+    assert "At the point" not in (tmp_path / "out" / "a.tex").read_text()
+
+
+def test_a_file_that_only_mentions_the_toolkit_is_left_alone(cli, write):
+    write("a.py", "from attnproof import *\nLemma('a', claims={'c': log(2) <= 1})")
+    notes, macros = write("notes.md", "about attnproof-lock"), write("out/macros.tex", "% not Written by attnproof")
+    assert cli("lock", "a.py", "--file", notes, "--prune").status == cli("report", "a.py", "-o", "out").status == 2
+    assert (notes.read_text(), macros.read_text()) == ("about attnproof-lock", "% not Written by attnproof")
+
+
+@pytest.mark.parametrize(("steps", "status"), [(120, 0), (20_000, 2)])
+def test_an_unrolled_recurrence_is_checked_or_refused(sabotaged, write, steps, status):
+    loop = f"e = real('a')\nfor _ in range({steps}):\n    e = relu(e) / 2 + 1"
+    file = write("a.py", f"from attnproof import *\n{loop}\nLemma('a', claims={{'c': e >= 0}})")
+    assert sabotaged("", "check", file).status == status
