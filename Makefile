@@ -19,6 +19,7 @@ quick: .venv/.extras  ## Run the tests that end within a minute.
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile $(QUICK)
 
 pages: .venv/.core  ## Write the lock and the generated pages, after a change to the catalogue.
+	$(BIN)/python -c 'from attnproof.loading import catalogue as c; c.INDEX.write_text(c.index_text(), "utf-8")'
 	$(BIN)/attnproof lock --prune
 	$(BIN)/attnproof errata > docs/errata.md
 	$(BIN)/attnproof index approximation/ attention/ convex/ matrices/ probability/ samples/ sums/ > docs/library.md

@@ -33,6 +33,9 @@ At = Annotated[
 Device = Annotated[
     str, typer.Option(help="Where the float cross-checks run: auto, cpu, or a torch device such as cuda.")
 ]
+Fresh = Annotated[bool, typer.Option("--fresh", help="Neither read nor write the cache.")]
+Jobs = Annotated[int | None, typer.Option(help="Processes to use. The default is one for each core.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to do the work on.")]
 LockFile = Annotated[Path, typer.Option("--file", help="The lock file.")]
 
 
@@ -94,13 +97,13 @@ def _options(
 @app.command("list")
 def list_results(targets: Targets = None, as_json: Json = False) -> None:
     """List results without checking them."""
-    from attnproof.reports.display import documents, terminal
+    from attnproof.reports.display import terminal
 
-    from .loading.targets import resolve
+    from .loading.targets import listing
 
-    results = resolve(targets or [])
-    rows = terminal.aligned([(result.id, " ".join(result.title.split())) for result in results])
-    _finish({"results": list(map(documents.listing_json, results))}, as_json, ((row, None) for row in rows))
+    results = listing(targets or [])
+    rows = terminal.aligned([(result["id"], " ".join(result["title"].split())) for result in results])
+    _finish({"results": results}, as_json, ((row, None) for row in rows))
 
 
 @app.command()
@@ -111,10 +114,13 @@ def check(
         typer.Option("--thorough", help="Run the simulations, cross-check more, and search against proved claims."),
     ] = False,
     device: Device = "auto",
-    jobs: Annotated[int | None, typer.Option(help="Processes to use. The default is one for each core.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler for the simulations of --thorough.")
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    fresh: Fresh = False,
+    certificates: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Prove afresh, and write a certificate for each result.")
     ] = None,
+    every: Annotated[bool, typer.Option("--all", help="Show each of many results, and not a summary.")] = False,
     reproduce: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write a standalone script for each refuted claim.")
     ] = None,
@@ -124,7 +130,14 @@ def check(
     from .checking import runner
 
     report = runner.check(
-        *(targets or []), thorough=thorough, device=device, jobs=jobs, scheduler=scheduler, progress=_progress
+        *(targets or []),
+        thorough=thorough,
+        device=device,
+        jobs=jobs,
+        scheduler=scheduler,
+        fresh=fresh,
+        certificates=certificates,
+        progress=_progress,
     )
     if reproduce is not None:
         from attnproof.reports.display.values import printable
@@ -134,17 +147,28 @@ def check(
         paths, notes = reproductions(report, reproduce)
         for line in (*(f"wrote {path}" for path in paths), *notes):
             typer.echo(printable(line), err=True)
-    _finish(report, as_json, report.lines(), report.status)
+    _finish(report, as_json, report.lines(every), report.status)
 
 
 @app.command()
-def show(target: OneTarget, device: Device = "auto", as_json: Json = False) -> None:
+def verify(
+    place: Annotated[Path, typer.Argument(metavar="DIR", show_default=False)], jobs: Jobs = None, as_json: Json = False
+) -> None:
+    """Replay certificates through the kernel alone, and print what each states."""
+    from .commands.verify import verify
+
+    found = verify(place, jobs=jobs, progress=_progress)
+    _finish(found, as_json, found.lines(), found.status)
+
+
+@app.command()
+def show(target: OneTarget, device: Device = "auto", fresh: Fresh = False, as_json: Json = False) -> None:
     """Show a result in full: statement, layout, derived beside claimed, premises, witnesses."""
     from attnproof.reports.display import terminal
 
     from .checking import runner
 
-    report = runner.check(target, device=device, progress=_progress)
+    report = runner.check(target, device=device, fresh=fresh, progress=_progress)
     lines = [line for result in report for line in (*terminal.detail_lines(result), terminal.Line(""))]
     _finish(report, as_json, lines[:-1], report.status)
 
@@ -251,7 +275,9 @@ def report(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR")],
     targets: Targets = None,
     pdf: Annotated[bool, typer.Option("--pdf", help="Compile it with pdflatex.")] = False,
-    verify: Annotated[bool, typer.Option("--check", help="Write nothing, and fail if the files are stale.")] = False,
+    only_check: Annotated[
+        bool, typer.Option("--check", help="Write nothing, and fail if the files are stale.")
+    ] = False,
     settings: Annotated[
         Path | None, typer.Option(metavar="F.toml", help="The width, notation and names of environments.")
     ] = None,
@@ -259,6 +285,7 @@ def report(
     dependencies: Annotated[
         bool, typer.Option("--dependencies", help="Add the catalogue's results that these rest on, and their repairs.")
     ] = False,
+    fresh: Fresh = False,
     as_json: Json = False,
 ) -> None:
     """Write DIR/appendix.tex, with one fragment for each result."""
@@ -267,11 +294,11 @@ def report(
     from .checking import runner
     from .commands.report import settings_from, stale_files, with_dependencies, write_files
 
-    chosen, found = settings_from(settings, width), runner.check(*(targets or []), progress=_progress)
-    found = with_dependencies(found, _progress) if dependencies else found
+    chosen, found = settings_from(settings, width), runner.check(*(targets or []), fresh=fresh, progress=_progress)
+    found = with_dependencies(found, _progress, fresh) if dependencies else found
     files, clashes = appendix(found.results, chosen)
     lines = [(f"symbols clash in {clash}", None) for clash in clashes]
-    if verify:
+    if only_check:
         stale = stale_files(files, output, pdf)
         verdict = f"stale: {', '.join(stale)}" if stale else "up to date"
         _finish({"stale": stale, "clashes": clashes}, as_json, [*lines, (verdict, None)], 1 if stale else found.status)
@@ -281,24 +308,24 @@ def report(
 
 
 @app.command()
-def errata(targets: Targets = None) -> None:
+def errata(targets: Targets = None, fresh: Fresh = False) -> None:
     """Print, in Markdown, what fails as printed and how it is repaired."""
     from attnproof.reports.display.errata import page
 
     from .checking import runner
 
-    found = runner.check(*(targets or []), progress=_progress)
+    found = runner.check(*(targets or []), fresh=fresh, progress=_progress)
     _finish(page(found.results), False, status=found.status)
 
 
 @app.command()
-def index(targets: Targets = None) -> None:
+def index(targets: Targets = None, fresh: Fresh = False) -> None:
     """Print, in Markdown, each result's statement and the line that imports it."""
     from attnproof.reports.display.index import page
 
     from .checking import runner
 
-    found = runner.check(*(targets or []), progress=_progress)
+    found = runner.check(*(targets or []), fresh=fresh, progress=_progress)
     _finish(page(found.results), False, status=found.status)
 
 
@@ -309,12 +336,13 @@ def lock(
     prune: Annotated[
         bool, typer.Option("--prune", help="Drop the locked results that the targets do not hold.")
     ] = False,
+    fresh: Fresh = False,
     as_json: Json = False,
 ) -> None:
     """Record what each claim says, on what, and its verdict."""
     from .commands.lock import lock
 
-    found = lock(*(targets or []), file=file, prune=prune, progress=_progress)
+    found = lock(*(targets or []), file=file, prune=prune, fresh=fresh, progress=_progress)
     written = f"wrote {file}" + f", without {', '.join(found.dropped)}" * bool(found.dropped)
     written += f"; replaced the entries of {', '.join(found.changed)}" * bool(found.changed)
     written += f"; kept as they were (--prune drops them): {', '.join(found.kept)}" * bool(found.kept)
@@ -329,20 +357,24 @@ def lock(
 
 
 @app.command()
-def diff(targets: Targets = None, file: LockFile = Path("attnproof.lock"), as_json: Json = False) -> None:
+def diff(
+    targets: Targets = None, file: LockFile = Path("attnproof.lock"), fresh: Fresh = False, as_json: Json = False
+) -> None:
     """Compare with the lock file by meaning, and fail on a regression."""
     from .commands.lock import diff
 
-    found = diff(*(targets or []), file=file, progress=_progress)
+    found = diff(*(targets or []), file=file, fresh=fresh, progress=_progress)
     _finish(found, as_json, status=found.status)
 
 
 @app.command()
-def mutate(targets: Targets = None, as_json: Json = False) -> None:
+def mutate(
+    targets: Targets = None, jobs: Jobs = None, scheduler: Scheduler = None, fresh: Fresh = False, as_json: Json = False
+) -> None:
     """Break a result in many small ways, and list the changes that stay proved."""
     from .commands.mutate import mutate
 
-    _finish(mutate(*(targets or []), progress=_progress), as_json)
+    _finish(mutate(*(targets or []), jobs=jobs, scheduler=scheduler, fresh=fresh, progress=_progress), as_json)
 
 
 @app.command()

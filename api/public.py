@@ -69,6 +69,7 @@ from .commands.mutate import mutate
 from .commands.prove import prove
 from .commands.report import write_appendix, write_reproductions
 from .commands.unused import unused
+from .commands.verify import verify
 from .experiments.experiment import experiment
 from .loading.targets import find_result
 from .models.estimate import estimate
@@ -185,6 +186,7 @@ __all__ = [
     "unused",
     "vector",
     "vectors",
+    "verify",
     "write_appendix",
     "write_reproductions",
     "zeros",

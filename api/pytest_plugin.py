@@ -17,11 +17,14 @@ from .loading.discovery import PassedOver, Sighting, is_a_tool_s, not_run, pytho
 if TYPE_CHECKING:
     from attnproof.symbolic.claims.results import Result
 
+    from .checking.runner import Checked
+
 LOCK_FILE = "attnproof.lock"
 _UNBRACKETED = str.maketrans("[]", "()")
 _lock_holders = pytest.StashKey[dict[Path, Path]]()  # the file under which each lock is tested
 _sightings = pytest.StashKey[dict[Path, Sighting]]()  # pytest reads a folder again for each file that is named
 _imported = pytest.StashKey[set[Path]]()  # by the theorem files
+_reports = pytest.StashKey[dict["Result", "Checked"]]()
 _changes = pytest.StashKey[dict[tuple["Result", Path], list[Any]]]()  # against a lock, for all of a result's claims
 _sharing_a_lock = pytest.StashKey[dict[Path | None, dict[str, "Result"]]]()  # their ids must differ
 
@@ -29,6 +32,9 @@ _sharing_a_lock = pytest.StashKey[dict[Path | None, dict[str, "Result"]]]()  # t
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.getgroup("attnproof").addoption(
         "--attnproof-lock", type=Path, help=f"the lock file; by default, the nearest {LOCK_FILE}"
+    )
+    parser.getgroup("attnproof").addoption(
+        "--attnproof-fresh", action="store_true", help="do not use attnproof's cache"
     )
 
 
@@ -82,6 +88,14 @@ def _folder_of(file: Path, config: pytest.Config) -> Path:
     return next((folder for folder in _named(config) if folder in file.parents), file.parent)
 
 
+def _checked(result: Result, config: pytest.Config) -> Checked:
+    from .checking.runner import check
+
+    if result not in (known := config.stash.setdefault(_reports, {})):
+        known[result] = check(result, fresh=config.getoption("attnproof_fresh"))[0]
+    return known[result]
+
+
 class ClaimFailure(Exception):
     pass
 
@@ -97,8 +111,7 @@ class _Plain:
 
 class TheoremFile(_Plain, pytest.File):
     def collect(self) -> Iterator[pytest.Item | pytest.Collector]:
-        from .loading.modules import load
-        from .loading.targets import distinct
+        from .loading.modules import distinct, load
 
         chosen: Path | None = self.config.getoption("attnproof_lock")
         nearest = (folder / LOCK_FILE for folder in self.path.parents if (folder / LOCK_FILE).is_file())
@@ -162,10 +175,9 @@ class ClaimItem(_Item):
         from attnproof.reports.display import terminal
         from attnproof.reports.lock import changes
 
-        from .checking.runner import check
         from .commands.lock import read_lock
 
-        report = check(self._result)[0]
+        report = _checked(self._result, self.config)
         if self._lock is not None:
             known = self.config.stash.setdefault(_changes, {})
             if (key := (self._result, self._lock)) not in known:
@@ -200,18 +212,17 @@ class LockItem(_Item):
     def runtest(self) -> None:
         from attnproof.reports.lock import changes
 
-        from .checking.runner import check
         from .commands.lock import read_lock
+        from .loading.catalogue import catalogued
         from .loading.modules import load
-        from .loading.targets import catalogue
 
         locked = read_lock(self._lock)
         missing = locked.keys() - {item._result.id for item in self.session.items if isinstance(item, ClaimItem)}
         folder = self._lock.parent
         for file in python_files(folder) if missing else ():  # this run may have left some files out
             missing -= {result.id for result in load([file] * sighting(file, folder).is_run, folder)}
-        for id in sorted(missing & catalogue().keys()) if missing else ():  # it may have been the user's own
-            found = changes.result_changes(locked[id], check(catalogue()[id])[0])
-            missing -= set() if any(change.status for change in found) else {id}
+        for result in catalogued(sorted(missing)):  # it may have been the user's own
+            found = changes.result_changes(locked[result.id], _checked(result, self.config))
+            missing -= set() if any(change.status for change in found) else {result.id}
         if missing:
             raise ClaimFailure(f"vanished since {self._lock.name} was written: {', '.join(sorted(missing))}")

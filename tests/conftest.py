@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import textwrap
@@ -19,6 +20,15 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=1500)
 settings.load_profile("seeded")
+
+
+os.environ["XDG_CACHE_HOME"] = os.devnull  # no folder can be made there; a test that wants a cache has `cache`
+
+
+@pytest.fixture
+def cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "attnproof"
 
 
 class Outcome(NamedTuple):

@@ -1,11 +1,10 @@
 """Runs simulations batch by batch, on every core or on a Dask cluster, and keeps what is finished."""
 
 import io
-import os
 import shutil
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import CancelledError, as_completed
+from concurrent.futures import as_completed
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,8 +15,10 @@ from attnproof.numeric.checks.intervals import interval_of, slope_of
 from attnproof.numeric.forward.transformer import is_tensor
 from attnproof.symbolic.checking.records import Interval, Simulated
 from attnproof.symbolic.claims.simulation import Simulation
-from attnproof.symbolic.kernel.errors import InputError, WorkerError
+from attnproof.symbolic.kernel.errors import InputError
 
+from ..system import cache
+from ..system.cluster import on_cluster
 from ..system.files import write_atomically
 from ..system.fingerprints import fingerprint
 from ..system.processes import CAN_FORK, cores, started
@@ -77,32 +78,11 @@ def _on_cores(batches: Mapping[int, Batch], jobs: int) -> Drawn:
 
 
 def _on_cluster(batches: Mapping[int, Batch], address: str) -> Drawn:
-    try:
-        import distributed
-    except ImportError:
-        raise InputError("a scheduler needs Dask: install attnproof with its [dask] extra") from None
-    try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
-        try:
-            places = {client.submit(Batch.run, batch, pure=False): place for place, batch in batches.items()}
-            for done in distributed.as_completed(places, loop=client.loop):
-                if done.status == "error" and not isinstance(fault := done.exception(), distributed.KilledWorker):
-                    raise InputError(f"a batch failed on the Dask cluster: {type(fault).__name__}: {fault}")
-                yield places[done], done.result()
-        except Exception as error:
-            if client.status == "running" and not isinstance(
-                error, distributed.KilledWorker | CancelledError | OSError
-            ):
-                raise
-            raise WorkerError(f"the Dask cluster at {address} lost the work; run it again to resume") from None
+    return on_cluster(address, Batch.run, {place: (batch,) for place, batch in batches.items()})
 
 
 def _folder(simulation: Simulation) -> Path:
-    name = fingerprint((VERSION, simulation))
-    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "attnproof", "simulations", name)
+    return cache.folder("simulations") / fingerprint((VERSION, simulation))
 
 
 def _kept(paths: Sequence[Path]) -> dict[int, np.ndarray]:

@@ -1,92 +1,97 @@
-"""Checks results in forked copies of this process, and brings their reports back."""
+"""Does one job on many items in other processes. What they find comes back as text."""
 
-import io
+import gzip
 import multiprocessing
-import pickle
-import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed
+from contextlib import closing, suppress
+from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from flint import arb
+from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.networks.long_outlines import MOST_FRAMES, allow_nesting
+from attnproof.symbolic.stored.digests import Digests
 
-from attnproof.symbolic.checking.records import ResultReport
-from attnproof.symbolic.claims.results import Result
-from attnproof.symbolic.kernel.logic.terms import Term, make
-from attnproof.symbolic.kernel.rules import Proof
+from ..system import processes
+from ..system.cluster import on_cluster
+from ..system.collector import rare_collections
+from ..system.sources import checking_code
+from .transfer import KINDS, UNFIT, from_text, to_text
 
-from ..system.processes import CAN_FORK, started
-
-FEWEST_RESULTS = 12  # below this, proving shared lemmas twice costs more than a second core saves
-
-
-class _Task(NamedTuple):
-    results: Sequence[Result]
-    check: Callable[[Result], ResultReport]
-    modules: Sequence[Sequence[int]]  # the places of each module's results
-    taken: Any  # a shared flag for each module
+Job = Callable[[Any], Any]  # a function of the toolkit, perhaps with some plain arguments
+Found = list[tuple[int, str | None]]  # by the item's place; None for what cannot be sent
 
 
-_task: _Task
-_last: int | None = None  # the module that this worker checked last
+class Work(NamedTuple):
+    job: Job
+    items: Sequence[Any]
+    digests: Digests
+
+    def on(self, places: Sequence[int]) -> Found:
+        found: Found = []
+        for place in places:
+            value, text = self.job(self.items[place]), None
+            with suppress(*UNFIT):
+                text = to_text(value, self.digests(self.items[place]).marks)
+            found.append((place, text))
+        return found
 
 
-def _term(op: str, args: Any, data: Any, shape: Any, bound: Any) -> Term:
-    return make(op, *args, data=data, shape=shape, bound=bound)
+_work: Work
+_groups: Sequence[Sequence[int]]
+_taken: Any  # a flag for each group, which all the workers see
+_last: int | None = None  # the group that this worker did last
+_one_at_a_time = threading.Lock()  # FLINT's precision belongs to the process
 
 
-class _Writer(pickle.Pickler):
-    """A result goes by its place in the task. A proof stays where the kernel made it."""
-
-    def persistent_id(self, obj: Any) -> Any:
-        return _task.results.index(obj) if isinstance(obj, Result) else -1 if isinstance(obj, Proof) else None
-
-    def reducer_override(self, obj: Any) -> Any:
-        if type(obj) is arb:
-            return arb, tuple(
-                tuple(map(int, part.man_exp())) for part in (obj.mid(), obj.rad())
-            ) if obj.is_finite() else ("nan",)
-        return (_term, (obj.op, obj.args, obj.data, obj.shape, obj.bound)) if type(obj) is Term else NotImplemented
+def _packed(items: Sequence[Any]) -> bytes:
+    return gzip.compress(to_text(list(items)).encode(), 1)
 
 
-class _Reader(pickle.Unpickler):
-    def persistent_load(self, pid: Any) -> Any:
-        return None if pid < 0 else _task.results[pid]
+@lru_cache(maxsize=1)
+@rare_collections()
+def _unpacked(items: bytes) -> tuple[Sequence[Any], Digests]:
+    allow_nesting(MOST_FRAMES)
+    return from_text(gzip.decompress(items).decode()), Digests(KINDS)
 
 
-def _take() -> Sequence[int]:
-    """Modules that were imported in turn share lemmas. So a worker goes on in order, or starts in the longest gap."""
+def _begin(work: Work | tuple[Job, bytes], groups: Sequence[Sequence[int]], taken: Any) -> None:
+    global _work, _groups, _taken
+    _work, _groups, _taken = work if isinstance(work, Work) else Work(work[0], *_unpacked(work[1])), groups, taken
+
+
+@rare_collections()
+def _next_group() -> Found:
+    """Neighbouring groups share lemmas. So a worker goes on in order, or starts in the longest gap."""
     global _last
-    with _task.taken.get_lock():
-        free = [place for place, taken in enumerate(_task.taken) if not taken]
+    with _taken.get_lock():
+        free = [place for place, taken in enumerate(_taken) if not taken]
         gaps = [[place for _, place in run] for _, run in groupby(enumerate(free), lambda pair: pair[1] - pair[0])]
         longest = max(gaps, key=len)
         _last = _last + 1 if _last is not None and _last + 1 in free else longest[len(longest) // 2 * bool(longest[0])]
-        _task.taken[_last] = True
-    return _task.modules[_last]
+        _taken[_last] = True
+    return _work.on(_groups[_last])
 
 
-def _run() -> bytes:
-    reports, buffer = [_task.check(_task.results[place]) for place in _take()], io.BytesIO()
-    for claim in (claim for report in reports for claim in report.claims):
-        claim.proofs = ()
-    _Writer(buffer).dump(reports)
-    return buffer.getvalue()
+def on_cores(work: Work, groups: Sequence[Sequence[int]], jobs: int) -> Iterator[tuple[int, str | None]]:
+    """A forked worker has the items already."""
+    method = processes.start_method()
+    given = work if method == "fork" else (work.job, _packed(work.items))
+    begin = (_begin, given, groups, multiprocessing.get_context(method).Array("b", len(groups)))
+    with processes.started(_next_group, [()] * len(groups), jobs, method, begin) as futures:
+        yield from (pair for done in as_completed(futures) for pair in done.result())
 
 
-def checked(results: Sequence[Result], check: Callable[[Result], ResultReport], jobs: int) -> Iterator[ResultReport]:
-    """In any order. The results of one module go to one worker, since they share proofs."""
-    modules: dict[str, list[int]] = {}
-    for place, result in enumerate(results):
-        modules.setdefault(result.module, []).append(place)
-    if min(jobs, len(modules)) < 2 or len(results) < FEWEST_RESULTS or not CAN_FORK:
-        yield from map(check, results)
-        return
-    global _task
-    imported, fork = {name: place for place, name in enumerate(sys.modules)}, multiprocessing.get_context("fork")
-    in_order = [modules[name] for name in sorted(modules, key=lambda name: imported.get(name, 0))]
-    _task = _Task(results, check, in_order, fork.Array("b", len(modules)))
-    with started(_run, [()] * len(modules), jobs, "fork") as futures:
-        for done in as_completed(futures):
-            yield from _Reader(io.BytesIO(done.result())).load()
+def _remotely(items: bytes, job: Job, places: Sequence[int], code: str) -> Found:
+    if code != checking_code():
+        raise InputError("a worker of the Dask cluster has another version of attnproof")
+    with _one_at_a_time, rare_collections():
+        return Work(job, *_unpacked(items)).on(places)
+
+
+def on_scheduler(work: Work, groups: Sequence[Sequence[int]], address: str) -> Iterator[tuple[int, str | None]]:
+    calls = {number: (work.job, places, checking_code()) for number, places in enumerate(groups)}
+    with closing(on_cluster(address, _remotely, calls, _packed(work.items))) as done:
+        yield from (pair for _, found in done for pair in found)

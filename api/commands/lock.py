@@ -42,10 +42,12 @@ def _earlier_entries(path: Path, prune: bool) -> dict[str, Entry]:
         return {}
 
 
-def lock(*targets: Target, file: PathLike = LOCK_FILE, prune: bool = False, progress: Progress = None) -> Locked:
+def lock(
+    *targets: Target, file: PathLike = LOCK_FILE, prune: bool = False, fresh: bool = False, progress: Progress = None
+) -> Locked:
     """Check the targets, and record what they say. The file's other results stay, unless `prune` drops them."""
     _earlier_entries(Path(file), prune)  # a file that will be refused should not cost a check
-    report = check(*targets, progress=progress)
+    report = check(*targets, fresh=fresh, progress=progress)
     earlier, now = _earlier_entries(Path(file), prune), {result.id: entry(result) for result in report}
     others = sorted(earlier.keys() - now.keys())
     changed = sorted(id for id in earlier.keys() & now.keys() if earlier[id] != now[id])
@@ -53,7 +55,7 @@ def lock(*targets: Target, file: PathLike = LOCK_FILE, prune: bool = False, prog
     return Locked(report.results, report.device, [] if prune else others, others if prune else [], changed)
 
 
-def diff(*targets: Target, file: PathLike = LOCK_FILE, progress: Progress = None) -> changes.Diff:
+def diff(*targets: Target, file: PathLike = LOCK_FILE, fresh: bool = False, progress: Progress = None) -> changes.Diff:
     """Check the targets, and compare them with the lock file by meaning."""
     locked = read_lock(Path(file))
-    return changes.diff(locked, check(*targets, progress=progress).results)
+    return changes.diff(locked, check(*targets, fresh=fresh, progress=progress).results)

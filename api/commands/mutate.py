@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 from attnproof.numeric.checks.counterexamples import counterexample
@@ -13,14 +14,16 @@ from attnproof.numeric.forward.arrays import Arrays
 from attnproof.reports.display.values import printable
 from attnproof.symbolic.checking.derivation import derivation_of
 from attnproof.symbolic.checking.evidence import check_claim
-from attnproof.symbolic.checking.records import ResultReport
-from attnproof.symbolic.claims.mutants import Mutant, mutants
+from attnproof.symbolic.checking.records import ClaimReport, ResultReport
+from attnproof.symbolic.claims.mutants import mutants
 from attnproof.symbolic.claims.results import Result
 from attnproof.symbolic.kernel.verdicts import Verdict
 
-from ..checking.runner import Progress, check_one
+from ..checking.dispatch import Answer, Item, Where, answers
+from ..checking.runner import Progress, check
 from ..loading.modules import authors_code
-from ..loading.targets import Target, resolve
+from ..loading.targets import Target
+from ..system.collector import rare_collections
 
 SECONDS_PER_PROOF = 6.0
 
@@ -64,44 +67,45 @@ class Mutations:
         return {"mutants": [fate._asdict() for fate in self.fates], "survivors": len(self.survivors)}
 
 
-def fate_of(result: Result, mutant: Mutant, names: Sequence[str]) -> Fate:
+def _fate(item: tuple[Result, Result, Sequence[str]]) -> Answer:
     """A claim that stays proved also faces the search and the cross-checks; if it fails there, that is raised."""
-    twin = mutant.make()
-    twin.errata = {}
-    derivation_of(result).share_with(twin)
-    claims = []
-    for name in names:
-        claims.append(
-            check_claim(
-                derivation_of(twin), twin.claims[name], counterexample, thorough=True, seconds=SECONDS_PER_PROOF
-            )
-        )
-        if claims[-1].verdict in (Verdict.REFUTED, Verdict.ILL_POSED):
-            break
-    cross_check(ResultReport(twin, claims), Arrays(), thorough=False)
+    (result, twin, names), claims = item, list[ClaimReport]()
+    with authors_code(result.location), derivation_of(twin).watching_the_clock():
+        derivation_of(result).share_with(twin)
+        for name in names:
+            claims.append(check_claim(derivation_of(twin), twin.claims[name], counterexample, True, SECONDS_PER_PROOF))
+            if claims[-1].verdict in (Verdict.REFUTED, Verdict.ILL_POSED):
+                break
+        cross_check(ResultReport(twin, claims), Arrays(), thorough=False)
     worst = max(claims, key=lambda claim: claim.verdict.rank)
     survived = worst.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)
-    return Fate(
-        result.id,
-        mutant.kind,
-        mutant.description,
-        "survived" if survived else str(worst.verdict),
-        "" if survived else worst.name,
-    )
+    is_final = not (worst.is_open and derivation_of(twin).was_stopped)
+    return Answer(("survived", "") if survived else (str(worst.verdict), worst.name), is_final)
 
 
-def mutate(*targets: Target, progress: Progress = None) -> Mutations:
-    """Only the claims that are proved as stated can fall."""
-    fates = []
-    for result in resolve(targets):
-        settled = [c for c in check_one(result, Arrays()).claims if c.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)]
-        names = [
-            claim.name for claim in sorted(settled, key=lambda claim: not result.problem(claim.statement).about_output)
-        ]
-        twins = [m for m in mutants(result) if m.claim in ("", *names)] if names else []
-        for number, mutant in enumerate(twins, 1):
-            if progress is not None:
-                progress(f"[{number}/{len(twins)}] {result.id}: {mutant.description}")
-            with authors_code(result.location):
-                fates.append(fate_of(result, mutant, [mutant.claim] if mutant.claim else names))
-    return Mutations(fates)
+def _fates(report: ResultReport, where: Where, progress: Progress) -> list[Fate]:
+    result, settled = report.result, [c for c in report.claims if c.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)]
+    names = [claim.name for claim in sorted(settled, key=lambda c: not result.problem(c.statement).about_output)]
+    twins, items, found = [m for m in mutants(result) if m.claim in ("", *names)] if names else [], [], {}
+    with authors_code(result.location):
+        for place, mutant in enumerate(twins):
+            (twin := mutant.make()).errata = {}
+            items.append(Item((result, twin, [mutant.claim] if mutant.claim else names), place, result.location))
+    for place, outcome, _ in answers(partial(_fate), items, where):
+        found[place] = Fate(result.id, twins[place].kind, twins[place].description, *outcome)
+        if progress is not None:
+            progress(f"[{len(found)}/{len(twins)}] {result.id}: {twins[place].description}")
+    return [found[place] for place in sorted(found)]
+
+
+@rare_collections()
+def mutate(
+    *targets: Target,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    fresh: bool = False,
+    progress: Progress = None,
+) -> Mutations:
+    """Only the claims that are proved as stated can fall. Each fate is cached, so an interrupted run resumes."""
+    reports = check(*targets, device="cpu", jobs=jobs, scheduler=scheduler, fresh=fresh, progress=progress)
+    return Mutations([fate for report in reports for fate in _fates(report, Where(jobs, scheduler, fresh), progress)])

@@ -22,7 +22,7 @@ from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.syntax.location import is_catalogue
 
 from ..checking.runner import Checked, Progress, Report, check
-from ..loading.targets import catalogued, in_order
+from ..loading.catalogue import catalogued, in_order
 from ..system.files import PathLike, read_text, require_own_figure, write_all, write_atomically
 
 SECONDS_PER_SCRIPT = 60
@@ -34,19 +34,19 @@ def settings_from(file: PathLike | None = None, width: str | None = None) -> Set
     return found if width is None else found.changed({"width": width})
 
 
-def with_dependencies(report: Report, progress: Progress = None) -> Report:
+def with_dependencies(report: Report, progress: Progress = None, fresh: bool = False) -> Report:
     """The report, with the results of the catalogue that it rests on or that repair it."""
     wanted = {id for result in report for claim in result.claims for id, _ in claim.uses}
     wanted |= {f"{result.id}/repaired" for result in report if result.result.errata}
-    if not (more := [*filter(None, map(catalogued, sorted(wanted - {result.id for result in report})))]):
+    if not (more := catalogued(sorted(wanted - {result.id for result in report}))):
         return report
 
     def place(checked: Checked) -> tuple[bool, list[str | int]]:
         own = not is_catalogue(checked.result.module)
         return own, [] if own else in_order(checked.id)
 
-    together = sorted((*check(more, progress=progress), *report), key=place)
-    return with_dependencies(Report(together, report.device), progress)
+    together = sorted((*check(more, fresh=fresh, progress=progress), *report), key=place)
+    return with_dependencies(Report(together, report.device), progress, fresh)
 
 
 def _is_own_fragment(path: Path) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from attnproof.numeric.forward.arrays import Arrays
 from attnproof.reports.display.terminal import counted
 from attnproof.reports.display.values import printable
 from attnproof.symbolic.checking.derivation import derivation_of
@@ -16,7 +15,7 @@ from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.syntax.location import is_toolkit
 from attnproof.symbolic.syntax.printing import text
 
-from ..checking.runner import Progress, check_one
+from ..checking.runner import Progress, check
 from ..loading.modules import authors_code
 from ..loading.targets import Target, resolve
 
@@ -52,7 +51,7 @@ class Unused:
 
 
 def _examined(result: Result, staying: Collection[Line]) -> list[Spare] | None:
-    report = check_one(result, Arrays())
+    report = check(result, device="cpu")[0]
     holding = [claim.name for claim in report.claims if claim.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)]
     if report.failed_steps or any(claim.status for claim in report.claims) or not holding:
         return None
@@ -84,5 +83,5 @@ def unused(*targets: Target, progress: Progress = None) -> Unused:
     spares = [(result, part) for result, parts in found.items() for part in parts or ()]
     lines = {part.line: _part(result, part) for result, part in spares if not part.is_needed}
     passed_over = [result.id for result, parts in found.items() if parts is None]
-    status = exit_status([claim.status for result in found for claim in check_one(result, Arrays()).claims])
+    status = exit_status([claim.status for result in found for claim in check(result, device="cpu")[0].claims])
     return Unused(list(lines.values()), sum(part.hint is None for _, part in spares), passed_over, status)

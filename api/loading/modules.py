@@ -22,6 +22,7 @@ from attnproof.symbolic.kernel.errors import InputError, InternalError, OutOfTim
 from attnproof.symbolic.networks.layers import LocatedError
 from attnproof.symbolic.networks.long_outlines import MOST_FRAMES, allow_nesting
 from attnproof.symbolic.syntax.location import describe, is_toolkit
+from attnproof.symbolic.syntax.printing import source
 
 from .discovery import (
     CHANGES_PATH,
@@ -82,6 +83,25 @@ def authors_code(fallback: str) -> Iterator[None]:
 
 class AuthorError(InputError):
     """Already says where in the author's file it is."""
+
+
+def distinct(results: Iterable[Result]) -> list[Result]:
+    found: dict[str, Result] = {}
+    for result in results:
+        first = found.setdefault(result.id, result)
+        if first is not result and not _is_run_twice(first, result):
+            places = [
+                r.location if first.location != result.location else r.file or r.location for r in (first, result)
+            ]
+            raise InputError(f"two results have the id {result.id}: at {places[0]} and at {places[1]}")
+    return list(found.values())
+
+
+def _is_run_twice(first: Result, second: Result) -> bool:
+    """Whether two targets, or a link, led to one file, which then said the same."""
+    one_file = first.file and second.file and os.path.realpath(first.file) == os.path.realpath(second.file)
+    said = ([list(r.claims), r.errata, r.unknown, *map(source, r.terms())] for r in (first, second))
+    return bool(one_file) and first.module != second.module and next(said) == next(said)
 
 
 def load_folder(folder: Path) -> list[Result]:

@@ -15,16 +15,16 @@ MOST_BYTES = 50 * 2**20
 LEFT_ALONE = ", so it is left alone; move it or choose another place"
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most: int = MOST_BYTES) -> str:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            content = file.read(MOST_BYTES + 1)
+            content = file.read(most + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not in UTF-8; save it in that encoding") from None
-    if len(content) > MOST_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MOST_BYTES >> 20} MiB")
+    if len(content) > most:
+        raise InputError(f"{path} is larger than the limit of {most >> 20} MiB")
     return content
 
 

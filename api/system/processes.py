@@ -18,6 +18,10 @@ Value = TypeVar("Value")
 CAN_FORK = sys.platform == "linux"  # elsewhere, system libraries crash in a forked copy
 
 
+def start_method() -> Literal["fork", "spawn"]:
+    return "fork" if CAN_FORK else "spawn"
+
+
 def cores() -> int:
     """In a worker, ours or the user's, the other cores are taken."""
     if multiprocessing.parent_process() is not None:
@@ -25,7 +29,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _start_worker(lifeline: Any, parents_end: Any) -> None:
+def _start_worker(lifeline: Any, parents_end: Any, begin: Sequence[Any]) -> None:
     from threadpoolctl import threadpool_limits
 
     def follow_parent() -> None:
@@ -40,6 +44,8 @@ def _start_worker(lifeline: Any, parents_end: Any) -> None:
     threadpool_limits(1)
     if "torch" in sys.modules:
         sys.modules["torch"].set_num_threads(1)
+    if begin:
+        begin[0](*begin[1:])
 
 
 @contextmanager
@@ -56,12 +62,19 @@ def _as_plain_parent(method: str) -> Iterator[None]:
 
 @contextmanager
 def started(
-    function: Callable[..., Value], calls: Sequence[tuple[Any, ...]], jobs: int, method: Literal["fork", "spawn"]
+    function: Callable[..., Value],
+    calls: Sequence[tuple[Any, ...]],
+    jobs: int,
+    method: Literal["fork", "spawn"],
+    begin: Sequence[Any] = (),
 ) -> Iterator[list[Future[Value]]]:
-    """One future for each call. What still runs at the end of the block is ended."""
+    """One future for each call. What still runs at the end of the block is ended.
+
+    `begin` is a function and its arguments, which each worker calls first.
+    """
     context = multiprocessing.get_context(method)
     lifeline, held = context.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(max(min(jobs, len(calls)), 1), context, _start_worker, (lifeline, held))
+    pool = ProcessPoolExecutor(max(min(jobs, len(calls)), 1), context, _start_worker, (lifeline, held, begin))
     with lifeline, held:
         try:
             with _as_plain_parent(method):

@@ -9,7 +9,7 @@ from typing import Any
 from attnproof.symbolic.checking.decide import Decision
 from attnproof.symbolic.kernel.logic.terms import Term
 from attnproof.symbolic.kernel.verdicts import Verdict
-from attnproof.symbolic.prover.inference import steps_of
+from attnproof.symbolic.stored.proofs import query_of, steps_of
 from attnproof.symbolic.syntax.printing import plain_name, source, text
 from attnproof.symbolic.syntax.tidy import tidy
 
@@ -71,7 +71,7 @@ class Answer:
                 continue
             if proof.statement not in numbers:
                 facts = (
-                    dict.fromkeys(step.detail for step in steps_of(proof) if step.rule == "fact")
+                    dict.fromkeys(step.arguments[0] for step in steps_of(proof) if step.rule == "fact")
                     if proof.rule != "arithmetic"
                     else {}
                 )
@@ -87,7 +87,7 @@ class Answer:
     def smtlib(self) -> list[str]:
         """Every query that the proof rests on, as a script whose answer is `unsat`."""
         queries = {
-            step.detail: step.statement
+            query_of(step): step.statement
             for step in steps_of(*filter(None, [self.decision.proof]))
             if step.rule == "arithmetic"
         }

@@ -97,6 +97,7 @@ def report_json(report: ResultReport) -> dict[str, Any]:
         ],
         "claims": list(map(claim_json, report.claims)),
         "failed_steps": list(map(_failure_json, report.failed_steps)),
+        "stopped_by_clock": report.stopped,
         "sizes": {name: source(value) for name, (value, _) in report.sizes.items()},
         "example": None if report.example is None else point_json(report.example),
         "cross_checks": [vars(measurement) for measurement in report.measurements],

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from attnproof.symbolic.checking.records import ClaimReport, Failure, ResultReport, Witness
 from attnproof.symbolic.claims.results import Result
 from attnproof.symbolic.kernel.logic.terms import Symbol, Term, mul
-from attnproof.symbolic.kernel.networks.layout import State
+from attnproof.symbolic.kernel.networks.layout import Layout, State
 from attnproof.symbolic.kernel.rules import Premise
 from attnproof.symbolic.kernel.verdicts import Verdict
 from attnproof.symbolic.networks.tokens import placeholder
@@ -31,6 +31,7 @@ from .parts import (
 from .values import hidden_gap, point_text, printable, side_value
 
 MOST_CHARACTERS = 800
+STOPPED = "the clock stopped part of this check, so another run may get further"
 COLOURS = {
     Verdict.PROVED: "green", Verdict.CONDITIONAL: "cyan", Verdict.TESTED: "yellow", Verdict.UNKNOWN: "yellow",
     Verdict.ILL_POSED: "magenta", Verdict.REFUTED: "red",
@@ -118,14 +119,19 @@ def _declared(text: Text, symbols: Sequence[Symbol]) -> str:
 
 def premise_text(text: Text, result: Result, premise: Premise) -> str:
     """A result's own premise is taken where its hypotheses hold. One that is lent has that result's in it."""
+    is_own = bool(result.hypotheses) and premise.citation is None
+    return quantified_text(text, premise, result.parameters, under_hypotheses=is_own)
+
+
+def quantified_text(text: Text, premise: Premise, declared: Collection[Symbol], under_hypotheses: bool) -> str:
     fixed, exists, every, moves_definitions = quantifiers(premise)
     with text.names.scope():
-        named = [text.name(s) if s in result.parameters else _declared(text, [s]) for s in fixed]
+        named = [text.name(s) if s in declared else _declared(text, [s]) for s in fixed]
         parts = [
             f"with {', '.join(named)} fixed" * bool(fixed),
             f"for some {_declared(text, exists)}" * bool(exists),
             f"for all {_declared(text, every)}" * bool(every) + ", with the definitions at these" * moves_definitions,
-            "under the hypotheses" * (bool(result.hypotheses) and premise.citation is None),
+            "under the hypotheses" * under_hypotheses,
         ]
         return ": ".join((*filter(None, parts), text(premise.statement)))
 
@@ -221,6 +227,7 @@ def _claim_lines(text: Text, report: ResultReport, full: bool) -> Iterator[Line]
             more += [f"the cross-checks reached {claim.closest:.3g} of the bound"] if claim.closest is not None else []
         yield from _indented(more, 6)
     yield from _indented(failed_step_lines(text, report), 2)
+    yield from _indented([STOPPED] * report.stopped, 2)
 
 
 def _heading(report: ResultReport) -> Line:
@@ -244,9 +251,7 @@ def summary_lines(report: ResultReport) -> Iterator[Line]:
     yield from (Line(f"  simulation: {simulated}") for simulated in report.simulations)
 
 
-def _layout_lines(text: Text, result: Result, state: State) -> Iterator[str]:
-    assert result.tokens is not None
-    layout = result.tokens.layout
+def layout_lines(text: Text, layout: Layout, state: State) -> Iterator[str]:
     rows = [["slot", "rows", *(f"{kind.name} ({text(kind.size)})" for kind in layout.classes)]]
     rows += ([s.name, text(mul(*s.shape)), *(text(state[k, s].body) for k in layout.classes)] for s in layout.slots)
     return aligned(rows)
@@ -285,7 +290,7 @@ def setting(text: Text, report: ResultReport) -> dict[str, list[str]]:
         "For all": parameter_lines(text, (symbol for symbol in result.parameters if symbol not in provided)),
         "For some, as a premise provides": parameter_lines(text, provided),
         "Where": definition_lines(text, *result.terms()),
-        "Tokens": list(_layout_lines(text, result, result.tokens.state)) if result.tokens else [],
+        "Tokens": list(layout_lines(text, result.tokens.layout, result.tokens.state)) if result.tokens else [],
         "Hypotheses": hypotheses,
     }
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..claims.results import Result
 from ..claims.script import MOST_RESULTS, written_steps
 from ..kernel import rules
-from ..kernel.clock import spent, unmetered, work_limit
+from ..kernel.clock import note_stop, spent, stops, unmetered, work_limit
 from ..kernel.errors import InputError, RuleError
 from ..kernel.evaluate import Point, holds
 from ..kernel.logic.chance import is_random
@@ -22,11 +22,12 @@ from ..kernel.networks.measures import measures
 from ..kernel.networks.network import Loop, Part
 from ..kernel.provided import misuse
 from ..kernel.rules import Premise, Proof
-from ..prover.inference import restate, steps_of
+from ..prover.inference import restate
 from ..prover.strategies import EFFORTS, Effort
 from ..run import current
 from ..sampling.examples import rare_example
 from ..sampling.explorer import Explorer, is_rich
+from ..stored.proofs import steps_of
 from ..syntax.tidy import tidy, with_abbreviations
 from ..tactics.context import Context
 from ..tactics.doubt import doubting
@@ -96,8 +97,9 @@ def explorer_for(result: Result, hypotheses: Sequence[Term], seed: int = 0) -> E
 class Derivation:
     def __init__(self, result: Result) -> None:
         self.result = result
-        self.hypotheses = [hypothesis.formula for hypothesis in result.hypotheses]
-        self.defined, self.usable, self.undefined = show_hypotheses_defined(self.hypotheses, _prove_condition)
+        self.hypotheses, self.was_stopped = [hypothesis.formula for hypothesis in result.hypotheses], False
+        with self.watching_the_clock():
+            self.defined, self.usable, self.undefined = show_hypotheses_defined(self.hypotheses, _prove_condition)
         self._facts = list(map(rules.assume, self.usable))
         self._attempts: dict[str, Attempt] = {}
         self._conditions: dict[Term, Proof | None] = {}
@@ -105,6 +107,14 @@ class Derivation:
         self._running, self.work_on_claims = False, 0
         self.as_stated: dict[Premise, Premise] = {}
         self.undefined_at: dict[tuple[Condition, ...], tuple[Condition, Point] | None] = {}
+
+    @contextmanager
+    def watching_the_clock(self) -> Iterator[None]:
+        before = stops()
+        try:
+            yield
+        finally:
+            self.was_stopped |= stops() > before
 
     def share_with(self, mutant: Result) -> None:
         """A mutant with the same hypotheses has the same sample points, and its proof shows the same steps."""
@@ -338,11 +348,16 @@ class Derivation:
 
 
 def _layers_of(result: Result) -> LayerProofs:
-    with unmetered():
-        return derivation_of(result).layers
+    with unmetered(), (theirs := derivation_of(result)).watching_the_clock():
+        found = theirs.layers
+    if theirs.was_stopped and not found.complete:
+        note_stop()  # for the result that needs it
+    return found
 
 
 def _proof_of(result: Result, name: str) -> Proof | None:
-    with unmetered():
-        attempt = derivation_of(result).attempt(name)
+    with unmetered(), (theirs := derivation_of(result)).watching_the_clock():
+        attempt = theirs.attempt(name)
+    if theirs.was_stopped and attempt.failure:
+        note_stop()
     return None if attempt.failure else attempt.proofs[-1]

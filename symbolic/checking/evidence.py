@@ -15,11 +15,21 @@ from .records import ClaimReport, Failure, ResultReport, Witness
 from .refutation import Search, counterexample, undefined_at
 
 FEWEST_DRAWS = 30  # a search that found fewer admissible points has tested nothing
+_SETTLED = (Verdict.PROVED, Verdict.REFUTED, Verdict.ILL_POSED)  # no more time would change these
 
 
 def check_result(result: Result, search: Search, thorough: bool = False) -> ResultReport:
     """`search` proposes counterexamples to claims about a network; with `thorough`, also to those that are proved."""
     derivation = derivation_of(result)
+    with derivation.watching_the_clock():
+        report = _report(derivation, search, thorough)
+    is_settled = all(claim.verdict in _SETTLED for claim in report.claims) and not report.failed_steps
+    report.stopped = derivation.was_stopped and not is_settled
+    return report
+
+
+def _report(derivation: Derivation, search: Search, thorough: bool) -> ResultReport:
+    result = derivation.result
     claims = [check_claim(derivation, claim, search, thorough) for claim in result.claims.values()]
     refuted = {
         premise: point
@@ -27,9 +37,11 @@ def check_result(result: Result, search: Search, thorough: bool = False) -> Resu
         if not result.problem(premise.statement).speaks_of(derivation.provided)
     }
     for premise, point in refuted.items():
-        verdict, _ = judge(result.problem(premise.statement), Evidence(witness=point))
+        verdict, _ = judge(result.problem(premise.statement), evidence := Evidence(witness=point))
         witness = explain(premise.statement, point, point)
-        claims.append(ClaimReport(premise.name, verdict, premise.statement, scope="step", witness=witness))
+        claims.append(
+            ClaimReport(premise.name, verdict, premise.statement, scope="step", witness=witness, evidence=evidence)
+        )
     for premise in (p for p in result.premises if p.name in result.errata and p not in refuted):
         claims.append(ClaimReport(premise.name, Verdict.UNKNOWN, premise.statement))
     for claim in claims:
@@ -101,12 +113,9 @@ def check_claim(
     verdict, used = judge(problem, evidence)
     premises = tuple(sorted((derivation.as_stated.get(p, p) for p in used), key=lambda p: (p.name, p.source)))
     report = ClaimReport(claim.name, verdict, claim.formula, claim.claimed, premises=premises, failure=attempt.failure)
+    report.evidence = evidence
     if verdict in (Verdict.PROVED, Verdict.CONDITIONAL):
-        report.proofs, report.steps, report.uses = (
-            tuple(attempt.proofs),
-            tuple(attempt.steps),
-            tuple(dict.fromkeys(attempt.uses)),
-        )
+        report.steps, report.uses = tuple(attempt.steps), tuple(dict.fromkeys(attempt.uses))
     elif verdict == Verdict.TESTED:
         report.sampling = sampling
     elif verdict == Verdict.REFUTED and evidence.witness is not None:

@@ -11,7 +11,7 @@ from ..claims.results import Result
 from ..kernel.evaluate import Point
 from ..kernel.logic.terms import Term
 from ..kernel.rules import Premise, Proof
-from ..kernel.verdicts import Verdict
+from ..kernel.verdicts import Evidence, Verdict
 
 Scope = Literal["statement", "construction", "step"]
 
@@ -153,7 +153,7 @@ class ClaimReport:
     witness: Witness | None = None
     failure: Failure | None = None
     sampling: Sampling | None = None
-    proofs: tuple[Proof, ...] = ()
+    evidence: Evidence | None = None  # only in the process that found it
     steps: tuple[Step, ...] = ()
     uses: tuple[tuple[str, str], ...] = ()  # (result id, claim name)
     erratum: str | None = None
@@ -193,6 +193,7 @@ class ResultReport:
     updates: tuple[Update, ...] = ()
     simulations: tuple[Simulated, ...] = ()
     failed_steps: tuple[Failure, ...] = ()  # of the author's proof, whether or not a claim needed them
+    stopped: bool = False  # by the clock, before all was settled
 
     @property
     def id(self) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import count, starmap
+from itertools import starmap
 from types import EllipsisType, FunctionType
 from typing import Any, ClassVar, NamedTuple, Self, cast
 
@@ -24,6 +24,7 @@ from ..kernel.logic.terms import (
     conjunction,
     equal,
     free_symbols,
+    new_mark,
     subterms,
     term,
     variable,
@@ -63,7 +64,6 @@ class Guarantee:
 Formulas = Term | Guarantee | Sequence[Term | Guarantee] | Mapping[str, Term | Guarantee]
 
 MADE = "__attnproof_results__"  # in a module: every result that it has constructed, however it keeps them
-_serials = count()
 
 
 @dataclass(frozen=True)
@@ -212,7 +212,7 @@ class Result:
         self.repairs: Result | None = None
         self.restates: Result | None = None
         self._inherited: set[str] = set()  # of its proof and its idea, those that came from another result
-        self._identity = next(_serials)
+        self._identity = new_mark()
 
         groups = _entries(given), _entries(implicit), _entries(on.bounds if on else {})
         self.guarantees = [each for group in groups for _, each in group if isinstance(each, Guarantee)]

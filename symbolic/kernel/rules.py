@@ -16,7 +16,7 @@ from .logic.facts import ARRAY_FACTS, FACTS
 from .logic.normal import canonical, coordinatewise, same
 from .logic.operators import Sign
 from .logic.smt import Query
-from .logic.solver import METHODS, solve
+from .logic.solver import LINEAR_METHODS, METHODS, solve
 from .logic.substitution import Bindings, open_binder, reads_within_range, substitute
 from .logic.terms import TRUE, ZERO, Domain, Lambda, Symbol, Term, conjunction, equal, implies, make, universal
 
@@ -38,13 +38,13 @@ class Premise:
 class Proof:
     """`statement` holds wherever all `hypotheses` do, provided that the `premises` are true."""
 
-    __slots__ = ("detail", "hypotheses", "parents", "premises", "rule", "statement")
+    __slots__ = ("arguments", "hypotheses", "parents", "premises", "rule", "statement")
     statement: Term
     hypotheses: frozenset[Term]
     premises: frozenset[Premise]
     rule: str
     parents: tuple[Proof, ...]
-    detail: Any
+    arguments: tuple[Any, ...]  # with the parents, they let the rule be applied again
 
     def __new__(cls, *args: object, **kwargs: object) -> Proof:
         raise TypeError("only the kernel's rules make proofs")
@@ -72,31 +72,33 @@ def _conclude(
     statement: Term,
     parents: Sequence[Proof] = (),
     hypotheses: Iterable[Term] | None = None,
-    detail: Any = None,
+    arguments: tuple[Any, ...] = (),
 ) -> Proof:
     if not statement.is_formula or any(type(parent) is not Proof for parent in parents):
         raise RuleError("a rule takes proofs and concludes a formula")
     charge(40)
     if hypotheses is None:
         hypotheses = (hypothesis for parent in parents for hypothesis in parent.hypotheses)
-    premises = frozenset({detail} if rule == "admit" else ()).union(*(parent.premises for parent in parents))
+    premises = frozenset(arguments if rule == "admit" else ()).union(*(parent.premises for parent in parents))
     proof = object.__new__(Proof)
-    fields = (detail, frozenset(hypotheses), tuple(parents), premises, rule, statement)
+    fields = (arguments, frozenset(hypotheses), tuple(parents), premises, rule, statement)
     for name, value in zip(Proof.__slots__, fields, strict=True):
         object.__setattr__(proof, name, value)
     return proof
 
 
 def assume(formula: Term) -> Proof:
-    return _conclude("assume", formula, hypotheses=[formula])
+    return _conclude("assume", formula, hypotheses=[formula], arguments=(formula,))
 
 
 def admit(premise: Premise) -> Proof:
-    return _conclude("admit", premise.statement, detail=premise)
+    return _conclude("admit", premise.statement, arguments=(premise,))
 
 
 def discharge(condition: Term, proof: Proof) -> Proof:
-    return _conclude("discharge", make("implies", condition, proof.statement), [proof], proof.hypotheses - {condition})
+    return _conclude(
+        "discharge", make("implies", condition, proof.statement), [proof], proof.hypotheses - {condition}, (condition,)
+    )
 
 
 def arithmetic(
@@ -111,14 +113,16 @@ def arithmetic(
     if method == "identity":
         if not _follows_at_once(goal, [fact.statement for fact in facts]):
             raise NotShown
-        return _conclude("identity", goal, facts)
+        return _conclude("identity", goal, facts, arguments=(goal,))
     if method not in METHODS:
         raise RuleError(f"unknown method {method}")
-    query = Query(goal, (fact.statement for fact in facts), linear=method in ("linear", "simplex"), opaque=opaque)
+    query = Query(goal, (fact.statement for fact in facts), linear=method in LINEAR_METHODS, opaque=opaque)
     answer = solve(query.text, method, seconds, model=method != "linear")
     if answer.status != "unsat":
         raise NotShown(answer.model if answer.status == "sat" else None, query.names)
-    return _conclude("arithmetic", goal, facts, detail=query.text)
+    return _conclude(
+        "arithmetic", goal, facts, arguments=(goal, method, tuple(atom for atom in query.names if atom in opaque))
+    )
 
 
 def _follows_at_once(goal: Term, facts: list[Term]) -> bool:
@@ -165,7 +169,7 @@ def specialise(proof: Proof, value: Term) -> Proof:
     if statement.op != "forall" or statement.bound[0].shape != value.shape:
         raise RuleError(f"{statement!r} cannot be taken at {value!r}")
     guard = _membership(statement.bound[0].data, value)
-    return _conclude("specialise", implies(guard, open_binder(statement, value)), [proof])
+    return _conclude("specialise", implies(guard, open_binder(statement, value)), [proof], arguments=(value,))
 
 
 def _require_free(proof: Proof, symbols: Collection[Symbol]) -> None:
@@ -178,7 +182,7 @@ def generalise(bound: Term, proof: Proof) -> Proof:
     if any(bound.data in hypothesis.free for hypothesis in proof.hypotheses):
         raise RuleError(f"a hypothesis mentions {bound!r}")
     _require_free(proof, [bound.data])
-    return _conclude("generalise", universal(bound, proof.statement), [proof])
+    return _conclude("generalise", universal(bound, proof.statement), [proof], arguments=(bound,))
 
 
 def instantiate(proof: Proof, bindings: Bindings) -> Proof:
@@ -186,7 +190,9 @@ def instantiate(proof: Proof, bindings: Bindings) -> Proof:
     _require_free(proof, bindings)
     guards = {_membership(symbol, value) for symbol, value in bindings.items()} - {TRUE}
     hypotheses = guards | {substitute(hypothesis, bindings) for hypothesis in proof.hypotheses}
-    return _conclude("instantiate", substitute(proof.statement, bindings), [proof], hypotheses)
+    return _conclude(
+        "instantiate", substitute(proof.statement, bindings), [proof], hypotheses, (tuple(bindings.items()),)
+    )
 
 
 def rewrite(equation: Proof, hole: Term, context: Term) -> Proof:
@@ -196,9 +202,8 @@ def rewrite(equation: Proof, hole: Term, context: Term) -> Proof:
     if hole.shape and not reads_within_range(context, [hole.data]):
         raise RuleError("equal vectors may differ in coordinates past their length")
     before, after = (substitute(context, {hole.data: side}) for side in equation.statement.args)
-    return _conclude(
-        "rewrite", make("implies", after, before) if context.is_formula else equal(before, after), [equation]
-    )
+    statement = make("implies", after, before) if context.is_formula else equal(before, after)
+    return _conclude("rewrite", statement, [equation], arguments=(hole, context))
 
 
 def induct(n: Term, claim: Term) -> Proof:
@@ -207,17 +212,17 @@ def induct(n: Term, claim: Term) -> Proof:
         raise RuleError("induction runs over the natural numbers or the positive integers")
     first = substitute(claim, {n.data: ZERO + (1 if n.sign == Sign.POSITIVE else 0)})
     step = universal(n, make("implies", claim, substitute(claim, {n.data: n + 1})))
-    return _conclude("induct", make("implies", make("and", first, step), universal(n, claim)))
+    return _conclude("induct", make("implies", make("and", first, step), universal(n, claim)), arguments=(n, claim))
 
 
 def fact(name: str, *terms: Term) -> Proof:
     if name not in ARRAY_FACTS and any(part.shape for part in terms):
         raise RuleError(f"{name} is a fact about scalars")
-    return _conclude("fact", FACTS[name](*terms), detail=name)
+    return _conclude("fact", FACTS[name](*terms), arguments=(name, *terms))
 
 
 def mean_value(function: Term, x: Term, start: Term, end: Term) -> Proof:
-    return _conclude("mean_value", mean_value_statement(function, x, start, end))
+    return _conclude("mean_value", mean_value_statement(function, x, start, end), arguments=(function, x, start, end))
 
 
 def enclose(formula: Term, box: Mapping[Term, tuple[Fraction, Fraction]], most_cells: int = 1) -> Proof:
@@ -239,5 +244,7 @@ def enclose(formula: Term, box: Mapping[Term, tuple[Fraction, Fraction]], most_c
                 break
             if not cells:
                 inside = conjunction(side for x, (low, high) in box.items() for side in (x >= low, x <= high))
-                return _conclude("enclose", implies(inside, formula))
+                return _conclude(
+                    "enclose", implies(inside, formula), arguments=(formula, tuple(box.items()), most_cells)
+                )
     raise NotShown

@@ -1,6 +1,6 @@
 """Rules of inference built from the kernel's. Nothing here is trusted."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 
 from ..kernel import rules
@@ -121,16 +121,3 @@ def chained(first: Proof, second: Proof) -> Proof:
         return second if a is b else first
     hole = fresh("hole", shape=a.shape, role="hole")
     return rules.detach(rules.rewrite(flipped(second), hole, equal(a, hole)), first)
-
-
-def steps_of(*proofs: Proof) -> Iterator[Proof]:
-    """Every kernel step behind these proofs, each once, parents first."""
-    seen: set[Proof] = set()
-    stack = [(proof, False) for proof in reversed(proofs)]
-    while stack:
-        proof, expanded = stack.pop()
-        if expanded:
-            yield proof
-        elif proof not in seen:
-            seen.add(proof)
-            stack += [(proof, True), *((parent, False) for parent in reversed(proof.parents))]

@@ -5,8 +5,9 @@ from ..kernel.logic.normal import coordinatewise
 from ..kernel.logic.substitution import apply, entry, fresh_index, fresh_indices, open_binder, renamed
 from ..kernel.logic.terms import ZERO, Domain, Lambda, Symbol, Term, equal, implies, make, universal, use, variable
 from ..kernel.rules import Proof
-from ..prover.inference import Rule, both, by_arithmetic, steps_of
+from ..prover.inference import Rule, both, by_arithmetic
 from ..run import remembered
+from ..stored.proofs import steps_of
 from ..syntax.language import dot, norm
 from .quantifiers import specialised
 

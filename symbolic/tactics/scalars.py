@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ..kernel import rules
-from ..kernel.clock import charge, spent
+from ..kernel.clock import charge, spent, stops
 from ..kernel.logic import polynomials as P
 from ..kernel.logic.normal import canonical, normal
 from ..kernel.logic.operators import COORDINATEWISE
@@ -68,12 +68,10 @@ class ScalarGoal:
 
     def prove(self, effort: Effort) -> Proof | None:
         key = (self._target, frozenset(self._supports), effort)  # with variables for its terms, a goal often recurs
-        before = spent()
-        proof, work = (
-            current()
-            .table(ScalarGoal)
-            .kept(key, lambda: (search(self._setting, self._target, [effort]), spent() - before))
-        )
+        before, stopped, table = spent(), stops(), current().table(ScalarGoal)
+        proof, work = table.kept(key, lambda: (search(self._setting, self._target, [effort]), spent() - before))
+        if proof is None and stops() > stopped:
+            del table[key]
         charge(work - (spent() - before))  # the same, whether or not the answer was at hand
         if proof is None:
             return _by_congruence(self._goal, list(self._supports.values())) if effort in EFFORTS[:2] else None

@@ -4,7 +4,7 @@ import pytest
 from support.typesetting import complaints, needs_tex
 
 import attnproof
-from attnproof.loading.targets import catalogue
+from attnproof.loading.catalogue import catalogue
 
 NUMBERED = {
     "thm": "C.1 C.2 C.3 C.4 D.1 D.2 E.1 E.2 E.3 E.4 F.1 H.1 H.2 H.3 K.1 K.2 K.3 L.1 L.2 M.1 M.2 M.3 N.1",

@@ -9,7 +9,7 @@ import pytest
 
 import attnproof
 from attnproof import public
-from attnproof.loading.targets import load
+from attnproof.loading.modules import load
 from attnproof.symbolic.kernel import rules
 from attnproof.symbolic.kernel.logic.facts import FACTS
 

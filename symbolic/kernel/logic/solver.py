@@ -7,7 +7,8 @@ import shutil
 import subprocess
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,7 @@ METHODS = {
     "cad": "(check-sat-using qfnra-nlsat)",
     "cad-shuffled": "(check-sat-using (using-params qfnra-nlsat :shuffle_vars true :reorder false :seed 1))",
 }
+LINEAR_METHODS = frozenset({"linear", "simplex"})  # each product is given to them as a variable
 STEPS_PER_SECOND = 4_000_000  # a generous rate: the step limit ends most queries, and the clock only those that hang
 OVERRUN, LEAST_OVERRUN = 10, 0.4  # a query is ended after this many times its seconds, and this many, of z3's own time
 WATCH_SECONDS, MOST_REMEMBERED = 0.03, 50_000
@@ -151,6 +153,7 @@ class _Solver:
 
 _solver = _Solver()
 _answers: dict[tuple[str, str, float, bool], Answer] = {}  # variables are numbered, so many queries recur
+_listeners: list[set[str]] = []
 atexit.register(_solver.stop)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_solver.forget)
@@ -168,7 +171,19 @@ def solve(query: str, method: str, seconds: float, *, model: bool = False) -> An
         _answers[key] = answer
     answer = _answers[key]
     charge(int(1e6 * seconds) if answer.status == "unknown" else 0)
+    for heard in _listeners if answer.status == "unsat" else ():
+        heard.add(query)
     return answer
+
+
+@contextmanager
+def listening() -> Iterator[set[str]]:
+    """Gathers the queries on whose answer something may rest, so that another solver can be asked too."""
+    _listeners.append(heard := set[str]())
+    try:
+        yield heard
+    finally:
+        _listeners.pop()
 
 
 def _asked(query: str, method: str, seconds: float, model: bool) -> Answer | None:

@@ -42,6 +42,10 @@ class Domain(StrEnum):
         return next(domain for domain in cls if (domain.integer, domain.sign) == (integer, sign))
 
 
+class Mark(int):
+    """Tells one thing from all others in this process. It means nothing in another."""
+
+
 class Symbol(NamedTuple):
     """A variable, or a function when it has `ranges`: for each argument, its largest index or None for any value."""
 
@@ -426,9 +430,13 @@ def variable(name: str, domain: Domain = Domain.REAL, shape: Shape = (), role: s
     return use(Symbol(name, domain, shape, role=role))
 
 
+def new_mark() -> Mark:
+    return Mark(next(_serials))
+
+
 def fresh(name: str, domain: Domain = Domain.REAL, shape: Shape = (), role: str = "") -> Term:
     """A variable that is no other. Its name is only for printing."""
-    return use(Symbol(name, domain, shape, role=role, origin=next(_serials)))
+    return use(Symbol(name, domain, shape, role=role, origin=new_mark()))
 
 
 def fill(value: Operand, shape: Shape) -> Term:

@@ -1,0 +1,114 @@
+"""`attnproof.verify`: certificates, replayed through the kernel alone."""
+
+import importlib.util
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import as_completed
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from attnproof.reports.display.certified import statement_lines
+from attnproof.reports.display.terminal import Line, counted, plain, tally
+from attnproof.symbolic.kernel.errors import InputError
+from attnproof.symbolic.kernel.logic.solver import listening
+from attnproof.symbolic.stored.certificates import OPEN, Rejected, replayed
+from attnproof.symbolic.stored.second_solver import OUTCOMES, second_opinion
+
+from ..system.files import PathLike, read_text
+from ..system.processes import cores, start_method, started
+
+FEWEST_FILES = 8  # for which other processes are worth starting
+MOST_BYTES = 500 * 2**20
+
+
+class Certificate(NamedTuple):
+    file: str
+    id: str = ""
+    claims: tuple[tuple[str, str], ...] = ()  # each name, with its verdict
+    lines: tuple[Line, ...] = ()  # what it states
+    rejected: str = ""  # why, if it is
+    answers: tuple[tuple[int, str], ...] = ()  # for each answer of z3: a hash of the query, and what cvc5 made of it
+
+
+@dataclass(repr=False)
+class Verification:
+    certificates: list[Certificate]
+
+    @property
+    def answers(self) -> dict[str, int]:
+        """How many of z3's distinct answers cvc5 confirmed, left undecided, contradicted, or was not asked."""
+        found = Counter(dict(pair for each in self.certificates for pair in each.answers).values())
+        return {outcome: found[outcome] for outcome in OUTCOMES}
+
+    @property
+    def status(self) -> int:
+        return int(any(each.rejected for each in self.certificates))
+
+    def __bool__(self) -> bool:
+        return not self.status
+
+    def lines(self) -> Iterator[Line]:
+        for each in self.certificates:
+            yield from (*each.lines, Line("")) if each.lines else ()
+        accepted = [each for each in self.certificates if not each.rejected]
+        verdicts = [verdict for each in accepted for _, verdict in each.claims]
+        replayed_ones = tally(verdict for verdict in sorted(verdicts) if verdict not in OPEN)
+        yield Line(f"{counted(len(accepted), 'certificate')} replayed" + f": {replayed_ones}" * bool(replayed_ones))
+        if left := sum(verdict in OPEN for verdict in verdicts):
+            yield Line(f"open, and so with nothing to replay: {counted(left, 'claim')}")
+        counts = self.answers
+        if asked_none := counts.pop("not asked"):
+            yield Line(f"z3's answers: {asked_none}, not confirmed; install attnproof with its [verify] extra for cvc5")
+        else:
+            yield Line("z3's answers, by cvc5: " + ", ".join(f"{n} {outcome}" for outcome, n in counts.items()))
+        yield from (Line(f"REJECTED {each.file}: {each.rejected}") for each in self.certificates if each.rejected)
+
+    def __repr__(self) -> str:
+        return plain(self.lines())
+
+    def to_json(self) -> dict[str, Any]:
+        results = [
+            {
+                "file": each.file,
+                "id": each.id,
+                "rejected": each.rejected or None,
+                "claims": [{"name": name, "verdict": verdict} for name, verdict in each.claims],
+                "states": [line.text for line in each.lines],
+            }
+            for each in self.certificates
+        ]
+        return {"results": results, "cvc5": self.answers}
+
+
+def _verified(path: Path) -> Certificate:
+    try:
+        with listening() as queries:
+            id, claims = replayed(read_text(path, MOST_BYTES))
+        lines = tuple(statement_lines(id, claims))
+    except (Rejected, InputError) as error:
+        return Certificate(str(path), rejected=str(error))
+    has_cvc5 = importlib.util.find_spec("cvc5") is not None
+    answers = tuple(second_opinion(query, has_cvc5) for query in queries)
+    if any(outcome == "contradicted" for _, outcome in answers):
+        return Certificate(str(path), id, rejected="cvc5 contradicts an answer of z3", answers=answers)
+    return Certificate(str(path), id, tuple((claim.name, str(claim.verdict)) for claim in claims), lines, "", answers)
+
+
+def verify(
+    place: PathLike, *, jobs: int | None = None, progress: Callable[[str], object] | None = None
+) -> Verification:
+    """One certificate, or every `.json` file in a folder and below it."""
+    root = Path(place)
+    paths = [root] if root.is_file() else sorted(path for path in root.rglob("*") if path.suffix.lower() == ".json")
+    if not paths:
+        raise InputError(f"there is no certificate in {root}; `attnproof check --certificates {root}` writes them")
+    if jobs is not None and jobs < 1:
+        raise InputError("jobs must be at least 1")
+    if (workers := jobs or cores()) == 1 or len(paths) < FEWEST_FILES:
+        return Verification(list(map(_verified, paths)))
+    with started(_verified, [(path,) for path in paths], workers, start_method()) as futures:
+        for number, done in enumerate(as_completed(futures), 1):
+            if progress is not None:
+                progress(f"[{number}/{len(paths)}] {done.result().id}")
+        return Verification([future.result() for future in futures])

@@ -1,0 +1,1 @@
+"""Terms, networks, proofs and results as plain data. Nothing here searches."""

@@ -1,0 +1,41 @@
+"""A result as data: all that checking it reads, with its proof as written steps, and the results that it uses."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from ..claims.hints import At, Case, Named
+from ..claims.links import Link
+from ..claims.results import Claim, Guarantee, Result
+from ..claims.script import Scope, Transcript, Written, written_steps
+from ..networks.construction import Construction
+from ..networks.instances import Hypothesis, Instance
+from ..networks.tokens import Input, Tokens
+from .kinds import KERNEL, Kind, record
+
+# The author's own objects and words. A field that is not named here is part of the data.
+_NOT_READ = frozenset({
+    "_arguments", "network", "defaults", "simulations", "_output", "_identity", "ends",
+    "title", "source", "notes", "_idea", "explicit", "module", "file", "serves", "repairs", "_inherited", "symbols",
+})  # fmt: skip
+
+
+def _by_fields(cls: type, changed: Callable[[Any], Mapping[str, Any]] = lambda _: {}) -> Kind:
+    def parts(value: object) -> list[tuple[str, Any]]:
+        return sorted(pair for pair in {**vars(value), **changed(value)}.items() if pair[0] not in _NOT_READ)
+
+    return Kind(cls.__name__, cls, parts, partial(_with_fields, cls))
+
+
+def _with_fields(cls: type, *pairs: tuple[str, Any]) -> Any:
+    made: object = object.__new__(cls)
+    vars(made).update(pairs)
+    return made
+
+
+RESULTS = KERNEL.plus(
+    _by_fields(Result, lambda result: {"proof": result.proof and Transcript(written_steps(result))}),
+    _by_fields(Tokens),
+    _by_fields(Construction),
+    *map(record, (Claim, Guarantee, Hypothesis, Input, Instance, At, Case, Named, Link, Scope, Written, Transcript)),
+)
