@@ -80,7 +80,7 @@ def _digests(items: Sequence[Item], digests: Digests) -> Iterator[tuple[int, Dig
     for place, item in enumerate(items):
         digest = None
         with authors_code(item.location), suppress(*UNFIT):
-            digest = digests(item.data)
+            digest = digests([item.data])
         yield from [(place, digest)] if digest else ()
 
 

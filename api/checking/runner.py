@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -113,8 +113,9 @@ class Report:
 
 
 def _apart(report: ResultReport) -> dict[str, Any]:
-    """Without its result, which the caller has."""
-    return {name: value for name, value in vars(report).items() if name != "result"}
+    """Without its result, which the caller has. Proofs stay where the kernel made them."""
+    claims = [replace(c, evidence=None, steps=tuple(replace(s, proof=None) for s in c.steps)) for c in report.claims]
+    return {name: value for name, value in vars(report).items() if name != "result"} | {"claims": claims}
 
 
 def _checked(result: Result, *, crossed: bool, thorough: bool, certified: bool) -> Answer:

@@ -6,15 +6,12 @@ from typing import Any
 
 from attnproof.symbolic.checking import records
 from attnproof.symbolic.kernel.logic.terms import Mark
-from attnproof.symbolic.kernel.rules import Proof
-from attnproof.symbolic.kernel.verdicts import Evidence
-from attnproof.symbolic.stored.kinds import Kind, NotData, record
+from attnproof.symbolic.stored.kinds import NotData, record
 from attnproof.symbolic.stored.results import RESULTS
 from attnproof.symbolic.stored.tables import Writer, read
 
 UNFIT = (NotData, RecursionError)
 KINDS = RESULTS.plus(
-    *(Kind(f"no {cls.__name__}", cls, lambda _: (), lambda: None) for cls in (Proof, Evidence)),  # they stay behind
     *map(record, (records.Step, records.Gate, records.Update, records.Failure, records.Witness, records.Sampling)),
     *map(record, (records.Measurement, records.ClaimReport)),
 )

@@ -34,7 +34,7 @@ class Work(NamedTuple):
         for place in places:
             value, text = self.job(self.items[place]), None
             with suppress(*UNFIT):
-                text = to_text(value, self.digests(self.items[place]).marks)
+                text = to_text(value, self.digests([self.items[place]]).marks)
             found.append((place, text))
         return found
 

@@ -2,8 +2,8 @@
 
 import importlib.util
 from collections import Counter
-from collections.abc import Callable, Iterator
-from concurrent.futures import as_completed
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,11 +13,14 @@ from attnproof.reports.display.terminal import Line, counted, plain, tally
 from attnproof.symbolic.kernel.errors import InputError
 from attnproof.symbolic.kernel.logic.solver import listening
 from attnproof.symbolic.stored.certificates import OPEN, Rejected, replayed
-from attnproof.symbolic.stored.second_solver import OUTCOMES, second_opinion
+from attnproof.symbolic.stored.second_solver import OUTCOMES, second_opinions
 
+from ..system.collector import rare_collections
 from ..system.files import PathLike, read_text
 from ..system.processes import cores, start_method, started
 
+Progress = Callable[[str], object]
+QUERIES_AT_ONCE = 200
 FEWEST_FILES = 8  # for which other processes are worth starting
 MOST_BYTES = 500 * 2**20
 
@@ -28,18 +31,13 @@ class Certificate(NamedTuple):
     claims: tuple[tuple[str, str], ...] = ()  # each name, with its verdict
     lines: tuple[Line, ...] = ()  # what it states
     rejected: str = ""  # why, if it is
-    answers: tuple[tuple[int, str], ...] = ()  # for each answer of z3: a hash of the query, and what cvc5 made of it
+    queries: frozenset[str] = frozenset()  # those that z3 answered for it
 
 
 @dataclass(repr=False)
 class Verification:
     certificates: list[Certificate]
-
-    @property
-    def answers(self) -> dict[str, int]:
-        """How many of z3's distinct answers cvc5 confirmed, left undecided, contradicted, or was not asked."""
-        found = Counter(dict(pair for each in self.certificates for pair in each.answers).values())
-        return {outcome: found[outcome] for outcome in OUTCOMES}
+    answers: dict[str, int]  # how many of z3's distinct answers had each outcome with cvc5
 
     @property
     def status(self) -> int:
@@ -57,7 +55,7 @@ class Verification:
         yield Line(f"{counted(len(accepted), 'certificate')} replayed" + f": {replayed_ones}" * bool(replayed_ones))
         if left := sum(verdict in OPEN for verdict in verdicts):
             yield Line(f"open, and so with nothing to replay: {counted(left, 'claim')}")
-        counts = self.answers
+        counts = dict(self.answers)
         if asked_none := counts.pop("not asked"):
             yield Line(f"z3's answers: {asked_none}, not confirmed; install attnproof with its [verify] extra for cvc5")
         else:
@@ -81,6 +79,7 @@ class Verification:
         return {"results": results, "cvc5": self.answers}
 
 
+@rare_collections()
 def _verified(path: Path) -> Certificate:
     try:
         with listening() as queries:
@@ -88,27 +87,44 @@ def _verified(path: Path) -> Certificate:
         lines = tuple(statement_lines(id, claims))
     except (Rejected, InputError) as error:
         return Certificate(str(path), rejected=str(error))
-    has_cvc5 = importlib.util.find_spec("cvc5") is not None
-    answers = tuple(second_opinion(query, has_cvc5) for query in queries)
-    if any(outcome == "contradicted" for _, outcome in answers):
-        return Certificate(str(path), id, rejected="cvc5 contradicts an answer of z3", answers=answers)
-    return Certificate(str(path), id, tuple((claim.name, str(claim.verdict)) for claim in claims), lines, "", answers)
+    return Certificate(str(path), id, tuple((c.name, str(c.verdict)) for c in claims), lines, "", frozenset(queries))
 
 
-def verify(
-    place: PathLike, *, jobs: int | None = None, progress: Callable[[str], object] | None = None
-) -> Verification:
+def _replays(paths: Sequence[Path], jobs: int, progress: Progress) -> list[Certificate]:
+    if jobs == 1 or len(paths) < FEWEST_FILES:
+        return list(map(_verified, paths))
+    with started(_verified, [(path,) for path in paths], jobs, start_method()) as futures:
+        for number, done in enumerate(as_completed(futures), 1):
+            progress(f"[{number}/{len(paths)}] {done.result().id}")
+        return [future.result() for future in futures]
+
+
+def _opinions(queries: Sequence[str], jobs: int, progress: Progress) -> dict[str, str]:
+    if importlib.util.find_spec("cvc5") is None:
+        return dict.fromkeys(queries, "not asked")
+    batches, found = (
+        [queries[n : n + QUERIES_AT_ONCE] for n in range(0, len(queries), QUERIES_AT_ONCE)],
+        dict[str, str](),
+    )
+    with ThreadPoolExecutor(jobs) as threads:
+        for batch, outcomes in zip(batches, threads.map(list, map(second_opinions, batches)), strict=True):
+            found |= zip(batch, outcomes, strict=True)
+            progress(f"[{len(found)}/{len(queries)}] cvc5")
+    return found
+
+
+def verify(place: PathLike, *, jobs: int | None = None, progress: Progress = lambda message: None) -> Verification:
     """One certificate, or every `.json` file in a folder and below it."""
     root = Path(place)
     paths = [root] if root.is_file() else sorted(path for path in root.rglob("*") if path.suffix.lower() == ".json")
     if not paths:
-        raise InputError(f"there is no certificate in {root}; `attnproof check --certificates {root}` writes them")
+        raise InputError(f"there is no certificate in {root}; `attnproof check --certificates DIR` writes them")
     if jobs is not None and jobs < 1:
         raise InputError("jobs must be at least 1")
-    if (workers := jobs or cores()) == 1 or len(paths) < FEWEST_FILES:
-        return Verification(list(map(_verified, paths)))
-    with started(_verified, [(path,) for path in paths], workers, start_method()) as futures:
-        for number, done in enumerate(as_completed(futures), 1):
-            if progress is not None:
-                progress(f"[{number}/{len(paths)}] {done.result().id}")
-        return Verification([future.result() for future in futures])
+    found = _replays(paths, jobs or cores(), progress)
+    opinions = _opinions(sorted(set[str]().union(*(each.queries for each in found))), jobs or cores(), progress)
+    for number, each in enumerate(found):
+        if "contradicted" in map(opinions.get, each.queries):
+            found[number] = Certificate(each.file, each.id, rejected="cvc5 contradicts an answer of z3")
+    counts = Counter(opinions.values())
+    return Verification(found, {outcome: counts[outcome] for outcome in OUTCOMES})

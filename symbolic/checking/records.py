@@ -18,7 +18,7 @@ Scope = Literal["statement", "construction", "step"]
 
 @dataclass(frozen=True)
 class Step:
-    """One line of a proof, as the author wrote it. Without `proof`, it was not shown."""
+    """One line of a proof, as the author wrote it. While it is checked, `proof` is None if it was not shown."""
 
     kind: Literal["have", "calc", "induct", "use", "invariant"]
     formula: Term
@@ -153,7 +153,7 @@ class ClaimReport:
     witness: Witness | None = None
     failure: Failure | None = None
     sampling: Sampling | None = None
-    evidence: Evidence | None = None  # only in the process that found it
+    evidence: Evidence | None = None  # for its certificate
     steps: tuple[Step, ...] = ()
     uses: tuple[tuple[str, str], ...] = ()  # (result id, claim name)
     erratum: str | None = None

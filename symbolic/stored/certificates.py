@@ -10,11 +10,12 @@ from ..kernel.clock import work_limit
 from ..kernel.errors import InputError, InternalError, OutOfTime, RuleError, SolverError
 from ..kernel.logic.terms import Term
 from ..kernel.networks.activations import ACTIVATIONS, Activation
-from ..kernel.networks.network import Network
+from ..kernel.networks.network import LayerWeights, Network
+from ..kernel.networks.sublayers import HeadWeights, PerceptronWeights
 from ..kernel.rules import Premise, Proof
 from ..kernel.verdicts import Evidence, Problem, Verdict, judge
 from ..networks.long_outlines import MOST_FRAMES, allow_nesting
-from .kinds import KERNEL, NotData, record, require
+from .kinds import KERNEL, Kind, NotData, record, require
 from .proofs import PROOF, steps_of
 from .tables import Entry, Writer, read
 
@@ -28,7 +29,18 @@ def _activation(name: str, *fields: Any) -> Activation:
     return ACTIVATIONS[name]
 
 
-_KINDS = KERNEL.plus(PROOF, record(Evidence), record(Activation, _activation))
+def _without_source(cls: type) -> Kind:
+    """Where the author's files are is their own affair."""
+    whole = record(cls)
+    return whole._replace(parts=lambda weights: whole.parts(replace(weights, source="")))
+
+
+_KINDS = KERNEL.plus(
+    PROOF,
+    record(Evidence),
+    record(Activation, _activation),
+    *map(_without_source, (LayerWeights, HeadWeights, PerceptronWeights)),
+)
 
 
 class Certified(NamedTuple):

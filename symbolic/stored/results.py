@@ -13,18 +13,20 @@ from ..networks.instances import Hypothesis, Instance
 from ..networks.tokens import Input, Tokens
 from .kinds import KERNEL, Kind, record
 
-# The author's own objects and words. A field that is not named here is part of the data.
+# The author's own objects and words, which no check reads. A field that is not named here is part of the data.
 _NOT_READ = frozenset({
-    "_arguments", "network", "defaults", "simulations", "_output", "_identity", "ends",
-    "title", "source", "notes", "_idea", "explicit", "module", "file", "serves", "repairs", "_inherited", "symbols",
+    "_arguments", "network", "defaults", "simulations", "_output", "_identity", "title", "source", "notes", "_idea",
+    "explicit", "module", "file", "serves", "repairs", "_inherited", "symbols",
 })  # fmt: skip
 
 
-def _by_fields(cls: type, changed: Callable[[Any], Mapping[str, Any]] = lambda _: {}) -> Kind:
-    def parts(value: object) -> list[tuple[str, Any]]:
-        return sorted(pair for pair in {**vars(value), **changed(value)}.items() if pair[0] not in _NOT_READ)
+def _by_fields(cls: type, fields: Callable[[Any], Mapping[str, Any]]) -> Kind:
+    return Kind(cls.__name__, cls, lambda value: sorted(fields(value).items()), partial(_with_fields, cls))
 
-    return Kind(cls.__name__, cls, parts, partial(_with_fields, cls))
+
+def _of_result(result: Result) -> dict[str, Any]:
+    read = {name: value for name, value in vars(result).items() if name not in _NOT_READ}
+    return read | {"proof": result.proof and Transcript(written_steps(result))}
 
 
 def _with_fields(cls: type, *pairs: tuple[str, Any]) -> Any:
@@ -34,8 +36,8 @@ def _with_fields(cls: type, *pairs: tuple[str, Any]) -> Any:
 
 
 RESULTS = KERNEL.plus(
-    _by_fields(Result, lambda result: {"proof": result.proof and Transcript(written_steps(result))}),
-    _by_fields(Tokens),
-    _by_fields(Construction),
+    _by_fields(Result, _of_result),
+    _by_fields(Tokens, vars),
+    _by_fields(Construction, lambda construction: vars(construction) | {"ends": (None, None)}),
     *map(record, (Claim, Guarantee, Hypothesis, Input, Instance, At, Case, Named, Link, Scope, Written, Transcript)),
 )

@@ -90,6 +90,6 @@ def _by_congruence(goal: Term, facts: list[Proof]) -> Proof | None:
     if not any(node.op == "indicator" or (node.op == "var" and node.args and not node.shape) for node in nodes):
         return None
     try:
-        return rules.arithmetic(goal, [fact for fact in facts if not fact.premises], "incremental", 0.02)
+        return rules.arithmetic(goal, [fact for fact in facts if not fact.premises], "cad", 0.02)
     except NotShown:
         return None

@@ -13,7 +13,7 @@ import pytest
 
 import attnproof
 from attnproof import Simulation, simulate
-from attnproof.checking import workers
+from attnproof.checking import dispatch
 from attnproof.numeric.checks.intervals import interval_of
 from attnproof.symbolic.kernel.errors import WorkerError
 from attnproof.system.fingerprints import fingerprint
@@ -189,10 +189,10 @@ def test_a_simulation_runs_only_when_thorough_and_changes_no_verdict(within, sta
 
 @pytest.mark.skipif(sys.platform != "linux", reason="results are checked in forks on Linux alone")
 def test_forked_workers_report_what_one_process_does(cli, write, step_source, monkeypatch):
-    monkeypatch.setattr(workers, "FEWEST_RESULTS", 2)
+    monkeypatch.setattr(dispatch, "FEWEST_ITEMS", 2)
     write("paper/good.py", step_source)
     write("paper/low.py", step_source.replace("R * (H.one", "0 * (H.one").replace("gd-step", "low"))
-    alone, forked = (cli("check", "paper", "--json", "--jobs", jobs) for jobs in (1, 2))
+    alone, forked = (cli("check", "paper", "--json", "--fresh", "--jobs", jobs) for jobs in (1, 2))
     assert (forked.status, forked.json) == (1, alone.json)
     write("paper/low.py", step_source.replace("gd-step", "low").replace("heads=2", "proof=lambda p: p.have(3)"))
     assert "low.py:14" in cli("check", "paper", "--jobs", 2).err

@@ -4,7 +4,7 @@ import pytest
 from support.typesetting import complaints, needs_tex
 
 import attnproof
-from attnproof.loading.catalogue import catalogue
+from attnproof.loading.catalogue import INDEX, catalogue, index_text
 
 NUMBERED = {
     "thm": "C.1 C.2 C.3 C.4 D.1 D.2 E.1 E.2 E.3 E.4 F.1 H.1 H.2 H.3 K.1 K.2 K.3 L.1 L.2 M.1 M.2 M.3 N.1",
@@ -21,8 +21,12 @@ def test_every_numbered_result_has_an_id():
     assert {f"bai23/prop-H.1/{part}" for part in (1, 2, 3)} <= catalogue().keys()
 
 
+def test_the_index_is_current():
+    assert INDEX.read_text("utf-8") == index_text()
+
+
 def test_every_verdict_is_as_declared():
-    report = attnproof.check()
+    report = attnproof.check(fresh=True)
     assert report.ok, list(report.counts())
 
 
@@ -35,8 +39,7 @@ def test_whatever_fails_as_printed_has_a_repair_that_holds():
 
 def test_the_lock_is_current(cli, root):
     changes = cli("diff", "--file", root / "attnproof.lock", "--json").json["changes"]
-    # How far a derived maximum is tidied depends on what the solver was asked before.
-    assert [each for each in changes if (each["subject"], each["relation"]) != ("derived bound", "equal")] == []
+    assert changes == []
 
 
 def test_the_errata_page_is_current(cli, root):
