@@ -40,9 +40,8 @@ def main() -> None:
     parser.add_argument("--busy", type=int, default=0, help="also check beside this many busy loops")
     options = parser.parse_args()
     (listed_before, theirs), (listed, _) = timed("list", PYTHONPATH=options.earlier), timed("list")
-    print(
-        f"list: {listed:.2f} s, against {listed_before:.2f} s; a mistyped id: {timed('check', 'bai23/thm-C.9')[0]:.2f} s"
-    )
+    print(f"list: {listed:.2f} s, against {listed_before:.2f} s")
+    print(f"a mistyped id: {timed('check', 'bai23/thm-C.9')[0]:.2f} s")
     ids = [each["id"] for each in theirs][:: options.every]
     before, expected = timed("check", *ids, PYTHONPATH=options.earlier)
     with tempfile.TemporaryDirectory() as folder:

@@ -1,23 +1,28 @@
 """`attnproof.unused`: the steps and hints that proofs can do without."""
 
-from collections.abc import Collection
+import ast
+import linecache
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from attnproof.reports.display.terminal import counted
 from attnproof.reports.display.values import printable
 from attnproof.symbolic.checking.derivation import derivation_of
-from attnproof.symbolic.checking.records import exit_status
 from attnproof.symbolic.checking.unused import Line, Spare, spare_parts
 from attnproof.symbolic.claims.results import Result
-from attnproof.symbolic.claims.script import written_steps
+from attnproof.symbolic.claims.script import Written, results_behind, written_steps
 from attnproof.symbolic.kernel.verdicts import Verdict
-from attnproof.symbolic.syntax.location import is_toolkit
+from attnproof.symbolic.syntax.location import is_catalogue, is_toolkit
 from attnproof.symbolic.syntax.printing import text
 
 from ..checking.runner import Progress, check
 from ..loading.modules import authors_code
 from ..loading.targets import Target, resolve
+from ..system.sources import package_folder
 
 
 class Part(NamedTuple):
@@ -38,7 +43,7 @@ class Unused:
     parts: list[Part]
     steps: int  # that were examined
     passed_over: list[str]  # the ids of results with a step that was not shown, or with no proved claim
-    status: int  # that of `check` on the results that have a proof
+    status: int  # that of `check`
 
     def __repr__(self) -> str:
         hints = sum(part.hint is not None for part in self.parts)
@@ -63,12 +68,43 @@ def _part(result: Result, spare: Spare) -> Part:
     return Part(step.source, link or None, number, text(step.hints[spare.hint] if spare.hint else step.formula))
 
 
+def _lines(steps: Iterable[Written]) -> set[Line]:
+    return {(step.source, place) for step in steps for place in (None, *step.hints)}
+
+
+def _is_the_library_s(step: Written) -> bool:
+    return Path(step.source.rpartition(":")[0]).resolve().is_relative_to(package_folder("theorems").resolve())
+
+
+@lru_cache(maxsize=16)
+def _calls(source: str) -> list[ast.Call]:
+    with suppress(SyntaxError):
+        return [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]
+    return []
+
+
+def _holds_a_step(step: Written) -> bool:
+    """As `p.have(..., using=[p.use(lemma)])` does. To delete a part of it may delete that other step."""
+    file, _, line = step.source.rpartition(":")
+    linecache.checkcache(file)
+    for call in _calls("".join(linecache.getlines(file))):
+        if isinstance(call.func, ast.Attribute) and call.func.attr == step.kind and str(call.func.end_lineno) == line:
+            inside = (node for argument in (*call.args, *call.keywords) for node in ast.walk(argument))
+            if any(isinstance(node, ast.Name) and node.id == ast.unparse(call.func.value) for node in inside):
+                return True
+    return False
+
+
 def unused(*targets: Target, progress: Progress = None) -> Unused:
     """A line that runs several times, in a loop or for several of the targets, is listed only if no run needs it."""
     every = resolve(targets)
     pending = [r for r in every if r.proof is not None and not is_toolkit(getattr(r.proof, "__module__", None) or "")]
     found: dict[Result, list[Spare] | None] = {}
-    needed = set[Line]()
+    with authors_code(every[0].location):
+        others, of_users = results_behind(*every) - set(every), [r for r in pending if not is_catalogue(r.module)]
+    needed = _lines(step for result in others for step in written_steps(result))
+    needed |= _lines(step for result in of_users for step in written_steps(result) if _is_the_library_s(step))
+    needed |= _lines(step for result in pending for step in written_steps(result) if _holds_a_step(step))
     while pending:
         for number, result in enumerate(pending, 1):
             if progress is not None:
@@ -77,11 +113,15 @@ def unused(*targets: Target, progress: Progress = None) -> Unused:
                 parts = found[result] = _examined(result, needed)
             needed |= {part.line for part in parts or () if part.is_needed}
             if parts is None:
-                needed |= {(step.source, place) for step in written_steps(result) for place in (None, *step.hints)}
+                needed |= _lines(written_steps(result))
         # A line that stays for one run stays for all, and so does whatever those runs need.
         pending = [r for r, parts in found.items() if any(p.line in needed and not p.is_needed for p in parts or ())]
     spares = [(result, part) for result, parts in found.items() for part in parts or ()]
     lines = {part.line: _part(result, part) for result, part in spares if not part.is_needed}
     passed_over = [result.id for result, parts in found.items() if parts is None]
-    status = exit_status([claim.status for result in found for claim in check(result, device="cpu")[0].claims])
-    return Unused(list(lines.values()), sum(part.hint is None for _, part in spares), passed_over, status)
+    return Unused(
+        list(lines.values()),
+        sum(part.hint is None for _, part in spares),
+        passed_over,
+        check(every, device="cpu").status,
+    )

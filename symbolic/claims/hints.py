@@ -1,6 +1,6 @@
 """What an author names for one step: facts at points, and smaller steps on the way."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ def at(fact: Term, *points: Operand) -> At:
     return At(fact, tuple(map(term, points)))
 
 
-Using = Sequence[At | Term] | Callable[..., Sequence[At | Term]]
+Using = Iterable[At | Term] | Callable[..., Iterable[At | Term]]
 
 
 class Case(NamedTuple):
@@ -87,7 +87,7 @@ def named(using: Using, goals: Sequence[tuple[Term, Values]], resolve: Callable[
     """Each goal comes with the values that are already fixed for it."""
 
     def hints(listed: object) -> tuple[At, ...]:
-        if not isinstance(listed, list | tuple):
+        if isinstance(listed, Term | str) or not isinstance(listed, Iterable):
             raise InputError(f"expected a list of facts, such as [at(fact, x)], found {listed!r}")
         return tuple(At(resolve(h.fact), h.points) if isinstance(h, At) else At(resolve(h)) for h in listed)
 

@@ -99,13 +99,19 @@ def interpreted(symbol: Symbol, value: Any, terms: Sequence[Term]) -> tuple[Symb
         raise InputError(f"{symbol.name} is one fixed function, and takes no value")
     if not symbol.ranges:
         return symbol, term(value)
-    call = next((n for n in subterms(*map(expand, terms)) if n.op == "var" and n.data == symbol), None)
-    if call is None or not callable(value):
+    calls = [n for n in subterms(*map(expand, terms)) if n.op == "var" and n.data == symbol]
+    if not calls or not callable(value):
         raise InputError(f"{symbol.name} is a function, so its value must be a Python function")
-    names = parameter_names(value) if len(parameter_names(value)) == len(call.args) else "uvwxyz"
+    names = parameter_names(value) if len(parameter_names(value)) == len(calls[0].args) else "uvwxyz"
+
+    def domain(place: int) -> Domain:
+        """A function that is only taken at integers may be a sequence."""
+        if symbol.ranges[place] is not None:
+            return Domain.POSITIVE_INTEGER
+        return Domain.INTEGER if all(call.args[place].integer for call in calls) else Domain.REAL
+
     like = [
-        variable(name, Domain.POSITIVE_INTEGER if limit is not None else symbol.domain, arg.shape)
-        for name, arg, limit in zip(names, call.args, symbol.ranges, strict=False)
+        variable(name, domain(n), arg.shape) for n, (name, arg) in enumerate(zip(names, calls[0].args, strict=False))
     ]
     parameters, (body,) = bind(like, lambda *args: [value(*args)])
     return symbol, Lambda(parameters, body)
@@ -447,6 +453,12 @@ class Result:
         if isinstance(changes.get("claims"), Mapping):
             if all(isinstance(claim, str) for claim in changes["claims"].values()):
                 taken = list(dict.fromkeys(changes["claims"].values()))
+            for field in ("errata", "unknown"):  # each reason follows its claim
+                own, pairs = getattr(self, field), changes["claims"].items()
+                renamed = {new: own[old] for new, old in pairs if isinstance(old, str) and old in own}
+                changes.setdefault(
+                    field, {n: why for n, why in own.items() if n not in (self._arguments["claims"] or {})} | renamed
+                )
             changes["claims"] = {name: named(claim) for name, claim in changes["claims"].items()}
         # A claim about a network cannot be taken, so it is proved again.
         proof: dict[str, Any] = {"proof": takes_each_claim} if self.network is None else {}

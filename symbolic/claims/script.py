@@ -80,6 +80,19 @@ def written_steps(result: Result) -> tuple[Written, ...]:
     return current().table(Script, MOST_RESULTS).kept(result, run)
 
 
+def results_behind(*results: Result) -> set[Result]:
+    """These, and all that their proofs and networks use, directly or not."""
+    found, pending = set[Result](), list(results)
+    while pending:
+        if (result := pending.pop()) not in found:
+            found.add(result)
+            built = result.construction
+            pending += (step.lemma.result for step in written_steps(result) if step.lemma)
+            pending += (*(each.result for each in built.borrowed.values()), *built.inlined) if built else ()
+            pending += (*(each.result for each in result.guarantees), *filter(None, [result.restates]))
+    return found
+
+
 def _usable_claim(result: Result, claim: str | None) -> str:
     names = list(result.claims)
     name = names[0] if claim is None and len(names) == 1 else claim

@@ -137,6 +137,20 @@ def test_hints_are_read_when_their_step_is_written():
     assert is_proved(checked(f(0) <= -(x**2), steps, given=[hidden], instances=[{f: lambda t: -9}]))
 
 
+@pytest.mark.parametrize("kind", [iter, set, lambda hints: lambda: (hint for hint in hints)])
+def test_hints_may_be_any_iterable(kind):
+    hidden = forall(Reals, lambda t: f(0) <= t**2 - 2 * x * t)
+    steps = lambda p: p.have(f(0) + x**2 <= 0, using=kind([at(hidden, x)]))  # noqa: E731
+    assert is_proved(checked(f(0) <= -(x**2), steps, given=[hidden], instances=[{f: lambda t: -9}]))
+
+
+def test_a_function_that_is_only_taken_at_integers_may_be_a_sequence():
+    lemma = Lemma("sum", given=[forall(n, lambda t: f(t - 1) >= 0)], claims={"c": total(n, lambda t: f(t - 1)) >= 0})
+    z = sequence("z", 1, lambda t, z: z / 2)
+    claim = total(n, lambda t: z(t - 1) ** 2) >= 0
+    assert is_proved(checked(claim, lambda p: p.use(lemma.at(f=lambda t: z(t) ** 2))))
+
+
 def test_a_proof_may_be_given_after_a_check():
     lemma = Lemma("l", claims={"c": x <= x + 1})
     assert not attnproof.check(lemma)[0].failed_steps
@@ -216,6 +230,28 @@ class TestUnused:
         lemma = Lemma("l", given=[hidden], claims={"c": f(0) <= -(x**2)}, proof=steps, instances=[{f: lambda t: -9}])
         assert [(part.hint, part.formula) for part in attnproof.unused(lemma).parts] == [(None, "x^2 + 1 >= 2*x")]
 
+    def test_a_step_stays_for_a_draft_that_shares_it(self):
+        hidden = forall(Reals, lambda t: f(0) <= t**2 - 2 * x * t)
+        easy = Lemma("easy", given=[hidden], claims={"c": x <= x + 1}, instances=[{f: lambda t: -9}])
+        easy.proved_by(lambda p: p.have(f(0) + x**2 <= 0, using=[at(hidden, x)]))
+        hard = easy.variant(claims={"c": f(0) <= -(x**2)}).restated("hard")
+        assert attnproof.unused(easy).parts and not attnproof.unused(easy, hard).parts
+
+    def test_a_hint_that_is_a_step_is_not_listed(self):
+        hidden = forall(Reals, lambda t: f(0) <= t**2 - 2 * x * t)
+
+        def steps(p):
+            p.have(
+                x <= x + 1,
+                using=[p.have(f(0) + x**2 <= 0, using=[at(hidden, x)])],
+            )
+
+        lemma = Lemma("l", given=[hidden], claims={"c": f(0) <= -(x**2)}, proof=steps, instances=[{f: lambda t: -9}])
+        assert not attnproof.unused(lemma).parts
+
+    def test_no_line_of_the_library_is_listed_for_a_user(self):
+        assert not attnproof.unused(find_result("convex/prox-is-nonexpansive").variant(claims={"c": x <= x})).parts
+
     def test_a_failing_proof_is_named_and_not_trimmed(self):
         found = attnproof.unused(Lemma("l", claims={"c": x <= x + 1}, proof=lambda p: p.have(x > 0)))
         assert found.passed_over == ["l"] and not found.parts
@@ -235,7 +271,8 @@ class TestRestating:
 
     def test_a_claim_that_is_left_out_is_not_taken(self):
         mixed = Lemma("mixed", claims={"true": x**2 >= 0, "false": x >= 0}, errata={"false": "no"})
-        assert is_proved(attnproof.check(mixed.restated("half", claims={"1": "true"}, errata=None))[0])
+        assert is_proved(attnproof.check(mixed.restated("half", claims={"1": "true"}))[0])
+        assert mixed.restated("swapped", claims={"false": "true", "2": "false"}).errata == {"2": "no"}
 
     def test_it_is_defined_by_the_steps_of_its_lemma(self):
         hidden = forall(Reals, lambda t: f(0) >= 2 * x * t - t**2)
