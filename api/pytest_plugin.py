@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,9 +49,20 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Iterator[N
         if seen.remark:
             warnings.warn(seen.remark, PassedOver, stacklevel=1)
     if file_path.name == LOCK_FILE or seen.is_run:
-        has_tests = re.search(rb"^\s*(def test|class Test)", file_path.read_bytes(), re.MULTILINE)
-        others = [each for each in outcome.get_result() if has_tests or not isinstance(each, pytest.Module)]
+        has_tests = _may_hold_tests(file_path, parent.config)
+        others = [each for each in outcome.get_result() if has_tests or type(each) is not pytest.Module]
         outcome.force_result([TheoremFile.from_parent(parent, path=file_path), *others])
+
+
+def _may_hold_tests(file: Path, config: pytest.Config) -> bool:
+    """Whether it binds a name that pytest would collect."""
+    source = file.read_text("latin-1")
+    bound = re.findall(
+        r"^\s*(?:(?:async +)?def +(\w+)|class +(\w+))|^(\w+) *=|^from .* import (.*)", source, re.MULTILINE
+    )
+    names = re.findall(r"\w+", " ".join(map(" ".join, bound)))
+    patterns = (*config.getini("python_functions"), *config.getini("python_classes"))
+    return "TestCase" in source or any(fnmatchcase(name, f"{pattern}*") for name in names for pattern in patterns)
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -28,6 +29,8 @@ def write(weights: Weights, about: Mapping[str, str], path: Path) -> None:
         raise InputError(
             f"an exported network has at most {MOST_BYTES >> 30} GiB of weights and {MOST_LAYERS:,} layers"
         )
+    if any(0 < abs(value) < sys.float_info.min for matrix in matrices for value in matrix.entries.values()):
+        raise InputError("a weight is too small for float64")
     try:
         tensors = {
             f"layers.{k}.{name}": tensor

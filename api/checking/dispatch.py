@@ -58,9 +58,9 @@ def answers(job: partial[Answer], items: Sequence[Item], where: Where) -> Iterat
 
     left = dict.fromkeys(range(len(items)))
     for place, key in keys.items():
-        if (text := cache.get(key)) is not None:
+        if (kept := _kept(cache, key, known[place])) is not None:
             del left[place]
-            yield place, from_text(text, known[place].marks)[0], True
+            yield place, kept.value, True
     try:
         sent = [place for place in left if place in known]
         for place, text in _elsewhere(job, items, sent, digests, where._replace(jobs=jobs)) if may_leave else ():
@@ -73,6 +73,12 @@ def answers(job: partial[Answer], items: Sequence[Item], where: Where) -> Iterat
             yield place, answer.value, False
     finally:
         cache.trim()
+
+
+def _kept(cache: Cache, key: str, digest: Digest) -> Answer | None:
+    with suppress(Exception):  # whatever is wrong with an entry, it is a miss
+        return None if (text := cache.get(key)) is None else Answer(*from_text(text, digest.marks))
+    return None
 
 
 def _digests(items: Sequence[Item], digests: Digests) -> Iterator[tuple[int, Digest]]:

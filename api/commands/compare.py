@@ -29,7 +29,9 @@ from attnproof.symbolic.kernel.logic.operators import FOLDS
 from attnproof.symbolic.kernel.logic.substitution import substitute, with_args
 from attnproof.symbolic.kernel.logic.terms import (
     FALSE,
+    TRUE,
     Domain,
+    Lambda,
     Symbol,
     Term,
     equal,
@@ -39,6 +41,7 @@ from attnproof.symbolic.kernel.logic.terms import (
     use,
     variable,
 )
+from attnproof.symbolic.kernel.rules import Premise
 from attnproof.symbolic.sampling.explorer import Explorer
 from attnproof.symbolic.sampling.floats import to_float
 from attnproof.symbolic.sampling.limits import conjuncts
@@ -175,6 +178,11 @@ def _common(a: Symbol, b: Symbol) -> Term | None:
     return variable(a.name, Domain.of(a.domain.integer or b.domain.integer, max(a.domain.sign, b.domain.sign)))
 
 
+def _providers(result: Result, symbol: Symbol) -> set[Premise]:
+    """A constant that one premise says to exist is not another's."""
+    return {premise for premise in result.premises if symbol in premise.exists}
+
+
 class _Pair:
     """Two results, each at its own values: what one works out by `defaults` is not the other's."""
 
@@ -188,6 +196,10 @@ class _Pair:
         for name in given.keys() - shares[0].keys() - shares[1].keys():
             raise InputError(f"neither result has a parameter '{name}'; they have {' '.join(self.symbols)}")
         self.points = list(map(point_from, results, shares))
+        for result, point in zip(results, self.points, strict=True):
+            for need in result.problem(TRUE).conditions:
+                if need.formula.free <= point.keys() and holds(need.formula | need.weakest, point) is False:
+                    raise InputError(f"the network of {result.id} needs {need.formula!r}, which these values break")
         self.shown = self._shown()
         self.sizes = [derivation_of(result).sizes for result in results]
         self._bindings = list(map(known_terms, self.points))
@@ -195,7 +207,9 @@ class _Pair:
             {plain_name(s): s for s in r.parameters if s not in p} for r, p in zip(results, self.points, strict=True)
         )
         for name in first.keys() & second.keys():
-            if first[name] != second[name] and (common := _common(first[name], second[name])) is not None:
+            if _providers(results[0], first[name]) != _providers(results[1], second[name]) and not second[name].ranges:
+                self._bindings[1][second[name]] = use(second[name]._replace(name=f"{name}_in_B"))
+            elif first[name] != second[name] and (common := _common(first[name], second[name])) is not None:
                 self._bindings[0][first[name]] = self._bindings[1][second[name]] = common
             elif first[name] != second[name] and not second[name].ranges:  # arrays of two shapes are two arrays
                 self._bindings[1][second[name]] = use(second[name]._replace(name=f"{name}_in_B"))
@@ -307,7 +321,9 @@ class _Pair:
             if ours.proved:
                 parts.append(f"{name} is never larger (proved)")
             elif other.witness is not None:
-                point = {symbol: value for symbol, value in other.witness.items() if symbol in own}
+                functions = (value for s, value in other.witness.items() if s in own and isinstance(value, Lambda))
+                shown = own.union(*(function.free for function in functions))
+                point = {symbol: value for symbol, value in other.witness.items() if symbol in shown}
                 parts.append(
                     f"{name} at {point_text(point) or 'these values'}" + UNCONFIRMED * (not self._admit(point))
                 )

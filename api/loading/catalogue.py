@@ -23,9 +23,15 @@ def in_order(id: str) -> list[str | int]:
     return [int(part) if part.isdigit() else part for part in re.split(r"(\d+)", id)]
 
 
+@cache
+def _results_in(module: str) -> list[Result]:
+    """Once, since a result that someone has since built on would look like a draft."""
+    return results_in(importlib.import_module(module))
+
+
 @rare_collections()
 def _results_of(modules: Iterable[str]) -> dict[str, Result]:
-    found = distinct(result for name in modules for result in results_in(importlib.import_module(name)))
+    found = distinct(result for name in modules for result in _results_in(name))
     return {result.id: result for result in sorted(found, key=lambda result: in_order(result.id))}
 
 

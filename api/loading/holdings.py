@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import MappingProxyType, ModuleType, SimpleNamespace
 from typing import Any, Self
@@ -25,18 +25,22 @@ def held(module: ModuleType) -> Iterator[Any]:
         yield value
         owner = getattr(value if isinstance(value, type) else type(value), "__module__", "")
         if isinstance(value, _CONTAINERS):
-            pending += reversed(list(value.values() if isinstance(value, Mapping) else value))
+            pending += reversed(list(_inside(value)))
         elif owner == module.__name__ or isinstance(value, SimpleNamespace):
             slots = (name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ()))
             pending += reversed([*getattr(value, "__dict__", {}).values(), *(getattr(value, s, None) for s in slots)])
+
+
+def _inside(container: Any) -> Iterable[Any]:
+    """A dict whose keys are its attributes may have a key called `values`."""
+    return type(container).values(container) if isinstance(container, Mapping) else container
 
 
 def _state(module: ModuleType) -> list[Any]:
     """`held` gives an object once, so the places that it stands in are listed too."""
     found = _variables(module)
     for value in held(module):
-        inner = value.values() if isinstance(value, Mapping) else value
-        found += (value, *(inner if isinstance(value, _CONTAINERS) else ()))
+        found += (value, *(_inside(value) if isinstance(value, _CONTAINERS) else ()))
     return found
 
 

@@ -60,9 +60,9 @@ def authors_code(fallback: str) -> Iterator[None]:
     try:
         with redirect_stdout(sys.stderr):
             yield
-    except (InternalError, OutOfTime, AuthorError):
+    except (InternalError, OutOfTime, AuthorError, KeyboardInterrupt, GeneratorExit):
         raise
-    except (Exception, SystemExit) as error:
+    except BaseException as error:  # also an exit, or a skip of pytest's
         lines = [
             describe(frame.f_code.co_filename, line)
             for frame, line in traceback.walk_tb(error.__traceback__)
@@ -175,7 +175,8 @@ def _keep_neighbours(results: Iterable[Result], folders: Sequence[Path], package
 
 
 def _run(file: Path, package: types.ModuleType) -> list[Result]:
-    with authors_code(describe(str(file), 1)), chdir(Path.cwd()):  # the file may change the folder
+    # The file may change the folder, or silence warnings.
+    with authors_code(describe(str(file), 1)), chdir(Path.cwd()), warnings.catch_warnings():
         results, drafts = _sorted_out(_imported(package, file))
     if ids := [id for id in dict.fromkeys(draft.id for draft in drafts) if id not in {r.id for r in results}]:
         reason = "it is in no variable, and only serves another result"

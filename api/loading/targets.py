@@ -25,13 +25,18 @@ def find_result(id: str) -> Result:
     return found[0]
 
 
-def _selected(ids: Collection[str], name: str, where: str) -> list[str]:
+def _selected(ids: Collection[str], name: str, where: str, place: str = "") -> list[str]:
     found = [name] if name in ids else [id for id in ids if id.startswith(name.rstrip("/") + "/")]
     if not found:
-        close = difflib.get_close_matches(name, ids, 3, 0.6)
+        by_letters = {id.casefold(): id for id in ids}
+        close = [by_letters[each] for each in difflib.get_close_matches(name.casefold(), by_letters, 3, 0.6)]
         raise InputError(
             f"'{name}' is {where}; "
-            + (f"did you mean {' or '.join(close)}?" if close else "`attnproof list` shows the ids")
+            + (
+                f"did you mean {' or '.join(close)}?"
+                if close
+                else f"`attnproof list{place and ' '}{place}` shows the ids"
+            )
         )
     return found
 
@@ -63,7 +68,7 @@ def _resolve(target: Target) -> list[Result]:
             f"{path} states no result; construct a Theorem, Proposition, Lemma or Corollary when the file is imported"
         )
     by_id = {result.id: result for result in found}
-    return [by_id[each] for each in _selected(by_id, id, f"not an id in {path}")] if id else found
+    return [by_id[each] for each in _selected(by_id, id, f"not an id in {path}", place)] if id else found
 
 
 def resolve(targets: Sequence[Target | Sequence[Target]]) -> list[Result]:

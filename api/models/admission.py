@@ -18,12 +18,13 @@ from attnproof.symbolic.kernel.logic.terms import Symbol, Term, conjunction, fre
 from attnproof.symbolic.networks.instances import Hypothesis
 from attnproof.symbolic.sampling.floats import Array, Cloud, Floats, to_float, under_real_quantifiers
 from attnproof.symbolic.sampling.limits import conjuncts, limits
-from attnproof.symbolic.sampling.minimisers import degree, in_floats, is_solvable
+from attnproof.symbolic.sampling.minimisers import degree, in_floats, is_solvable, may_have_several
 from attnproof.symbolic.syntax.printing import plain_name
 
 from ..loading.parameters import known_terms
 
 ROUNDING = 1e-10  # data on the boundary of a hypothesis meets it, unless that is strict
+TIE = 1e-14  # sides that are this close may be equal but for rounding
 RANGE = 1e150
 EIGENVALUE_ROUNDING = 1e-13
 TRUE, SAMPLED, UNDEFINED = 1.0, 0.5, 0.0  # and their negatives
@@ -70,7 +71,7 @@ class _Truths(Floats):
         if formula.op in RELATIONS:
             return _truth(super()._margin(formula), formula.op in ("lt", "gt", "ne"))
         if formula.op == "not" and (inner := formula.args[0]).op in RELATIONS:
-            return -_truth(super()._margin(inner), strict=inner.op in ("lt", "gt", "ne"), slack=0)
+            return -_truth(super()._margin(inner), strict=inner.op in ("lt", "gt", "ne"), slack=TIE)
         if formula.op == "not" and inner.op in ("and", "or"):
             return self._margin(make("or" if inner.op == "and" else "and", *(~part for part in inner.args)))
         if formula.op == "not":
@@ -100,7 +101,7 @@ class _Truths(Floats):
 
 
 def _truth(margin: Array, strict: bool, slack: float = ROUNDING) -> Array:
-    return np.where(np.isnan(margin), UNDEFINED, np.where(margin > 0 if strict else margin >= -slack, TRUE, -TRUE))
+    return np.where(np.isnan(margin), UNDEFINED, np.where(margin > TIE if strict else margin >= -slack, TRUE, -TRUE))
 
 
 def _truths(formula: Term, cloud: Cloud) -> Array:
@@ -148,7 +149,7 @@ class Admitter:
         for name, truth in ((name, np.concatenate(parts)) for name, parts in truths.items()):
             is_sampled = np.abs(truth) == SAMPLED
             if is_sampled.any():
-                found.unchecked[name] = "a proof, since it speaks of infinitely many values or of some beyond floats"
+                found.unchecked[name] = "a proof, for infinitely many values, some beyond floats, or several minimisers"
             if not is_sampled.all() or not batch:
                 found[name] = is_sampled | (truth == TRUE)
         return found
@@ -157,7 +158,15 @@ class Admitter:
         rows, cloud = len(next(iter(data.values()), [0])), dict(data)
         for symbol, value in self._point.items():
             cloud[symbol] = np.broadcast_to(table := np.array(value, float), (rows, *table.shape))
-        solved = dict(self._minimisers(cloud)) if rows else {}
+        choices: dict[Symbol, Array] = {}
+        solved = dict(self._minimisers(cloud, choices)) if rows else {}
+
+        def truths(part: Term) -> Array:
+            """What fails at one of several minimisers may hold at another."""
+            found = _truths(part, cloud)
+            has_choice = reduce(np.logical_or, (choices[s] for s in part.free & choices.keys()), np.zeros(rows, bool))
+            return np.where(has_choice & (found == -TRUE), -SAMPLED, found)
+
         for name, formula in self._formulas.items():
             missing = [plain_name(symbol) for symbol in free_symbols(formula) if symbol not in cloud]
             if not rows:
@@ -165,15 +174,16 @@ class Admitter:
             elif missing or is_random(formula):
                 unchecked[name] = "a law, which no prompt has" if is_random(formula) else " ".join(missing)
             else:
-                parts = (solved[part] if part in solved else _truths(part, cloud) for part in conjuncts([formula]))
+                parts = (solved[part] if part in solved else truths(part) for part in conjuncts([formula]))
                 yield name, reduce(np.minimum, parts, np.full(rows, TRUE))
 
-    def _minimisers(self, cloud: Cloud) -> Iterator[tuple[Term, Array]]:
+    def _minimisers(self, cloud: Cloud, choices: dict[Symbol, Array]) -> Iterator[tuple[Term, Array]]:
         """Adds each minimiser that can be solved for. The hypothesis that defines it holds where that succeeds."""
         for formula in conjuncts(list(self._formulas.values())):
             for limit in limits([formula], frozenset(cloud)):
                 is_ready = limit.kind == "minimiser" and limit.bound.free - {limit.symbol} <= cloud.keys()
                 if is_ready and is_solvable(limit) and (solution := in_floats(limit, cloud, 2000)) is not None:
+                    choices[limit.symbol] = may_have_several(limit, cloud)
                     cloud[limit.symbol] = solution
                     sampled = _truths(formula, cloud)
                     yield formula, np.where(sampled == SAMPLED, TRUE, sampled)

@@ -97,7 +97,10 @@ class Model(Loaded):
         arrays = {name: value.detach().cpu().double() if is_tensor(value) else value for name, value in given.items()}
         inputs = [each.symbol for each in self.result.tokens.inputs]
         chunks = ({s: np.asarray(arrays[plain_name(s)][n : n + step], float) for s in inputs} for n in starts)
-        return self._admitter(chunks, batch)
+        try:
+            return self._admitter(chunks, batch)
+        except OverflowError:
+            raise InputError("admits works in floats, and a datum is too large for them") from None
 
     @cached_property
     def _admitter(self) -> Admitter:

@@ -33,6 +33,8 @@ def instances(
     gap, xi, R, By = (exact_number(name, value) for name, value in given.items())
     if min(gap, xi, R, By) <= 0 or xi >= 1:
         raise InputError("the excess, the radius and the bound on labels are positive, and the failure is in (0, 1)")
+    if not all(0 <= size < math.inf for size in network.values()):
+        raise InputError("a size of this network is negative, or beyond floats")
     counts = (max(round(network[name]), int(name != "width")) for name in ("layers", "heads", "dimension", "width"))
     norm = Fraction(math.ceil(1000 * network["norm"]) or 1, 1000)
     enough = _gap(*counts, B=norm, R=R, B_y=By, xi=xi) <= term(gap)

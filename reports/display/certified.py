@@ -7,7 +7,7 @@ from attnproof.symbolic.checking.records import Witness
 from attnproof.symbolic.kernel.logic.terms import Symbol, Term, free_symbols
 from attnproof.symbolic.kernel.networks.measures import measures
 from attnproof.symbolic.kernel.networks.network import Network, layers_of, weight_terms
-from attnproof.symbolic.kernel.networks.sublayers import AttentionWeights
+from attnproof.symbolic.kernel.networks.sublayers import Architecture, AttentionWeights
 from attnproof.symbolic.kernel.verdicts import Verdict, is_output, is_size
 from attnproof.symbolic.stored.certificates import OPEN, Rejected, Replayed
 from attnproof.symbolic.syntax.naming import any_use
@@ -27,15 +27,14 @@ def statement_lines(id: str, claims: Sequence[Replayed]) -> list[Line]:
         raise Rejected("what it states is malformed") from None
 
 
+def _kind(text: Text, attention: Architecture) -> str:
+    divided = f", divided by {text(attention.normaliser)}" if isinstance(attention.normaliser, Term) else ""
+    return attention.activation.title + ", causal" * attention.causal + ", masked" * bool(attention.hidden) + divided
+
+
 def _network_lines(text: Text, network: Network) -> Iterator[str]:
-    kinds = {
-        each.architecture.activation.title
-        + ", causal" * each.architecture.causal
-        + ", masked" * bool(each.architecture.hidden)
-        for layer in layers_of(network.parts)
-        for each in layer.sublayers
-        if isinstance(each, AttentionWeights) and each.heads
-    }
+    sublayers = (each for layer in layers_of(network.parts) for each in layer.sublayers)
+    kinds = {_kind(text, each.architecture) for each in sublayers if isinstance(each, AttentionWeights) and each.heads}
     yield f"attention: {'; '.join(sorted(kinds)) or 'none'}"
     for name, (value, exact) in measures(network).items():
         yield f"{name}: {'at most ' * (not exact)}{abridged(value, text)}"

@@ -10,9 +10,8 @@ from attnproof.symbolic.kernel.networks.network import LayerWeights, Loop, Netwo
 from attnproof.symbolic.networks.construction import Construction
 from attnproof.symbolic.networks.instances import Instance
 from attnproof.symbolic.networks.tokens import placeholder
-from attnproof.symbolic.run import remembered
 from attnproof.symbolic.syntax.naming import with_local_parameters
-from attnproof.symbolic.syntax.tidy import readable
+from attnproof.symbolic.syntax.tidy import printed_size, readable
 
 from . import matrices
 from .formulas import EQUALS, KEY_TOKEN, QUERY_TOKEN, fenced
@@ -134,16 +133,11 @@ def _gates(page: Page, gates: Sequence[Gate]) -> Iterator[str]:
         ).strip()
 
 
-@remembered
-def _size(node: Term) -> int:
-    return 1 + sum(map(_size, node.args[: 1 if node.op == "iterate" else None]))
-
-
 def _updates(page: Page, updates: Sequence[Update]) -> Iterator[str]:
     groups: dict[tuple[str, tuple[Term, ...]], list[str]] = {}
     for update in updates:
         *first, last = dict.fromkeys(map(readable, update.chain))
-        chain = (*(line for line in first if _size(line) <= MOST_NODES), last)
+        chain = (*(line for line in first if printed_size(line) <= MOST_NODES), last)
         groups.setdefault((update.slot, chain), []).append(escape(update.tokens))
     for (slot, chain), classes in groups.items():
         name = page.slot(Slot(slot, chain[0].shape))

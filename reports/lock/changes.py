@@ -217,7 +217,7 @@ class _Comparison:
                 yield self._change("", name, "weaker hypothesis", text(formula), "", witness)
 
     def _tokens(self) -> Iterator[Change]:
-        """A claim on other prompts is another claim. A slot that holds only counts is the network's own affair."""
+        """A claim on other prompts is another claim. A new slot of constants is the network's own affair."""
         old, new = self._old, self._new
         if [kind.name for kind in old.classes] != [kind.name for kind in new.classes] or not all(
             same(a.size, b.size) for a, b in zip(old.classes, new.classes, strict=True)
@@ -229,7 +229,8 @@ class _Comparison:
             was, now = (side.start.get((kind, slot)) for side in (old, new))
             if was is None or now is None:
                 (held,) = (value for value in (was, now) if value is not None)
-                is_kept = all(symbol.domain.integer for symbol in held.free)
+                is_constant = not (held.args[0] if held.op == "fill" else held).free
+                is_kept = is_constant or (now is None and all(symbol.domain.integer for symbol in held.free))
             else:
                 is_kept = was.shape == now.shape and same(was, now)
             if not is_kept:
@@ -238,7 +239,7 @@ class _Comparison:
 
     def _network(self) -> Iterator[Change]:
         old, new = (side.entry.get("network", {"attention": [], "parameters": ""}) for side in (self._old, self._new))
-        if old["attention"] and not set(new["attention"]) <= set(old["attention"]):
+        if "network" in self._old.entry and not set(new["attention"]) <= set(old["attention"]):
             yield self._change(
                 "", "the kind of attention", Relation.INCOMPARABLE, *(", ".join(e["attention"]) for e in (old, new))
             )

@@ -28,7 +28,7 @@ from ..run import current
 from ..sampling.examples import rare_example
 from ..sampling.explorer import Explorer, is_rich
 from ..stored.proofs import steps_of
-from ..syntax.tidy import tidy, with_abbreviations
+from ..syntax.tidy import printed_size, tidy, with_abbreviations
 from ..tactics.context import Context
 from ..tactics.doubt import doubting
 from ..tactics.maxima import by_largest_part
@@ -40,6 +40,7 @@ from .records import Failure, Step
 from .step_proofs import SECONDS_PER_STEP, StepProver
 from .wellposed import show_hypotheses_defined, without_guards
 
+MOST_PRINTED = 20_000  # operators and symbols in a remaining goal; beyond, the claim itself says more
 GLANCE = EFFORTS[0]._replace(queries=12)  # for what only makes a formula shorter
 
 
@@ -287,6 +288,7 @@ class Derivation:
                 proof = proof or (context := Context(facts)).prove(goal)
         if proof is None:
             remaining = goal if context.trail.remaining is None else context.trail.remaining
+            remaining = remaining if printed_size(remaining) <= MOST_PRINTED else formula
             attempt.failure = next(iter(self.script.failures), Failure(tidy(remaining), self.result.location))
             return attempt
         for network, name in ((each.result, each.claim) for each in self.result.guarantees):

@@ -15,7 +15,7 @@ Symbols = Sequence[Term | Function]
 
 def cited(name: str, statement: Term, source: str, fixed: Symbols = (), exists: Symbols | None = None) -> Premise:
     """A fact from an outside source. It says that the symbols in `exists` exist, and they may depend on `fixed`."""
-    if not source.strip():
+    if not str(source or "").strip():
         raise InputError(f"the cited premise '{name}' needs its source")
     return _premise(name, "cited", statement, source, fixed, exists)
 
@@ -36,7 +36,13 @@ def _premise(
     unsure = [symbol for symbol in held if exists is None and not symbol.domain.integer]
     sizes = (size.free for symbol in held for size in extents(symbol))  # a family at another count is another family
     return Premise(
-        name, kind, as_formula(statement), source, frozenset(held).union(*sizes), frozenset(provided), frozenset(unsure)
+        str(name),
+        kind,
+        as_formula(statement),
+        str(source or ""),
+        frozenset(held).union(*sizes),
+        frozenset(provided),
+        frozenset(unsure),
     )
 
 

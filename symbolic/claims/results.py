@@ -213,7 +213,7 @@ class Result:
             isinstance(each, Sequence) and all(isinstance(d, Mapping) for d in each) for each in (points, instances)
         ):
             raise InputError("points and instances are lists of dicts")
-        self.errata, self.unknown = dict(errata or {}), dict(unknown or {})
+        self.errata, self.unknown = ({n: str(why) for n, why in (each or {}).items()} for each in (errata, unknown))
         self.simulations = list(simulations)
         self.repairs: Result | None = None
         self.restates: Result | None = None

@@ -244,7 +244,6 @@ def enclose(formula: Term, box: Mapping[Term, tuple[Fraction, Fraction]], most_c
                 break
             if not cells:
                 inside = conjunction(side for x, (low, high) in box.items() for side in (x >= low, x <= high))
-                return _conclude(
-                    "enclose", implies(inside, formula), arguments=(formula, tuple(box.items()), most_cells)
-                )
+                arguments = (formula, tuple(box.items()), most_cells)
+                return _conclude("enclose", implies(inside, formula), arguments=arguments)
     raise NotShown

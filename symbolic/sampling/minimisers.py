@@ -52,6 +52,15 @@ def in_floats(limit: Limit, cloud: Cloud, checks: int = 4) -> Array | None:
     return _solved(A, -b) if smooth is tilted else _penalised(A, b, other[:, :-1, -1] - b, checks)
 
 
+def may_have_several(limit: Limit, cloud: Cloud) -> Array:
+    """For an objective that `in_floats` solves: where its quadratic part is flat in some direction."""
+    x = use(limit.symbol)
+    form = Floats(cloud).quadratic_form(_on_orthant(limit.bound, x, 0), [x])
+    assert form is not None
+    spectrum = np.linalg.eigvalsh(np.nan_to_num(form[..., :-1, :-1], posinf=0, neginf=0))
+    return np.asarray(spectrum[..., 0] <= 1e-12 * spectrum[..., -1])
+
+
 def _solved(A: Array, right: Array) -> Array:
     return np.asarray((np.linalg.pinv(A, hermitian=True) @ right[..., None])[..., 0])
 

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from ..kernel.clock import work_limit
 from ..kernel.errors import InputError, InternalError, OutOfTime, RuleError, SolverError
-from ..kernel.logic.terms import Term
 from ..kernel.networks.activations import ACTIVATIONS, Activation
-from ..kernel.networks.network import LayerWeights, Network
+from ..kernel.networks.network import LayerWeights
 from ..kernel.networks.sublayers import HeadWeights, PerceptronWeights
 from ..kernel.rules import Premise, Proof
 from ..kernel.verdicts import Evidence, Problem, Verdict, judge
@@ -18,13 +17,14 @@ from ..networks.long_outlines import MOST_FRAMES, allow_nesting
 from .kinds import KERNEL, Kind, NotData, record, require
 from .proofs import PROOF, steps_of
 from .tables import Entry, Writer, read
+from .well_formed import require_plain_premise, require_well_formed
 
 FORMAT, VERSION = "attnproof-certificate", 1
 SECONDS = 600.0  # of work, for one certificate
 OPEN = (Verdict.TESTED, Verdict.UNKNOWN)
 
 
-def _activation(name: str, *fields: Any) -> Activation:
+def _known_activation(name: str, *fields: Any) -> Activation:
     require(ACTIVATIONS.get(name) == Activation(name, *fields), "an activation that the toolkit does not have")
     return ACTIVATIONS[name]
 
@@ -38,7 +38,7 @@ def _without_source(cls: type) -> Kind:
 _KINDS = KERNEL.plus(
     PROOF,
     record(Evidence),
-    record(Activation, _activation),
+    record(Activation, _known_activation),
     *map(_without_source, (LayerWeights, HeadWeights, PerceptronWeights)),
 )
 
@@ -128,14 +128,15 @@ def _counted(entries: Sequence[Entry], place: list[str]) -> Iterator[Entry]:
 def _judged(claim: dict[str, Any], values: Sequence[Any], place: list[str]) -> Replayed:
     name, stated, problem = claim["name"], Verdict(claim["verdict"]), values[claim["problem"]]
     place[0] = f"claim '{name}'"
-    require(type(name) is str and type(problem) is Problem and type(problem.hypotheses) is tuple, "it states nothing")
-    require(all(type(part) is Term and part.is_formula for part in (*problem.hypotheses, problem.claim)), "no formula")
-    require(problem.network is None or type(problem.network) is Network, "its network is none")
+    require(type(name) is str, "it has no name")
+    require_well_formed(problem)
     if stated in OPEN:
         return Replayed(name, stated, problem)
     evidence = values[claim["evidence"]]
     require(type(evidence) is Evidence and all(type(p) is Proof for p in evidence.proofs), "it has no evidence")
     verdict, premises = judge(problem, evidence)
     require(verdict == stated, f"its evidence gives {verdict}, not {stated}")
+    for premise in premises:
+        require_plain_premise(premise)
     undefined = evidence.undefined[1] if evidence.undefined and verdict == Verdict.ILL_POSED else None
     return Replayed(name, verdict, problem, premises, evidence.witness if verdict == Verdict.REFUTED else undefined)

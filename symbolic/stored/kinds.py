@@ -12,7 +12,7 @@ from flint import arb, fmpq, fmpz
 from ..kernel.logic.definedness import Condition
 from ..kernel.logic.polynomials import to_fraction
 from ..kernel.logic.terms import Domain, Lambda, Mark, Symbol, Term, make, new_mark
-from ..kernel.networks.activations import Activation
+from ..kernel.networks.activations import ACTIVATIONS, Activation
 from ..kernel.networks.blocks import Block, Family, Matrix, Strand
 from ..kernel.networks.layout import Layout, Slot, TokenClass
 from ..kernel.networks.network import LayerWeights, Loop, Network
@@ -112,6 +112,11 @@ def _lambda(parameters: Any, body: Any, name: Any) -> Lambda:
     return Lambda(tuple(parameters), body, name)
 
 
+def _activation(*fields: Any) -> Activation:
+    """The forward passes know the toolkit's own by identity."""
+    return next((known for known in ACTIVATIONS.values() if known == Activation(*fields)), Activation(*fields))
+
+
 def _ball_parts(value: arb) -> Sequence[str]:
     return [str(n) for part in (value.mid(), value.rad()) for n in part.man_exp()] if value.is_finite() else ()
 
@@ -142,7 +147,8 @@ KERNEL = Kinds(
     Kind("table", dict, _pairs, lambda *pairs: dict(pairs)),
     record(Symbol, _symbol),
     record(Lambda, _lambda),
+    record(Activation, _activation),
     *map(record, (Domain, Datum, Condition, Premise, Problem, Verdict)),
-    *map(record, (Slot, TokenClass, Layout, Family, Strand, Block, Matrix, Activation, Architecture, HeadWeights)),
+    *map(record, (Slot, TokenClass, Layout, Family, Strand, Block, Matrix, Architecture, HeadWeights)),
     *map(record, (AttentionWeights, PerceptronWeights, LayerWeights, Loop, Network, Stage)),
 )

@@ -8,7 +8,7 @@ from ..kernel import rules
 from ..kernel.logic.smt import Query
 from ..kernel.logic.solver import LINEAR_METHODS, METHODS
 from ..kernel.logic.terms import Lambda, Symbol, Term
-from ..kernel.rules import NotShown, Premise, Proof
+from ..kernel.rules import NotShown, Proof
 from .kinds import Kind, require
 
 SECONDS_PER_QUERY = 10.0
@@ -42,14 +42,6 @@ def _arithmetic(facts: Any, goal: Term, method: str, opaque: Any) -> Proof:
     raise NotShown
 
 
-def _admit(premise: Premise) -> Proof:
-    require(type(premise) is Premise and premise.kind in ("cited", "assumed"), "a premise of no known kind")
-    whole = premise.statement
-    is_cited = premise.citation in (None, whole) or (whole.op == "implies" and whole.args[1] is premise.citation)
-    require(is_cited and premise.exists <= premise.fixed, "a premise that differs from its citation")
-    return rules.admit(premise)
-
-
 def _instantiate(proof: Proof, bindings: Any) -> Proof:
     require(all(type(s) is Symbol and type(v) in (Term, Lambda) for s, v in bindings), "a value that is no term")
     return rules.instantiate(proof, dict(bindings))
@@ -58,7 +50,7 @@ def _instantiate(proof: Proof, bindings: Any) -> Proof:
 # Each takes the parents, and then the arguments that the rule recorded.
 _RULES: Mapping[str, Callable[..., Proof]] = {
     "assume": rules.assume,
-    "admit": _admit,
+    "admit": rules.admit,
     "discharge": lambda proof, condition: rules.discharge(condition, proof),
     "detach": rules.detach,
     "specialise": rules.specialise,

@@ -13,11 +13,11 @@ from ..networks.instances import Hypothesis, Instance
 from ..networks.tokens import Input, Tokens
 from .kinds import KERNEL, Kind, record
 
-# The author's own objects and words, which no check reads. A field that is not named here is part of the data.
-_NOT_READ = frozenset({
-    "_arguments", "network", "defaults", "simulations", "_output", "_identity", "title", "source", "notes", "_idea",
-    "explicit", "module", "file", "serves", "repairs", "_inherited", "symbols",
-})  # fmt: skip
+# A checker gets these fields of a result and no others. The rest are the author's own objects and words.
+READ = (
+    "id", "location", "tokens", "hypotheses", "guarantees", "premises", "claims", "construction", "maps", "read_out",
+    "instances", "points", "errata", "unknown", "restates",
+)  # fmt: skip
 
 
 def _by_fields(cls: type, fields: Callable[[Any], Mapping[str, Any]]) -> Kind:
@@ -25,7 +25,7 @@ def _by_fields(cls: type, fields: Callable[[Any], Mapping[str, Any]]) -> Kind:
 
 
 def _of_result(result: Result) -> dict[str, Any]:
-    read = {name: value for name, value in vars(result).items() if name not in _NOT_READ}
+    read = {name: getattr(result, name) for name in READ}
     return read | {"proof": result.proof and Transcript(written_steps(result))}
 
 

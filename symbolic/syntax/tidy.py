@@ -11,6 +11,7 @@ from ..kernel.logic.normal import canonical
 from ..kernel.logic.operators import Sign
 from ..kernel.logic.substitution import entry, with_args
 from ..kernel.logic.terms import Shape, Term, add, fill, is_zero, make, mul, number, subterms
+from ..run import remembered
 from .replacement import replaced
 
 
@@ -59,6 +60,13 @@ def _as_vector(body: Term, index: Term, shape: Shape) -> Term | None:
     return None if len(vectors) < len(parts) else add(*vectors) if body.op == "add" else with_args(body, *vectors)
 
 
+@remembered
+def printed_size(node: Term) -> int:
+    """A part that recurs is printed each time, so this can be exponential in the number of distinct parts."""
+    return 1 + sum(map(printed_size, node.args[: 1 if node.op == "iterate" else None]))
+
+
+@remembered
 def tidy(node: Term) -> Term:
     if not node.args or node.op in ("named", "iterate", "fill"):
         return node

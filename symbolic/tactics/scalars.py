@@ -26,10 +26,14 @@ class Abstraction:
     def __init__(self, whole: Mapping[Term, Term]) -> None:
         """`whole` maps the normal forms of squared lengths that are not to be expanded to the lengths."""
         self.variables: dict[Term, Term] = {}
-        self._whole = whole
+        self._whole, self._done = whole, dict[Term, Term]()
 
     def __call__(self, written: Term) -> Term:
-        node = unfold(written)
+        if (known := self._done.get(written)) is None:
+            known = self._done[written] = self._abstracted(unfold(written))
+        return known
+
+    def _abstracted(self, node: Term) -> Term:
         if node.op in ("num", "pi") or node.is_variable:
             return node
         squared_norm = node.op == "pow" and unfold(node.args[0]).op == "norm" and node.args[1].op == "num"

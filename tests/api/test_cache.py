@@ -15,6 +15,7 @@ from attnproof.numeric.forward.arrays import TorchArrays
 from attnproof.symbolic.kernel import clock
 from attnproof.symbolic.kernel.logic.terms import fresh
 from attnproof.symbolic.stored.digests import Digests
+from attnproof.symbolic.stored.results import READ
 from attnproof.system import cache as store, processes
 
 pytestmark = pytest.mark.usefixtures("cache")
@@ -108,7 +109,10 @@ def test_another_toolkit_has_other_entries(paper, monkeypatch):
     assert attnproof.check(paper).cached == 0
 
 
-@pytest.mark.parametrize("damage", [lambda own, other: own[:-9], lambda own, other: b"", lambda own, other: other])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda own, other: own[:-9], lambda own, other: b"", lambda own, other: other, lambda own, other: own * 2],
+)
 def test_a_damaged_entry_is_a_miss(paper, cache, damage):
     files = sorted((cache / "checks").iterdir())
     files[0].write_bytes(damage(files[0].read_bytes(), files[1].read_bytes()))
@@ -174,6 +178,12 @@ def test_the_cross_checks_on_a_torch_device_are_kept_too(write, step_source, mon
     assert first[0].measurements and attnproof.check(file).to_json() == first.to_json()
 
 
+def test_each_field_of_a_result_is_in_its_key_or_is_known_not_to_matter():
+    unread = "_arguments _identity _idea _inherited _output defaults explicit file module network notes proof repairs"
+    own = set(vars(Lemma("r", claims={"c": pi < 4}))) - set(READ)
+    assert own == {*unread.split(), "serves", "simulations", "source", "symbols", "title"}
+
+
 def test_a_digest_tells_which_places_hold_the_same_variable():
     a, b, c, d = (fresh("v") for _ in range(4))
     same, renamed, other = (Digests(transfer.KINDS)(each).hash for each in (a * b + a, c * d + c, a * b + b))
@@ -187,16 +197,10 @@ class TestWorkers:
         return [root / "tests" / "papers" / "parallel.py", root / "examples", "bai23/thm-C.1", "bai23/lem-F.1"]
 
     def test_they_need_no_fork(self, targets, monkeypatch):
-        def found(jobs):
-            results = attnproof.check(*targets, jobs=jobs, fresh=True).to_json()["results"]
-            return [
-                (each["sizes"], len(each["cross_checks"]), [c["verdict"] for c in each["claims"]]) for each in results
-            ]
-
-        alone = found(1)
+        alone = attnproof.check(*targets, jobs=1, fresh=True).to_json()
         monkeypatch.setattr(processes, "CAN_FORK", False)
         monkeypatch.setattr("attnproof.checking.runner.check_result", None)  # so that this process cannot help
-        assert found(2) == alone
+        assert attnproof.check(*targets, jobs=2, fresh=True).to_json() == alone
 
     def test_a_cluster_checks_and_mutates(self, write, step_source, monkeypatch):
         distributed, file = pytest.importorskip("distributed"), write("step.py", step_source)

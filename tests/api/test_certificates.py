@@ -4,6 +4,7 @@ import copy
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings, strategies as st
@@ -11,11 +12,14 @@ from hypothesis import given, settings, strategies as st
 import attnproof
 from attnproof import *
 from attnproof.commands import verify as command
+from attnproof.loading.targets import resolve
 from attnproof.symbolic.kernel import rules
+from attnproof.symbolic.kernel.logic.terms import Domain, make, variable
 from attnproof.symbolic.kernel.verdicts import Evidence, Problem, Verdict
 from attnproof.symbolic.stored import certificates, second_solver
 from attnproof.symbolic.stored.certificates import Certified, Rejected, checksum, replayed
 from attnproof.symbolic.stored.proofs import steps_of
+from attnproof.symbolic.stored.well_formed import require_well_formed
 
 PAPER = """
     from attnproof import *
@@ -136,6 +140,43 @@ def test_a_step_without_its_parents_or_a_better_verdict_is_rejected(small, folde
     for document in (small | {"entries": orphans}, cited):
         with pytest.raises(Rejected):
             replayed(resealed(document))
+
+
+def changed(network, **fields):
+    """With these fields in its last layer's first sub-layer."""
+    layer = network.parts[-1]
+    return replace(
+        network, parts=(*network.parts[:-1], replace(layer, sublayers=(replace(layer.sublayers[0], **fields),)))
+    )
+
+
+def misleading_problems():
+    d, k = sizes("d"), variable("k", Domain.POSITIVE, role="index")
+    H = Tokens(token=2, x=Vector(d), y=Vector(d))
+    mlp, attention = MLP({H.y: relu(H.x)}), Attention(Head(query=H.x, key=9 * H.x, value={H.y: H.x}))
+    one, two, attends = (Theorem("r", each, on=H, layers=9).weights for each in (mlp, [mlp, mlp], attention))
+    narrow = replace(one.parts[0].sublayers[0].W1, rows=((),))
+    networks = [
+        changed(one, W1=narrow, W2=replace(one.parts[0].sublayers[0].W2, columns=((),))),
+        changed(attends, heads=(replace(attends.parts[0].heads[0], merged=True),)),
+        replace(two, parts=(two.parts[0], replace(two.parts[1], completes=True))),
+    ]
+    short = make("var", data=vectors("u", 7).data, shape=(term(1),))
+    layers = variable("L", Domain.POSITIVE_INTEGER, role="size")
+    yield from (Problem((), pi > 0, network) for network in networks)
+    yield from (Problem((), k > 0), Problem((), equal(dot(short, short), short[1] ** 2)), Problem((), layers > 0, one))
+
+
+@pytest.mark.parametrize("problem", misleading_problems())
+def test_a_problem_that_would_print_as_another_is_rejected(problem):
+    with pytest.raises(Rejected, match=r"shape|identity|attention and then|not declared"):
+        replayed(certificates.to_text("r", [Certified("c", Verdict.UNKNOWN, problem, None)]))
+
+
+def test_every_kind_of_network_is_well_formed(root):
+    for result in resolve([root / "tests" / "papers", root / "examples", "bai23/", "ching25/", "improved/"]):
+        for claim in result.claims.values():
+            require_well_formed(result.problem(claim.formula))
 
 
 def places(value, path=()):

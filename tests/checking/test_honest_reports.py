@@ -108,6 +108,35 @@ class TestNetworksAtValues:
         model = build(self.scaled(1, self.H.x >= self.B), N=2, B=Fraction(bound))
         assert bool(model.admits([[x, x]], [[0, 0]], [x])) == admitted
 
+    def test_a_tie_that_rounding_hides_is_not_strict(self):
+        model = build(self.scaled(1, self.H.query.x * self.B > 0.3), N=1, B="0.1")
+        assert not model.admits([[0]], [[0]], [3]) and model.admits([[0]], [[0]], [3.001])
+
+    def test_one_of_several_minimisers_refuses_no_prompt(self):
+        lowest = minimises(self.u, lambda v: (v[1] - self.H.query.x) ** 2)
+        model = build(self.scaled(1, lowest, self.u[self.d] >= 1), N=1, d=2)
+        assert model.admits([[0]], [[0]], [1]).unchecked
+
+    def test_a_negative_depth_is_not_compared(self):
+        H = self.H
+        steps = Repeat(MLP({H.y: relu(H.x)}), ceil(log(1 / self.B)), slots=lambda t: {H.y: H.y + t * relu(H.x)})
+        with pytest.raises(InputError, match="break"):
+            attnproof.compare(Theorem("deep", steps, on=H, heads=0), self.scaled(1), N=1, B=10)
+
+    def test_a_weight_that_floats_would_lose_is_not_exported(self, tmp_path):
+        with pytest.raises(InputError, match="too small"):
+            build(self.scaled(self.B), N=1, B=Fraction("1e-400")).export(tmp_path / "w.safetensors")
+
+    def test_diff_notices_a_new_position_and_a_first_attention(self, tmp_path):
+        def result(attends=False, **more):
+            H = Tokens(token=self.N, x=Scalar(), y=Scalar(value=0), **more)
+            layer = Attention(Head(query=H.x, key=H.x, value={H.y: H.x})) if attends else MLP({H.y: relu(H.x)})
+            return Theorem("r", layer, on=H, layers=1)
+
+        attnproof.lock(result(), file=(file := tmp_path / "a.lock"))
+        later = result(one=Constant(1)), result(p=Position()), result(attends=True)
+        assert [attnproof.diff(each, file=file).status for each in later] == [0, 1, 1]
+
     def test_a_bound_beyond_floats_can_be_built(self):
         assert build(self.scaled(1, error=lambda out: -out.prediction <= 2**self.N), N=1100).claimed_error == np.inf
 
@@ -136,3 +165,29 @@ def test_an_unrolled_recurrence_is_checked_or_refused(sabotaged, write, steps, s
     loop = f"e = real('a')\nfor _ in range({steps}):\n    e = relu(e) / 2 + 1"
     file = write("a.py", f"from attnproof import *\n{loop}\nLemma('a', claims={{'c': e >= 0}})")
     assert sabotaged("", "check", file).status == status
+
+
+RESULT = "from attnproof import *\nLemma('a', claims={'c': pi < 4})\n"
+
+
+@pytest.mark.parametrize(
+    ("own", "options"),
+    [
+        ('def f():\n    """\n    >>> 1\n    2\n    """', ["--doctest-modules"]),
+        ("def verify_it():\n    raise ValueError", ["-o", "python_functions=verify_*"]),
+        ("def fails():\n    raise ValueError\ntest_a = fails", []),
+    ],
+)
+def test_the_plugin_keeps_the_other_tests_of_a_theorem_file(pytester, own, options):
+    file = pytester.makepyfile(paper=RESULT + own)
+    pytester.runpytest(file, *options).assert_outcomes(passed=1, failed=1)
+
+
+def test_a_file_cannot_skip_itself_or_silence_the_notes(cli, write):
+    write("skips/a.py", RESULT + "import pytest\npytest.importorskip('no_such_module')")
+    assert cli("check", "skips").status == 2
+    write("quiet/a.py", "import warnings\nwarnings.filterwarnings('ignore')\n" + RESULT)
+    write(
+        "quiet/b.py", RESULT.replace("'a'", "'b'") + "if __name__ == '__main__':\n    Lemma('c', claims={'c': pi < 3})"
+    )
+    assert "b.py is not checked as a script" in cli("check", "quiet").err

@@ -173,6 +173,7 @@ def test_a_misused_argument_is_bad_input(make):
 
 def test_a_result_is_found_by_its_id():
     assert find_result("bai23/thm-C.1").id == "bai23/thm-C.1"
+    assert find_result("bai23/prop-F.4").at().result is find_result("bai23/prop-F.4")  # it is in no variable
     for wrong in ("bai23/thm-C.99", "bai23/"):
         with pytest.raises(InputError):
             find_result(wrong)

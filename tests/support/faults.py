@@ -56,7 +56,7 @@ RULES = {
     "test_assume_and_admit": [
         ("hypotheses=[formula]", "hypotheses=[]"),
         ('_conclude("admit", premise.statement', '_conclude("admit", ~premise.statement'),
-        ('{detail} if rule == "admit" else ()', "()"),
+        ('arguments if rule == "admit" else ()', "()"),
     ],
     "test_premises_pass_through_every_rule": [("parent.premises for parent in parents", "() for parent in parents")],
     "test_discharge": [
@@ -112,10 +112,10 @@ RULES = {
         without("guards | "),
         ("substitute(hypothesis, bindings) for", "hypothesis for"),
         ("substitute(proof.statement, bindings)", "proof.statement"),
-        ("[proof], hypotheses)", "[proof], guards)"),
+        ("[proof], hypotheses,", "[proof], guards,"),
     ],
     "test_rewrite": [
-        ("equal(before, after), [equation]", "equal(before, after), []"),
+        ("statement, [equation]", "statement, []"),
         ('make("implies", after, before)', "before"),
         ("else equal(before, after)", "else equal(before, context)"),
         off("hole.shape and not reads_within_range(context, [hole.data])"),
@@ -131,8 +131,8 @@ RULES = {
     fact("exp_tangent"): [("FACTS[name](*terms)", "~FACTS[name](*terms)")],
     "test_mean_value": [
         (
-            "mean_value_statement(function, x, start, end))",
-            "make('implies', TRUE, mean_value_statement(function, x, start, end).args[1]))",
+            "mean_value_statement(function, x, start, end),",
+            "make('implies', TRUE, mean_value_statement(function, x, start, end).args[1]),",
         )
     ],
     "test_enclose": [
@@ -147,8 +147,8 @@ RULES = {
     twin("a bound on an unknown"): [("elif not truth", "elif truth is False")],
     twin("a bound that fails at the edge"): [
         (
-            "implies(inside, formula))\n    raise NotShown",
-            'implies(inside, formula))\n    return _conclude("enclose", formula)',
+            "arguments=arguments)\n    raise NotShown",
+            'arguments=arguments)\n    return _conclude("enclose", formula)',
         )
     ],
     twin("a term as a statement"): [off("not statement.is_formula")],
