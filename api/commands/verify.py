@@ -107,7 +107,7 @@ def _opinions(queries: Sequence[str], jobs: int, progress: Progress) -> dict[str
         dict[str, str](),
     )
     with ThreadPoolExecutor(jobs) as threads:
-        for batch, outcomes in zip(batches, threads.map(list, map(second_opinions, batches)), strict=True):
+        for batch, outcomes in zip(batches, threads.map(lambda each: [*second_opinions(each)], batches), strict=True):
             found |= zip(batch, outcomes, strict=True)
             progress(f"[{len(found)}/{len(queries)}] cvc5")
     return found
