@@ -1,11 +1,7 @@
 """`attnproof.unused`: the steps and hints that proofs can do without."""
 
-import ast
-import linecache
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +19,7 @@ from ..checking.runner import Progress, check
 from ..loading.modules import authors_code
 from ..loading.targets import Target, resolve
 from ..system.sources import package_folder
+from .deletable import entangled
 
 
 class Part(NamedTuple):
@@ -76,25 +73,6 @@ def _is_the_library_s(step: Written) -> bool:
     return Path(step.source.rpartition(":")[0]).resolve().is_relative_to(package_folder("theorems").resolve())
 
 
-@lru_cache(maxsize=16)
-def _calls(source: str) -> list[ast.Call]:
-    with suppress(SyntaxError):
-        return [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]
-    return []
-
-
-def _holds_a_step(step: Written) -> bool:
-    """As `p.have(..., using=[p.use(lemma)])` does. To delete a part of it may delete that other step."""
-    file, _, line = step.source.rpartition(":")
-    linecache.checkcache(file)
-    for call in _calls("".join(linecache.getlines(file))):
-        if isinstance(call.func, ast.Attribute) and call.func.attr == step.kind and str(call.func.end_lineno) == line:
-            inside = (node for argument in (*call.args, *call.keywords) for node in ast.walk(argument))
-            if any(isinstance(node, ast.Name) and node.id == ast.unparse(call.func.value) for node in inside):
-                return True
-    return False
-
-
 def unused(*targets: Target, progress: Progress = None) -> Unused:
     """A line that runs several times, in a loop or for several of the targets, is listed only if no run needs it."""
     every = resolve(targets)
@@ -104,7 +82,9 @@ def unused(*targets: Target, progress: Progress = None) -> Unused:
         others, of_users = results_behind(*every) - set(every), [r for r in pending if not is_catalogue(r.module)]
     needed = _lines(step for result in others for step in written_steps(result))
     needed |= _lines(step for result in of_users for step in written_steps(result) if _is_the_library_s(step))
-    needed |= _lines(step for result in pending for step in written_steps(result) if _holds_a_step(step))
+    for result in pending:
+        with authors_code(result.location):
+            needed.update(entangled(result))
     while pending:
         for number, result in enumerate(pending, 1):
             if progress is not None:

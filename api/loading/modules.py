@@ -37,6 +37,7 @@ from .discovery import (
 from .holdings import Watch, held
 
 TOO_DEEP = "something nests without end, or too deeply; write a long recurrence with sequence() or Repeat"
+_running: set[Path] = set()
 _serial = itertools.count()
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
@@ -175,9 +176,16 @@ def _keep_neighbours(results: Iterable[Result], folders: Sequence[Path], package
 
 
 def _run(file: Path, package: types.ModuleType) -> list[Result]:
-    # The file may change the folder, or silence warnings.
-    with authors_code(describe(str(file), 1)), chdir(Path.cwd()), warnings.catch_warnings():
-        results, drafts = _sorted_out(_imported(package, file))
+    if file in _running:
+        raise InputError(
+            f"{file} is asked for one of its results while it is still being run; import the result instead"
+        )
+    _running.add(file)
+    try:  # the file may change the folder, or silence warnings
+        with authors_code(describe(str(file), 1)), chdir(Path.cwd()), warnings.catch_warnings():
+            results, drafts = _sorted_out(_imported(package, file))
+    finally:
+        _running.remove(file)
     if ids := [id for id in dict.fromkeys(draft.id for draft in drafts) if id not in {r.id for r in results}]:
         reason = "it is in no variable, and only serves another result"
         warnings.warn(f"{file}: the draft {', '.join(ids)} is not checked: {reason}", PassedOver, stacklevel=1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import inspect
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -149,6 +150,8 @@ def _implied_sizes(given: Mapping[Symbol, Any]) -> dict[Symbol, Term]:
 def _script(proof: Callable[[Any], object] | None) -> Callable[[Any], object] | None:
     if proof is not None and not (callable(proof) and len(parameter_names(proof)) == 1):
         raise InputError("proof is a function of one argument, the script, as in `def steps(p): ...`")
+    if inspect.iscoroutinefunction(proof):
+        raise InputError("a proof is a plain function, and not an async one")
     return proof
 
 
@@ -451,8 +454,9 @@ class Result:
 
         taken = list(self.claims)
         if isinstance(changes.get("claims"), Mapping):
-            if all(isinstance(claim, str) for claim in changes["claims"].values()):
-                taken = list(dict.fromkeys(changes["claims"].values()))
+            names = [claim for claim in changes["claims"].values() if isinstance(claim, str)]
+            standing = [name for name in taken if name not in self.errata and name not in self.unknown]
+            taken = list(dict.fromkeys(names if len(names) == len(changes["claims"]) else (*names, *standing)))
             for field in ("errata", "unknown"):  # each reason follows its claim
                 own, pairs = getattr(self, field), changes["claims"].items()
                 renamed = {new: own[old] for new, old in pairs if isinstance(old, str) and old in own}

@@ -151,6 +151,11 @@ def test_a_function_that_is_only_taken_at_integers_may_be_a_sequence():
     assert is_proved(checked(claim, lambda p: p.use(lemma.at(f=lambda t: z(t) ** 2))))
 
 
+def test_a_file_that_asks_for_its_own_result_is_refused(cli, write):
+    outcome = cli("check", write("a.py", "from attnproof import *\nfind_result(__file__ + '::r')"))
+    assert outcome.status == 2 and "still being run" in outcome.err
+
+
 def test_a_proof_may_be_given_after_a_check():
     lemma = Lemma("l", claims={"c": x <= x + 1})
     assert not attnproof.check(lemma)[0].failed_steps
@@ -246,6 +251,20 @@ class TestUnused:
                 x <= x + 1,
                 using=[p.have(f(0) + x**2 <= 0, using=[at(hidden, x)])],
             )
+
+        lemma = Lemma("l", given=[hidden], claims={"c": f(0) <= -(x**2)}, proof=steps, instances=[{f: lambda t: -9}])
+        assert not attnproof.unused(lemma).parts
+
+    def test_a_step_stays_if_the_code_around_it_needs_it(self):
+        hidden = forall(Reals, lambda t: f(0) <= t**2 - 2 * x * t)
+
+        def steps(p):
+            def needed():
+                return p.have(f(0) + x**2 <= 0, using=[at(hidden, x)])
+
+            p.have(x <= x + 1, using=[needed()])
+            plain = p.have(x <= x + 2)
+            assert plain.is_formula
 
         lemma = Lemma("l", given=[hidden], claims={"c": f(0) <= -(x**2)}, proof=steps, instances=[{f: lambda t: -9}])
         assert not attnproof.unused(lemma).parts
