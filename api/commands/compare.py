@@ -120,7 +120,7 @@ class Comparison:
 
     def to_json(self) -> dict[str, Any]:
         sizes = [size._asdict() | {"formulas": list(map(source, size.formulas))} for size in self.sizes]
-        sweep = [{self.over: x, "sizes": values} for x, values in self.sweep]
+        sweep = [{self.over + "_" * (self.over == "sizes"): x, "sizes": values} for x, values in self.sweep]
         return {"ids": self.ids, "at": point_json(self.at), "sizes": sizes, "sweep": sweep}
 
     def plot(self, path: str | os.PathLike[str]) -> None:
@@ -428,7 +428,11 @@ def compare_at(
     pair, swept = _Pair(results, values), list(_sweep(results, values, *over)) if over else []
     if over and not swept:
         raise InputError(f"no value of {over[0]} in this range meets the hypotheses of both results")
-    pair = swept[0][1] if over and over[0] not in values else pair
+    pair = (
+        swept[0][1]
+        if over and plain_name(Symbol(over[0])) not in (plain_name(Symbol(name)) for name in values)
+        else pair
+    )
     sizes = list(map(pair.size, pair.sizes[0]))
     if all(None not in size.values for size in sizes) and not pair.is_empty:
         sizes += list(_pretraining(sizes))

@@ -16,6 +16,7 @@ from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from attnproof.symbolic.claims.results import MADE, Result
 from attnproof.symbolic.kernel.errors import InputError, InternalError, OutOfTime
@@ -37,6 +38,7 @@ from .discovery import (
 from .holdings import Watch, held
 
 TOO_DEEP = "something nests without end, or too deeply; write a long recurrence with sequence() or Repeat"
+_drafts = WeakSet[Result]()  # a helper that remembers one may hand it to a later file
 _running: set[Path] = set()
 _serial = itertools.count()
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
@@ -49,7 +51,11 @@ def results_in(module: types.ModuleType) -> list[Result]:
 
 def _sorted_out(module: types.ModuleType) -> tuple[list[Result], list[Result]]:
     """The results and the drafts. A draft serves another result, and the module does not keep it."""
-    kept = [each for each in held(module) if isinstance(each, Result) and each.module == module.__name__]
+    kept = [
+        each
+        for each in held(module)
+        if isinstance(each, Result) and (each.module == module.__name__ or each in _drafts)
+    ]
     others = [result for result in vars(module).get(MADE, ()) if result not in kept]
     return [*kept, *(r for r in others if not r.serves)], [result for result in others if result.serves]
 
@@ -186,6 +192,8 @@ def _run(file: Path, package: types.ModuleType) -> list[Result]:
             results, drafts = _sorted_out(_imported(package, file))
     finally:
         _running.remove(file)
+    _drafts.difference_update(results)
+    _drafts.update(drafts)
     if ids := [id for id in dict.fromkeys(draft.id for draft in drafts) if id not in {r.id for r in results}]:
         reason = "it is in no variable, and only serves another result"
         warnings.warn(f"{file}: the draft {', '.join(ids)} is not checked: {reason}", PassedOver, stacklevel=1)

@@ -13,9 +13,10 @@ from attnproof.symbolic.kernel.evaluate import Point, holds, index_limit, leaves
 from attnproof.symbolic.kernel.logic.chance import is_random
 from attnproof.symbolic.kernel.logic.definedness import conditions
 from attnproof.symbolic.kernel.logic.operators import RELATIONS
-from attnproof.symbolic.kernel.logic.substitution import substitute
+from attnproof.symbolic.kernel.logic.substitution import substitute, unfold, with_args
 from attnproof.symbolic.kernel.logic.terms import Symbol, Term, conjunction, free_symbols, make
 from attnproof.symbolic.networks.instances import Hypothesis
+from attnproof.symbolic.run import remembered
 from attnproof.symbolic.sampling.floats import Array, Cloud, Floats, to_float, under_real_quantifiers
 from attnproof.symbolic.sampling.limits import conjuncts, limits
 from attnproof.symbolic.sampling.minimisers import degree, in_floats, is_solvable, may_have_several
@@ -24,7 +25,7 @@ from attnproof.symbolic.syntax.printing import plain_name
 from ..loading.parameters import known_terms
 
 ROUNDING = 1e-10  # data on the boundary of a hypothesis meets it, unless that is strict
-TIE = 1e-14  # sides that are this close may be equal but for rounding
+TIE = 1e-15  # sides that are this close may be equal but for rounding
 RANGE = 1e150
 EIGENVALUE_ROUNDING = 1e-13
 TRUE, SAMPLED, UNDEFINED = 1.0, 0.5, 0.0  # and their negatives
@@ -53,6 +54,18 @@ class _BeyondFloats(Exception):
     """A value has left the range of floats, or would leave it in a product."""
 
 
+@remembered
+def _bulk(written: Term) -> Term:
+    """What a term would be if nothing in it cancelled."""
+    node = unfold(written)
+    if node.op in ("add", "mul", "matmul"):
+        return with_args(node, *map(_bulk, node.args))
+    if node.op in ("sum", "div"):
+        first, second = node.args
+        return with_args(node, first, _bulk(second)) if node.op == "sum" else with_args(node, _bulk(first), abs(second))
+    return _bulk(node.args[0]) if node.op == "neg" else abs(node)
+
+
 class _Truths(Floats):
     """In place of a margin, one of the truth values above."""
 
@@ -67,11 +80,19 @@ class _Truths(Floats):
         truth = -self._margin(~node.args[0])  # a negation allows for no rounding
         return np.where(np.abs(truth) == TRUE, truth > 0, np.nan)
 
+    def _slack(self, relation: Term) -> Array:
+        """Sides that differ by no more than the rounding of their summands are equal."""
+        found, (left, right) = super()._margin(relation), relation.args
+        if left.shape:
+            return found
+        gap = np.abs(self._value(left) - self._value(right))
+        return np.where(gap <= TIE * (self._value(_bulk(left)) + self._value(_bulk(right))), 0, found)
+
     def _margin(self, formula: Term) -> Array:
         if formula.op in RELATIONS:
-            return _truth(super()._margin(formula), formula.op in ("lt", "gt", "ne"))
+            return _truth(self._slack(formula), formula.op in ("lt", "gt", "ne"))
         if formula.op == "not" and (inner := formula.args[0]).op in RELATIONS:
-            return -_truth(super()._margin(inner), strict=inner.op in ("lt", "gt", "ne"), slack=TIE)
+            return -_truth(self._slack(inner), strict=inner.op in ("lt", "gt", "ne"), slack=0)
         if formula.op == "not" and inner.op in ("and", "or"):
             return self._margin(make("or" if inner.op == "and" else "and", *(~part for part in inner.args)))
         if formula.op == "not":
@@ -101,7 +122,7 @@ class _Truths(Floats):
 
 
 def _truth(margin: Array, strict: bool, slack: float = ROUNDING) -> Array:
-    return np.where(np.isnan(margin), UNDEFINED, np.where(margin > TIE if strict else margin >= -slack, TRUE, -TRUE))
+    return np.where(np.isnan(margin), UNDEFINED, np.where(margin > 0 if strict else margin >= -slack, TRUE, -TRUE))
 
 
 def _truths(formula: Term, cloud: Cloud) -> Array:

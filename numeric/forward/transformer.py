@@ -105,7 +105,7 @@ class Runnable:
     def inputs(self) -> dict[str, tuple[int, ...]]:
         """The shape of each input, without the batch."""
         shapes = {}
-        for (c, s), cell in self.weights.cells.items():
+        for (c, s), cell in sorted(self.weights.cells.items()):
             if isinstance(cell, Data):
                 slot, group = self.weights.slots[s], self.weights.groups[c]
                 shapes[cell.name] = (len(group.columns),) * cell.indexed + slot.shape

@@ -212,9 +212,12 @@ class _Comparison:
         for formula, name in self._new.hypotheses.items():
             if not (outcome := self._follows(formula, list(self._old.hypotheses))).proved:
                 yield self._change("", name, "stronger hypothesis", "", text(formula), outcome.witness)
+        own = [p for p in self._report.result.premises if any(p in claim.premises for claim in self._report.claims)]
         for formula, name in self._old.hypotheses.items():
             if (witness := follows(formula, list(self._new.hypotheses), self._instances).witness) is not None:
                 yield self._change("", name, "weaker hypothesis", text(formula), "", witness)
+                for premise in (p for p in own if not formula.free.isdisjoint(p.statement.free)):
+                    yield self._change("", f"the premise '{premise.name}' is taken at more points", Relation.UNDECIDED)
 
     def _tokens(self) -> Iterator[Change]:
         """A claim on other prompts is another claim. A new slot of constants is the network's own affair."""
@@ -243,6 +246,9 @@ class _Comparison:
             yield self._change(
                 "", "the kind of attention", Relation.INCOMPARABLE, *(", ".join(e["attention"]) for e in (old, new))
             )
+        for name in new["parameters"].split() if "network" in self._old.entry else ():
+            if name in self._kinds[0] and name not in old["parameters"].split():  # one network served all its values
+                yield self._change("", f"the weights now depend on {name}", Relation.UNDECIDED)
         for name in old["parameters"].split():
             if name not in self._kinds[1]:
                 yield self._change("", f"the result is no longer stated for every {name}", Relation.UNDECIDED)

@@ -137,6 +137,26 @@ class TestNetworksAtValues:
         later = result(one=Constant(1)), result(p=Position()), result(attends=True)
         assert [attnproof.diff(each, file=file).status for each in later] == [0, 1, 1]
 
+    def test_centred_data_has_the_sum_0(self):
+        y = np.random.default_rng(0).normal(size=(200, 5))
+        data, whole = (y, y - y.mean(1, keepdims=True), y[:, 0]), total(self.H.train, lambda j: j.y)
+        zero, above = (build(self.scaled(1, h), N=5).admits(*data).prompts for h in (equal(whole, 0), whole > 0))
+        assert zero.all() and not above.any()
+
+    def test_a_loaded_network_takes_its_data_in_the_same_order(self, tmp_path):
+        H = Tokens(train=2, test=2, a=Scalar(), b=Scalar())
+        model = build(Theorem("r", MLP({H.a: relu(H.b)}), on=H, layers=1))
+        model.export(tmp_path / "w.safetensors")
+        assert (
+            list(attnproof.load(tmp_path / "w.safetensors").inputs)
+            == list(model.inputs)
+            == ["a", "b", "a_test", "b_test"]
+        )
+
+    def test_diff_notices_weights_that_come_to_depend_on_a_parameter(self, tmp_path):
+        attnproof.lock(self.scaled(1, self.B <= 2), file=tmp_path / "a.lock")
+        assert attnproof.diff(self.scaled(self.B, self.B <= 2), file=tmp_path / "a.lock").status == 3
+
     def test_a_bound_beyond_floats_can_be_built(self):
         assert build(self.scaled(1, error=lambda out: -out.prediction <= 2**self.N), N=1100).claimed_error == np.inf
 
@@ -191,3 +211,19 @@ def test_a_file_cannot_skip_itself_or_silence_the_notes(cli, write):
         "quiet/b.py", RESULT.replace("'a'", "'b'") + "if __name__ == '__main__':\n    Lemma('c', claims={'c': pi < 3})"
     )
     assert "b.py is not checked as a script" in cli("check", "quiet").err
+
+
+def test_one_file_s_draft_is_checked_if_another_keeps_it(cli, write):
+    make = "@functools.cache\ndef make():\n    return Lemma('bad', claims={'c': pi < 3})"
+    write("paper/h.py", f"import functools\nfrom attnproof import *\n{make}")
+    write("paper/a.py", "from h import *\ngood = make().variant(id='good', claims={'c': pi < 4})")
+    write("paper/b.py", "from h import *\nbad = make()")
+    assert cli("check", "paper").status == 1
+
+
+def test_diff_notices_a_premise_that_is_taken_at_more_points(tmp_path):
+    x, f = real("x"), function("f")
+    known = assumed("p", f(x) <= 1, exists=[f])
+    narrow = Lemma("r", given=[x >= 1], claims={"c": f(x) <= 2}, premises=[known])
+    attnproof.lock(narrow, file=tmp_path / "a.lock")
+    assert attnproof.diff(narrow.variant(given=[]), file=tmp_path / "a.lock").status == 3
