@@ -56,13 +56,18 @@ def _is_read_as_a_value(name: str, scope: ast.AST) -> bool:
 
 
 def _is_named_for_more(call: ast.Call, nodes: list[ast.AST]) -> bool:
+    """Only a step that stands alone, or is given a local name that serves as a hint, is known to be free to go."""
+    holder = next(node for node in nodes if call in ast.iter_child_nodes(node))
     functions = [node for node in nodes if isinstance(node, ast.FunctionDef) and call in ast.walk(node)]
-    for node in ast.walk(functions[-1]) if functions else ():
-        if isinstance(node, ast.Assign | ast.NamedExpr | ast.Return) and call in ast.walk(node):
-            names = (n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
-            if isinstance(node, ast.Return) or any(_is_read_as_a_value(name, functions[-1]) for name in names):
-                return True
-    return False
+    match holder:
+        case ast.Expr():
+            return False
+        case ast.Lambda(args=ast.arguments(args=[script])):  # a proof of one step
+            return not ast.unparse(call.func).startswith(f"{script.arg}.")
+        case ast.Assign(targets=[ast.Name(id=name)]) if functions:
+            shared = (node.names for node in ast.walk(functions[-1]) if isinstance(node, ast.Global | ast.Nonlocal))
+            return any(name in names for names in shared) or _is_read_as_a_value(name, functions[-1])
+    return True
 
 
 def entangled(result: Result) -> Iterator[Line]:
@@ -75,8 +80,9 @@ def entangled(result: Result) -> Iterator[Line]:
         nodes = _nodes("".join(linecache.getlines(file)))
         calls = [node for node in nodes if isinstance(node, ast.Call) and str(node.func.end_lineno) == line]
         span = {f"{file}:{n}" for call in calls for n in range(call.lineno, (call.end_lineno or 0) + 1)}
+        own = [call for call in calls if getattr(call.func, "attr", "") == step.kind]
         on_its_line = [other for other in script.written if other.source == step.source and other.kind != step.kind]
         if span & (script.callers | (sources - {step.source})) or on_its_line:
             yield from ((step.source, place) for place in (None, *step.hints))
-        elif calls and _is_named_for_more(calls[0], nodes):
+        elif any(_is_named_for_more(call, nodes) for call in own or calls[:1]):
             yield step.source, None

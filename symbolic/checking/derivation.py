@@ -248,7 +248,10 @@ class Derivation:
         """What the premises at hand only say to exist. No point may choose it."""
         used = (premise for fact in self.script.context.facts for premise in fact.premises)
         built = self.result.construction
-        lenders = {*(instance.result for instance in built.borrowed.values()), *built.inlined} if built else ()
+        lenders = {*(instance.result for instance in built.borrowed.values()), *built.inlined} if built else set()
+        # A lemma that could not be used would have brought its premises.
+        steps = zip(self.script.written, self.script.steps, strict=True)
+        lenders |= {written.lemma.result for written, step in steps if written.lemma and not step.proof}
         lent = (derivation_of(result).provided for result in lenders)
         return frozenset[Symbol]().union(*(premise.exists for premise in (*self.result.premises, *used)), *lent)
 

@@ -264,7 +264,8 @@ class TestUnused:
 
             p.have(x <= x + 1, using=[needed()])
             plain = p.have(x <= x + 2)
-            assert plain.is_formula
+            listed = [p.have(x <= x + 3)]
+            assert plain.is_formula and listed
 
         lemma = Lemma("l", given=[hidden], claims={"c": f(0) <= -(x**2)}, proof=steps, instances=[{f: lambda t: -9}])
         assert not attnproof.unused(lemma).parts
@@ -311,6 +312,13 @@ class TestRestating:
     def test_a_premise_passes_through(self):
         lemma = Lemma("cited", claims={"c": f(x) >= 0}, premises=[cited("known", f(x) >= 0, "a book", exists=[f])])
         assert attnproof.check(lemma.restated("numbered")).verdict == "conditional"
+
+    def test_a_failed_use_lets_no_point_choose_what_the_lemma_provides(self):
+        C = positive("C")
+        known = cited("known", sin(x) <= C, "a book", exists=[C])
+        lemma = Lemma("l", given=[x >= 1], claims={"c": sin(x) <= C}, premises=[known])
+        user = Lemma("user", claims={"c": sin(x) <= 2 * C}, proof=lambda p: p.use(lemma))
+        assert [each.verdict for each in attnproof.check(user, lemma.restated("wider", given=[]))] == ["unknown"] * 2
 
     def test_a_claim_that_the_lemma_lacks_is_refused(self):
         with pytest.raises(InputError, match="no 'fourth'"):
