@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 from attnproof.symbolic.checking.unused import Line
@@ -23,18 +24,21 @@ class _Traced(Script):
     def __init__(self, result: Result) -> None:
         super().__init__(result)
         self.callers: set[str] = set()
+        self.places: dict[str, set[tuple[object, int]]] = {}  # on each line, the distinct calls that wrote a step
 
     def run(self) -> None:
         if self._result.proof is not None and isinstance(steps := self._result.proof(self), Iterator):
             deque(steps, maxlen=0)
 
     def _write(self, kind: Any, goal: Term, **parts: Any) -> Term:
-        lines = []
-        for frame, line in traceback.walk_stack(sys._getframe()):
-            if frame.f_code is _Traced.run.__code__:
-                break
-            lines += [describe(frame.f_code.co_filename, line)] * (not is_toolkit(frame.f_globals.get("__name__", "")))
+        stack = takewhile(
+            lambda each: each[0].f_code is not _Traced.run.__code__, traceback.walk_stack(sys._getframe())
+        )
+        own = [(frame, line) for frame, line in stack if not is_toolkit(frame.f_globals.get("__name__", ""))]
+        lines = [describe(frame.f_code.co_filename, line) for frame, line in own]
         self.callers.update(lines[1:])
+        for line, (frame, _) in zip(lines[:1], own, strict=False):
+            self.places.setdefault(line, set()).add((frame.f_code, frame.f_lasti))
         return super()._write(kind, goal, **parts)
 
 
@@ -81,8 +85,7 @@ def entangled(result: Result) -> Iterator[Line]:
         calls = [node for node in nodes if isinstance(node, ast.Call) and str(node.func.end_lineno) == line]
         span = {f"{file}:{n}" for call in calls for n in range(call.lineno, (call.end_lineno or 0) + 1)}
         own = [call for call in calls if getattr(call.func, "attr", "") == step.kind]
-        on_its_line = [other for other in script.written if other.source == step.source and other.kind != step.kind]
-        if span & (script.callers | (sources - {step.source})) or on_its_line:
+        if span & (script.callers | (sources - {step.source})) or len(script.places.get(step.source, ())) > 1:
             yield from ((step.source, place) for place in (None, *step.hints))
         elif any(_is_named_for_more(call, nodes) for call in own or calls[:1]):
             yield step.source, None

@@ -40,6 +40,11 @@ def _asks_no_more(new: Proof, old: Proof) -> bool:
     return new.premises <= old.premises and new.hypotheses <= old.hypotheses
 
 
+def _provides(step: Step) -> bool:
+    """Without it, a constant that is only said to exist would be any constant."""
+    return step.kind == "use" and step.proof is not None and any(premise.exists for premise in step.proof.premises)
+
+
 class _Trimmer:
     def __init__(
         self, derivation: Derivation, claims: Sequence[str], staying: Collection[Line], retries_all: bool
@@ -55,7 +60,7 @@ class _Trimmer:
     def parts(self) -> Iterator[Spare]:
         ends: Sequence[Proof] = self._ends(self._derivation) or ()
         for step in reversed(self._script.steps):
-            stays = (step.source, None) in self._staying or self._is_named(step)
+            stays = (step.source, None) in self._staying or self._is_named(step) or _provides(step)
             if stays or (others := self._without(step, ends)) is None:
                 yield from (Spare(step, None, True), *self._hints(step))
             else:

@@ -466,7 +466,8 @@ class Result:
             changes["claims"] = {name: named(claim) for name, claim in changes["claims"].items()}
         # A claim about a network cannot be taken, so it is proved again.
         proof: dict[str, Any] = {"proof": takes_each_claim} if self.network is None else {}
-        if proof and changes.keys() & {"given", "implicit", "on"}:  # premises are taken only under their own hypotheses
+        # Under other hypotheses, the premises come through the use of this result.
+        if proof and "proof" not in changes and changes.keys() & {"given", "implicit", "on"}:
             proof["premises"] = ()
         again = self.variant(**({"id": id, "explicit": False, "simulations": ()} | proof | changes))
         again.restates = self

@@ -264,6 +264,7 @@ class TestUnused:
 
             p.have(x <= x + 1, using=[needed()])
             plain = p.have(x <= x + 2)
+            p.have(x <= x + 4, using=[p.have(x <= x + 5)])
             listed = [p.have(x <= x + 3)]
             assert plain.is_formula and listed
 
@@ -319,6 +320,9 @@ class TestRestating:
         lemma = Lemma("l", given=[x >= 1], claims={"c": sin(x) <= C}, premises=[known])
         user = Lemma("user", claims={"c": sin(x) <= 2 * C}, proof=lambda p: p.use(lemma))
         assert [each.verdict for each in attnproof.check(user, lemma.restated("wider", given=[]))] == ["unknown"] * 2
+        assert attnproof.check(lemma.restated("own", given=[x >= 2], proof=lambda p: None)).verdict == "conditional"
+        both = lemma.restated("both", given=[x >= 2], claims={"plain": x >= 0})
+        assert not attnproof.unused(both.variant(proof=lambda p: p.use(lemma))).parts
 
     def test_a_claim_that_the_lemma_lacks_is_refused(self):
         with pytest.raises(InputError, match="no 'fourth'"):
