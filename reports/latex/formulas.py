@@ -23,11 +23,12 @@ from attnproof.symbolic.syntax.printing import (
     plain_name,
 )
 
-from .lines import AT_COMMA, AT_CONNECTIVE, AT_FACTOR, AT_RELATION, AT_SIGN, CLOSE, OPEN, compact, unbroken
+from .lines import AT_COMMA, AT_CONNECTIVE, AT_FACTOR, AT_RELATION, AT_SIGN, CLOSE, OPEN, compact, fits, unbroken
 from .notation import Notation
 from .text import word
 from .widths import width
 
+WIDEST_RANGE = 20  # ems; a line may break inside a wider one
 _SIZES = ("", "big", "Big", "bigg")
 _RELATIONS = {"le": r"\le", "lt": "<", "ge": r"\ge", "gt": ">", "eq": "=", "ne": r"\ne"}
 _FENCES = {"abs": "vert", "norm": "Vert", "floor": "floor", "ceil": "ceil"}
@@ -278,7 +279,8 @@ class Latex(Readable):
             (bound,), limit = node.bound, index_limit(node)
             space = "" if _is_outcome(bound, node) else self.membership(bound.data.domain, bound.shape)
             if limit is not None:
-                last = script(self.show(limit))
+                last = script(written := self.show(limit))
+                last = last if fits(last, WIDEST_RANGE) else f"{OPEN}{compact(written)}{CLOSE}"
                 space = f"\\in [{last}]" if bound.sign == Sign.POSITIVE else f"\\in \\{{0, \\ldots, {last}\\}}"
             if not groups or groups[-1][1] != space:
                 groups.append(([], space))
